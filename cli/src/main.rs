@@ -1,0 +1,3 @@
+//! The veclift command line.
+
+fn main() {}

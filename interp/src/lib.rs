@@ -1,0 +1,1 @@
+//! Internal to veclift: the reference interpreter.

@@ -1,0 +1,1 @@
+//! Internal to veclift: the IR, its text form and its verifier.

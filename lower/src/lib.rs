@@ -1,0 +1,1 @@
+//! Internal to veclift: legalization and the two back ends.

@@ -1,0 +1,1 @@
+//! Internal to veclift: what compiled code runs against.

@@ -1,0 +1,1 @@
+//! A JIT for MLIR's linalg and vector IR.
