@@ -1,1 +1,4 @@
 //! Internal to veclift: legalization and the two back ends.
+
+pub mod legalize;
+pub mod lir;

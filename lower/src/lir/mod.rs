@@ -1,0 +1,185 @@
+//! LIR: a flat SSA form on scalars, machine vectors and masks, shared by both back ends.
+//!
+//! An instruction has at most one result, so a [`Value`] names both. Functions are made with the
+//! [`Builder`]; `op.rs` gives the meaning of each opcode.
+
+mod builder;
+mod op;
+mod print;
+mod types;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+pub use builder::{Address, Builder};
+pub use op::{Access, Binary, Convert, Effect, FloatCond, IntCond, Op, Unary};
+pub use types::{Lane, Type};
+
+/// The most integer parameters that a function or a call may have. Pass the rest in memory.
+pub const MAX_INT_PARAMS: usize = 6;
+/// The most float parameters that a function or a call may have. Vectors are passed in memory.
+pub const MAX_FLOAT_PARAMS: usize = 8;
+
+macro_rules! entity {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    };
+}
+
+entity!(/** An instruction, and its result. */ Value, "v");
+entity!(Block, "block");
+entity!(/** Memory in the function's stack frame. */ Slot, "slot");
+entity!(/** The bytes of a constant vector or of a shuffle pattern. */ PoolId, "pool");
+entity!(FuncId, "fn");
+
+/// Functions that are compiled and installed together. All follow the C calling convention.
+#[derive(Default)]
+pub struct Module {
+    pub functions: PrimaryMap<FuncId, Function>,
+}
+
+impl Module {
+    /// Reserves an id, so that a function can be called before it is built.
+    pub fn declare(&mut self) -> FuncId {
+        self.functions.push(Function::default())
+    }
+
+    pub fn define(&mut self, id: FuncId, function: Function) {
+        self.functions[id] = function;
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Function {
+    pub name: String,
+    pub result: Option<Type>,
+    pub insts: PrimaryMap<Value, Inst>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    /// The blocks in use, the entry first, and each after its dominators.
+    pub layout: Vec<Block>,
+    pub slots: PrimaryMap<Slot, SlotData>,
+    pub pool: PrimaryMap<PoolId, Bytes>,
+}
+
+pub type Values = SmallVec<[Value; 4]>;
+pub type Bytes = SmallVec<[u8; 32]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub args: Values,
+}
+
+#[derive(Clone, Default)]
+pub struct BlockData {
+    pub params: Values,
+    pub insts: Vec<Value>,
+    pub exit: Exit,
+    /// Rarely run, so placed out of line.
+    pub cold: bool,
+}
+
+/// How a block ends.
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    /// The block is still being built.
+    #[default]
+    Open,
+    Jump(Edge),
+    /// Takes the first edge if the integer scalar is not zero, else the second.
+    Branch(Value, [Edge; 2]),
+    Return(Option<Value>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub to: Block,
+    pub args: Values,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SlotData {
+    pub bytes: u32,
+    /// A power of two, at most 64.
+    pub align: u32,
+}
+
+impl Function {
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.insts[value].ty
+    }
+
+    /// The bits that a constant has in every lane.
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        match self.insts[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// Like [`Function::constant`], read as a signed number.
+    pub fn signed_constant(&self, value: Value) -> Option<i64> {
+        self.constant(value).map(|bits| self.ty(value).lane().signed(bits))
+    }
+}
+
+impl Exit {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Exit::Jump(edge) => std::slice::from_ref(edge),
+            Exit::Branch(_, edges) => edges,
+            Exit::Open | Exit::Return(_) => &[],
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Exit::Jump(edge) => std::slice::from_mut(edge),
+            Exit::Branch(_, edges) => edges,
+            Exit::Open | Exit::Return(_) => &mut [],
+        }
+    }
+
+    /// The condition or the returned value.
+    pub fn operand(&self) -> Option<Value> {
+        match *self {
+            Exit::Branch(condition, _) => Some(condition),
+            Exit::Return(value) => value,
+            Exit::Open | Exit::Jump(_) => None,
+        }
+    }
+
+    /// Every value that the exit reads.
+    pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
+        self.operand().into_iter().chain(self.edges().iter().flat_map(|e| e.args.iter().copied()))
+    }
+}
+
+/// What the instruction set and its back end offer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Isa {
+    pub backend: Backend,
+    pub aarch64: bool,
+    /// The size of the widest vector.
+    pub vector_bytes: usize,
+    pub vector_registers: usize,
+    /// Fused multiply-add is an instruction. Without it, `Op::Fma` is a slow call for each lane.
+    pub fma: bool,
+    /// `Convert::HalfToFloat` and `Convert::FloatToHalf` may be used.
+    pub f16: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    /// Our own emitter, for x86-64 with AVX2 and FMA.
+    Wide,
+    Cranelift,
+}
