@@ -1,1 +1,26 @@
-//! Internal to veclift: the IR, its text form and its verifier.
+//! veclift's IR: types, ops by dialect, the rewriter, and MLIR's text form.
+//!
+//! This crate is internal to `veclift` and has no stable interface.
+
+#![forbid(unsafe_code)]
+
+mod affine;
+mod attribute;
+mod diagnostic;
+pub mod dialect;
+pub mod eval;
+mod graph;
+pub mod limits;
+mod op;
+mod rewrite;
+mod target;
+mod types;
+
+pub use affine::*;
+pub use attribute::*;
+pub use diagnostic::*;
+pub use graph::*;
+pub use op::*;
+pub use rewrite::*;
+pub use target::*;
+pub use types::*;

@@ -1,1 +1,22 @@
-//! Internal to veclift: analyses and transformations.
+//! veclift's analyses and transformations.
+//!
+//! This crate is internal to `veclift` and has no stable interface.
+
+#![forbid(unsafe_code)]
+
+pub mod analysis;
+pub mod bufferize;
+pub mod calls;
+pub mod expand;
+pub mod graph;
+pub mod guard;
+pub mod hoist;
+pub mod linalg;
+mod options;
+pub mod schedule;
+pub mod simplify;
+pub mod structured;
+pub mod transform;
+pub mod vector;
+
+pub use options::Options;

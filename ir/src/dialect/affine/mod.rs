@@ -1,0 +1,11 @@
+//! Index arithmetic, loops and accesses through affine maps.
+
+mod access;
+mod apply;
+mod control;
+mod linearize;
+
+pub use access::*;
+pub use apply::*;
+pub use control::*;
+pub use linearize::*;

@@ -1,0 +1,11 @@
+//! Constants, and the elementwise ops of `arith`, `math` and `index`.
+
+mod constant;
+mod elementwise;
+mod flags;
+mod table;
+
+pub use constant::*;
+pub use elementwise::*;
+pub use flags::*;
+pub use table::*;

@@ -1,0 +1,5 @@
+//! The border between tensors and buffers.
+
+mod boundary;
+
+pub use boundary::*;

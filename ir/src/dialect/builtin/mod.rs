@@ -1,0 +1,5 @@
+//! The ops that every program has.
+
+mod module;
+
+pub use module::*;

@@ -1,0 +1,47 @@
+//! The module, and ops of dialects that veclift does not know.
+
+use crate::dialect::prelude::*;
+
+op_struct! {
+    /// One block without a terminator. It holds functions, globals and other modules.
+    pub struct ModuleOp = "builtin.module" {
+        pub name: Option<Name>,
+    }
+}
+
+impl Definition for ModuleOp {
+    fn effects(&self, report: &mut dyn FnMut(Effect)) {
+        report(Effect::Output);
+    }
+}
+
+op_struct! {
+    /// A cast that only a dialect conversion could remove.
+    pub struct UnrealizedCast = "builtin.unrealized_conversion_cast" {
+        pub inputs: Values,
+    }
+}
+
+impl Definition for UnrealizedCast {}
+
+op_struct! {
+    /// An unknown op in generic form. It is printed again, and cannot be compiled.
+    pub struct Opaque {
+        pub name: Name,
+        pub operands: Values,
+        pub successors: Vec<Successor>,
+        pub properties: Attributes,
+    }
+}
+
+impl Definition for Opaque {
+    fn effects(&self, report: &mut dyn FnMut(Effect)) {
+        report(Effect::Unknown);
+    }
+}
+
+impl OpName for Opaque {
+    fn name(&self) -> &str {
+        &self.name
+    }
+}

@@ -1,0 +1,17 @@
+//! The program's own assertions.
+
+use crate::dialect::prelude::*;
+
+op_struct! {
+    /// Ends the call with an error unless the condition holds.
+    pub struct Assert = "cf.assert" {
+        pub condition: Value,
+        pub message: Name,
+    }
+}
+
+impl Definition for Assert {
+    fn effects(&self, report: &mut dyn FnMut(Effect)) {
+        report(Effect::Check);
+    }
+}

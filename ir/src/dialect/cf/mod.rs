@@ -1,0 +1,7 @@
+//! Branches between blocks, and assertions.
+
+mod assert;
+mod branch;
+
+pub use assert::*;
+pub use branch::*;

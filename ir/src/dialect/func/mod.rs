@@ -1,0 +1,7 @@
+//! Functions and calls.
+
+mod call;
+mod function;
+
+pub use call::*;
+pub use function::*;

@@ -1,0 +1,135 @@
+//! Small enumerations that several dialects share.
+
+use smallvec::SmallVec;
+
+use super::arith::ArithOp;
+use crate::op::plain_fields;
+use crate::{Number, Scalar};
+
+/// Adjacent dimensions that a reshape merges or splits.
+pub type Group = SmallVec<[usize; 4]>;
+
+/// For each dimension of a transfer's vector, whether it is claimed to lie within the source.
+pub type InBounds = SmallVec<[bool; 8]>;
+
+/// Defines an enumeration together with the keyword of each variant.
+macro_rules! keywords {
+    ($(#[$doc:meta])* pub enum $name:ident { $($variant:ident = $keyword:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($variant,)*
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn keyword(self) -> &'static str {
+                match self { $(Self::$variant => $keyword,)* }
+            }
+
+            pub fn from_keyword(keyword: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|variant| variant.keyword() == keyword)
+            }
+        }
+
+        plain_fields!($name);
+    };
+}
+
+keywords! {
+    pub enum IteratorKind {
+        Parallel = "parallel",
+        Reduction = "reduction",
+    }
+}
+
+keywords! {
+    pub enum IntPredicate {
+        Eq = "eq", Ne = "ne",
+        Slt = "slt", Sle = "sle", Sgt = "sgt", Sge = "sge",
+        Ult = "ult", Ule = "ule", Ugt = "ugt", Uge = "uge",
+    }
+}
+
+keywords! {
+    /// An `O` predicate is false for a NaN, and a `U` predicate is true.
+    pub enum FloatPredicate {
+        False = "false",
+        Oeq = "oeq", Ogt = "ogt", Oge = "oge", Olt = "olt", Ole = "ole", One = "one", Ord = "ord",
+        Ueq = "ueq", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule", Une = "une", Uno = "uno",
+        True = "true",
+    }
+}
+
+keywords! {
+    /// How a vector op combines lanes.
+    pub enum CombiningKind {
+        Add = "add", Mul = "mul",
+        MinUI = "minui", MinSI = "minsi", MinNumF = "minnumf", MinimumF = "minimumf",
+        MaxUI = "maxui", MaxSI = "maxsi", MaxNumF = "maxnumf", MaximumF = "maximumf",
+        And = "and", Or = "or", Xor = "xor",
+    }
+}
+
+keywords! {
+    /// How an atomic update or an affine reduction combines values.
+    pub enum AtomicKind {
+        AddF = "addf", AddI = "addi", AndI = "andi", Assign = "assign",
+        MaximumF = "maximumf", MaxNumF = "maxnumf", MaxS = "maxs", MaxU = "maxu",
+        MinimumF = "minimumf", MinNumF = "minnumf", MinS = "mins", MinU = "minu",
+        MulF = "mulf", MulI = "muli", OrI = "ori", XorI = "xori",
+    }
+}
+
+keywords! {
+    /// What `vector.print` prints last.
+    pub enum Punctuation {
+        None = "no_punctuation", Newline = "newline", Comma = "comma", Open = "open", Close = "close",
+    }
+}
+
+impl CombiningKind {
+    /// The op that combines two values of type `ty`.
+    pub fn op(self, ty: Scalar) -> ArithOp {
+        match self {
+            Self::Add if ty.is_float() => ArithOp::AddF,
+            Self::Mul if ty.is_float() => ArithOp::MulF,
+            Self::Add => ArithOp::AddI,
+            Self::Mul => ArithOp::MulI,
+            Self::MinUI => ArithOp::MinUI,
+            Self::MinSI => ArithOp::MinSI,
+            Self::MinNumF => ArithOp::MinNumF,
+            Self::MinimumF => ArithOp::MinimumF,
+            Self::MaxUI => ArithOp::MaxUI,
+            Self::MaxSI => ArithOp::MaxSI,
+            Self::MaxNumF => ArithOp::MaxNumF,
+            Self::MaximumF => ArithOp::MaximumF,
+            Self::And => ArithOp::AndI,
+            Self::Or => ArithOp::OrI,
+            Self::Xor => ArithOp::XorI,
+        }
+    }
+
+    /// The kind that combines with `op`, if that is associative and commutative.
+    pub fn of(op: ArithOp) -> Option<Self> {
+        let combines = |kind: &Self| kind.op(Scalar::F32) == op || kind.op(Scalar::I32) == op;
+        Self::ALL.iter().copied().find(combines)
+    }
+
+    /// The value that leaves every other as it is, signed zeros and NaNs included.
+    pub fn neutral(self, ty: Scalar) -> Number {
+        let sign_bit = 1 << (ty.bits() - 1);
+        match self {
+            Self::Add => Number::float(ty, -0.0),
+            Self::Mul => Number::int(ty, 1),
+            Self::MaxUI | Self::Or | Self::Xor => Number::zero(ty),
+            Self::MinUI | Self::And => Number::from_bits(ty, u64::MAX),
+            Self::MinSI => Number::from_bits(ty, sign_bit - 1),
+            Self::MaxSI => Number::from_bits(ty, sign_bit),
+            Self::MinNumF | Self::MaxNumF => Number::float(ty, f64::NAN),
+            Self::MinimumF => Number::float(ty, f64::INFINITY),
+            Self::MaximumF => Number::float(ty, f64::NEG_INFINITY),
+        }
+    }
+}

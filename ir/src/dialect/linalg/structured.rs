@@ -1,0 +1,77 @@
+//! The one struct behind `linalg.generic` and every named linalg op.
+
+use crate::dialect::prelude::*;
+
+op_struct! {
+    /// A loop nest. At each point the body gets one element of every input and then of every
+    /// output, and yields the outputs' new elements. Each output that is a tensor gives a result.
+    pub struct Structured {
+        /// Tensors, memrefs or scalars.
+        pub inputs: Values,
+        pub outputs: Values,
+        /// From the loops to the indices of each input and then of each output.
+        pub maps: Vec<AffineMap>,
+        pub iterators: Vec<IteratorKind>,
+        /// For printing and matching only. Whoever changes the maps or the body clears it.
+        pub named: Option<Named>,
+    }
+}
+
+/// How a named op was written.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Named {
+    pub name: &'static str,
+    pub attributes: Attributes,
+}
+
+plain_fields!(Named);
+
+impl Structured {
+    pub fn loop_count(&self) -> usize {
+        self.iterators.len()
+    }
+
+    /// The inputs and then the outputs, each with its map.
+    pub fn operands(&self) -> impl Iterator<Item = (Value, &AffineMap)> {
+        self.inputs.iter().chain(&self.outputs).copied().zip(&self.maps)
+    }
+
+    pub fn output_maps(&self) -> &[AffineMap] {
+        &self.maps[self.inputs.len()..]
+    }
+
+    pub fn is_reduction(&self, dim: usize) -> bool {
+        self.iterators[dim] == IteratorKind::Reduction
+    }
+
+    pub fn is_all_parallel(&self) -> bool {
+        !self.iterators.contains(&IteratorKind::Reduction)
+    }
+
+    /// The operand dimensions that loop `dim` runs over exactly, and that so give its extent.
+    pub fn extent_sources(&self, dim: usize) -> impl Iterator<Item = (Value, usize)> {
+        self.operands().filter_map(move |(value, map)| Some((value, map.position_of(dim)?)))
+    }
+
+    /// Each loop's extent where some operand's type gives it, and [`DYNAMIC`] elsewhere.
+    pub fn static_extents(&self, module: &Module) -> Shape {
+        let extent = |dim| {
+            let sizes = self.extent_sources(dim).map(|(value, at)| module.ty(value).shape()[at]);
+            sizes.max().unwrap_or(DYNAMIC)
+        };
+        (0..self.loop_count()).map(extent).collect()
+    }
+}
+
+impl OpName for Structured {
+    fn name(&self) -> &str {
+        self.named.as_ref().map_or("linalg.generic", |named| named.name)
+    }
+}
+
+impl Definition for Structured {
+    fn effects(&self, report: &mut dyn FnMut(Effect)) {
+        self.operands().for_each(|(value, _)| report(Effect::Read(value)));
+        self.outputs.iter().for_each(|&output| report(Effect::Write(output)));
+    }
+}

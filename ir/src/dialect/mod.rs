@@ -1,0 +1,26 @@
+//! The ops, by dialect. An op's fields, syntax, verifier, effects and folds stand together.
+
+pub mod affine;
+pub mod arith;
+pub mod bufferization;
+pub mod builtin;
+pub mod cf;
+pub mod func;
+pub mod linalg;
+pub mod memref;
+pub mod scf;
+pub mod tensor;
+pub mod veclift;
+pub mod vector;
+
+mod kinds;
+
+pub use kinds::*;
+
+/// What every op's file needs.
+pub(crate) mod prelude {
+    pub(crate) use super::arith::Flags;
+    pub(crate) use super::kinds::*;
+    pub(crate) use crate::op::{op_struct, plain_fields};
+    pub(crate) use crate::*;
+}

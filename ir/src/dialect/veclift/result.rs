@@ -1,0 +1,19 @@
+//! The entry function's results.
+
+use crate::dialect::prelude::*;
+
+op_struct! {
+    /// The row-major buffer for a result: the caller's if there is one, else a new one.
+    pub struct ResultBuffer = "veclift.result" {
+        /// One for each dynamic size.
+        pub sizes: Values,
+        pub position: usize,
+    }
+}
+
+impl Definition for ResultBuffer {
+    fn effects(&self, report: &mut dyn FnMut(Effect)) {
+        report(Effect::Allocate);
+        report(Effect::Check);
+    }
+}

@@ -1,0 +1,112 @@
+//! Upkeep of the use lists and of each block's list of ops.
+
+use smallvec::SmallVec;
+
+use super::{Block, Def, Module, OpData, OpId, Use, Value, ValueData, Values};
+use crate::{Attributes, Op, Span, Type};
+
+/// The distance in `order` between ops that are appended to a block.
+const ORDER_STRIDE: u64 = 1 << 32;
+
+impl Module {
+    /// Creates an op that is in no block yet.
+    pub(crate) fn new_op(&mut self, op: Op, result_types: &[Type], span: Span) -> OpId {
+        let id = self.ops.next_key();
+        let results = (result_types.iter().enumerate())
+            .map(|(position, ty)| self.new_value(ty.clone(), Def::Result(id, position)))
+            .collect();
+        self.ops.push(OpData {
+            op,
+            operands: Values::new(),
+            use_slots: SmallVec::new(),
+            results,
+            regions: Vec::new(),
+            attributes: Attributes::default(),
+            span,
+            parent: None,
+            previous: None,
+            next: None,
+            order: 0,
+            erased: false,
+        });
+        self.add_uses(id);
+        id
+    }
+
+    pub(crate) fn new_value(&mut self, ty: Type, def: Def) -> Value {
+        self.values.push(ValueData { ty, def, uses: SmallVec::new() })
+    }
+
+    /// Enters the operands in `op`'s struct into their values' use lists.
+    pub(crate) fn add_uses(&mut self, op: OpId) {
+        let OpData { op: fields, operands, use_slots, .. } = &mut self.ops[op];
+        operands.clear();
+        fields.for_each_operand(&mut |&mut value| {
+            let uses = &mut self.values[value].uses;
+            use_slots.push(uses.len() as u32);
+            uses.push(Use { op, position: operands.len() as u32 });
+            operands.push(value);
+        });
+    }
+
+    pub(crate) fn remove_uses(&mut self, op: OpId) {
+        while let Some(slot) = self.ops[op].use_slots.pop() {
+            let data = &self.ops[op];
+            let uses = &mut self.values[data.operands[data.use_slots.len()]].uses;
+            uses.swap_remove(slot as usize);
+            if let Some(moved) = uses.get(slot as usize) {
+                self.ops[moved.op].use_slots[moved.position as usize] = slot;
+            }
+        }
+    }
+
+    /// Puts `op` into `block`, before `next` or else at the end.
+    pub(crate) fn link(&mut self, op: OpId, block: Block, next: Option<OpId>) {
+        let previous = match next {
+            Some(next) => self.ops[next].previous.replace(op),
+            None => self.blocks[block].last.replace(op),
+        };
+        match previous {
+            Some(previous) => self.ops[previous].next = Some(op),
+            None => self.blocks[block].first = Some(op),
+        }
+        let data = &mut self.ops[op];
+        (data.parent, data.previous, data.next) = (Some(block), previous, next);
+        self.number(op);
+    }
+
+    pub(crate) fn unlink(&mut self, op: OpId) {
+        let data = &mut self.ops[op];
+        let (previous, next) = (data.previous.take(), data.next.take());
+        let Some(block) = data.parent.take() else { return };
+        match previous {
+            Some(previous) => self.ops[previous].next = next,
+            None => self.blocks[block].first = next,
+        }
+        match next {
+            Some(next) => self.ops[next].previous = previous,
+            None => self.blocks[block].last = previous,
+        }
+    }
+
+    /// Gives a newly linked op its `order`. Where there is no room, the shortest run of `n`
+    /// followers that spans more than `n * n` is spread out: amortized logarithmic time.
+    fn number(&mut self, op: OpId) {
+        let base = self.ops[op].previous.map_or(0, |previous| self.ops[previous].order);
+        let (mut count, mut end) = (2, self.ops[op].next);
+        let step = loop {
+            let Some(follower) = end else { break ORDER_STRIDE };
+            let room = self.ops[follower].order - base;
+            if room > count * count {
+                break room / count;
+            }
+            (count, end) = (count + 1, self.ops[follower].next);
+        };
+        let (mut current, mut order) = (Some(op), base);
+        while let Some(op) = current.filter(|_| current != end) {
+            order += step;
+            self.ops[op].order = order;
+            current = self.ops[op].next;
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The program: ops, values and blocks in the arenas of one [`Module`].
+//!
+//! Ids are never reused, and an erased op keeps its data, so a stale id is detectable and harmless.
+//! Everything public here reads. Changes go through the [`Rewriter`](crate::Rewriter).
+
+mod effects;
+mod links;
+mod query;
+mod walk;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+use crate::dialect::builtin;
+use crate::{Attributes, Op, OpStruct, Span, Type};
+pub use effects::Effect;
+pub use walk::BlockOps;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OpId(u32);
+entity_impl!(OpId, "op");
+
+/// An op's result or a block's argument.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+pub type Values = SmallVec<[Value; 4]>;
+
+/// The blocks of one region of an op, the entry first.
+pub type Region = SmallVec<[Block; 2]>;
+
+/// Where a value is defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Def {
+    Result(OpId, usize),
+    Argument(Block, usize),
+}
+
+/// One use of a value: by which op, and at which position of [`Module::operands`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    pub op: OpId,
+    pub position: u32,
+}
+
+#[derive(Clone)]
+pub struct Module {
+    pub(crate) ops: PrimaryMap<OpId, OpData>,
+    pub(crate) values: PrimaryMap<Value, ValueData>,
+    pub(crate) blocks: PrimaryMap<Block, BlockData>,
+    pub(crate) root: OpId,
+}
+
+#[derive(Clone)]
+pub(crate) struct OpData {
+    pub op: Op,
+    /// The operands of `op`, flattened.
+    pub operands: Values,
+    /// For each operand, where this use stands in that value's list.
+    pub use_slots: SmallVec<[u32; 4]>,
+    pub results: Values,
+    pub regions: Vec<Region>,
+    pub attributes: Attributes,
+    pub span: Span,
+    pub parent: Option<Block>,
+    pub previous: Option<OpId>,
+    pub next: Option<OpId>,
+    /// Grows along the block.
+    pub order: u64,
+    pub erased: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct ValueData {
+    pub ty: Type,
+    pub def: Def,
+    pub uses: SmallVec<[Use; 2]>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct BlockData {
+    pub arguments: Values,
+    pub parent: Option<OpId>,
+    pub first: Option<OpId>,
+    pub last: Option<OpId>,
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Module {
+    /// An empty `builtin.module`.
+    pub fn new() -> Self {
+        let mut module = Self {
+            ops: PrimaryMap::with_capacity(64),
+            values: PrimaryMap::with_capacity(64),
+            blocks: PrimaryMap::new(),
+            root: OpId(0),
+        };
+        let root = module.new_op(builtin::ModuleOp { name: None }.into(), &[], Span::default());
+        let body = module.blocks.push(BlockData { parent: Some(root), ..BlockData::default() });
+        module.ops[root].regions.push(Region::from_slice(&[body]));
+        module
+    }
+
+    /// The outermost `builtin.module` op.
+    pub fn root(&self) -> OpId {
+        self.root
+    }
+
+    pub fn op(&self, op: OpId) -> &Op {
+        &self.ops[op].op
+    }
+
+    /// The op's struct, if it is a `T`.
+    pub fn get<T: OpStruct>(&self, op: OpId) -> Option<&T> {
+        T::of(self.op(op))
+    }
+
+    pub fn is<T: OpStruct>(&self, op: OpId) -> bool {
+        self.get::<T>(op).is_some()
+    }
+
+    /// All operands, in the order of the struct's fields.
+    pub fn operands(&self, op: OpId) -> &[Value] {
+        &self.ops[op].operands
+    }
+
+    pub fn results(&self, op: OpId) -> &[Value] {
+        &self.ops[op].results
+    }
+
+    /// The first result.
+    pub fn result(&self, op: OpId) -> Value {
+        self.ops[op].results[0]
+    }
+
+    pub fn regions(&self, op: OpId) -> &[Region] {
+        &self.ops[op].regions
+    }
+
+    /// The entry block of a region, if the op has that region and it is not empty.
+    pub fn entry_block(&self, op: OpId, region: usize) -> Option<Block> {
+        self.regions(op).get(region)?.first().copied()
+    }
+
+    /// The entry block of the first region.
+    pub fn body(&self, op: OpId) -> Block {
+        self.ops[op].regions[0][0]
+    }
+
+    /// The discardable attributes. An op's own are fields of its struct.
+    pub fn attributes(&self, op: OpId) -> &Attributes {
+        &self.ops[op].attributes
+    }
+
+    pub fn span(&self, op: OpId) -> Span {
+        self.ops[op].span
+    }
+
+    pub fn is_erased(&self, op: OpId) -> bool {
+        self.ops[op].erased
+    }
+
+    /// The block that holds `op`: none for the root and for an erased op.
+    pub fn block_of(&self, op: OpId) -> Option<Block> {
+        self.ops[op].parent
+    }
+
+    pub fn previous(&self, op: OpId) -> Option<OpId> {
+        self.ops[op].previous
+    }
+
+    pub fn next(&self, op: OpId) -> Option<OpId> {
+        self.ops[op].next
+    }
+
+    pub fn ty(&self, value: Value) -> &Type {
+        &self.values[value].ty
+    }
+
+    pub fn def(&self, value: Value) -> Def {
+        self.values[value].def
+    }
+
+    /// The uses of a value, in a deterministic order that is not the program's.
+    pub fn uses(&self, value: Value) -> &[Use] {
+        &self.values[value].uses
+    }
+
+    pub fn arguments(&self, block: Block) -> &[Value] {
+        &self.blocks[block].arguments
+    }
+
+    /// The op whose region holds `block`, unless the block is not attached yet.
+    pub fn owner(&self, block: Block) -> Option<OpId> {
+        self.blocks[block].parent
+    }
+
+    pub fn first_op(&self, block: Block) -> Option<OpId> {
+        self.blocks[block].first
+    }
+
+    pub fn last_op(&self, block: Block) -> Option<OpId> {
+        self.blocks[block].last
+    }
+
+    /// How many ops were ever created: a bound for tables indexed by [`OpId`].
+    pub fn op_count(&self) -> usize {
+        self.ops.len()
+    }
+
+    /// How many values were ever created: a bound for tables indexed by [`Value`].
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+}

@@ -1,0 +1,155 @@
+//! The kinds of field that an op's struct is made of.
+
+use smallvec::{Array, SmallVec};
+
+use crate::{Block, DYNAMIC, Value, Values};
+
+/// An index that is either written as a number or computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mixed {
+    Static(i64),
+    Dynamic(Value),
+}
+
+/// A strided window of a tensor or a memref, with one entry for each dimension of the whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Slice {
+    pub offsets: Vec<Mixed>,
+    pub sizes: Vec<Mixed>,
+    pub strides: Vec<Mixed>,
+}
+
+/// Where a branch leads, and what it passes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Successor {
+    pub block: Block,
+    pub arguments: Values,
+}
+
+impl Mixed {
+    /// The number as a type spells it: [`DYNAMIC`] for a value.
+    pub fn in_type(self) -> i64 {
+        if let Self::Static(number) = self { number } else { DYNAMIC }
+    }
+
+    pub fn as_value(self) -> Option<Value> {
+        if let Self::Dynamic(value) = self { Some(value) } else { None }
+    }
+}
+
+impl From<i64> for Mixed {
+    fn from(number: i64) -> Self {
+        Self::Static(number)
+    }
+}
+
+impl From<Value> for Mixed {
+    fn from(value: Value) -> Self {
+        Self::Dynamic(value)
+    }
+}
+
+impl Slice {
+    /// A window without gaps.
+    pub fn new(offsets: Vec<Mixed>, sizes: Vec<Mixed>) -> Self {
+        Self { strides: vec![Mixed::Static(1); sizes.len()], offsets, sizes }
+    }
+}
+
+/// Lets the module find the operands and successors in an op's struct.
+#[allow(unused_variables)]
+pub(crate) trait Field {
+    fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {}
+    fn for_each_successor(&mut self, visit: &mut dyn FnMut(&mut Block)) {}
+}
+
+impl Field for Value {
+    fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        visit(self);
+    }
+}
+
+impl Field for Mixed {
+    fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        if let Self::Dynamic(value) = self {
+            visit(value);
+        }
+    }
+}
+
+impl Field for Slice {
+    fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        for list in [&mut self.offsets, &mut self.sizes, &mut self.strides] {
+            list.for_each_operand(visit);
+        }
+    }
+}
+
+impl Field for Successor {
+    fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        self.arguments.for_each_operand(visit);
+    }
+
+    fn for_each_successor(&mut self, visit: &mut dyn FnMut(&mut Block)) {
+        visit(&mut self.block);
+    }
+}
+
+macro_rules! container_fields {
+    ($(<$parameter:ident: $bound:path> $container:ty),*) => {$(
+        impl<$parameter: $bound> Field for $container {
+            fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+                self.iter_mut().for_each(|item| item.for_each_operand(visit));
+            }
+
+            fn for_each_successor(&mut self, visit: &mut dyn FnMut(&mut Block)) {
+                self.iter_mut().for_each(|item| item.for_each_successor(visit));
+            }
+        }
+    )*};
+}
+
+container_fields!(<T: Field> Option<T>, <T: Field> Vec<T>, <A: Array<Item: Field>> SmallVec<A>);
+
+/// Declares types that hold neither operands nor successors.
+macro_rules! plain_fields {
+    ($($ty:ty),*) => {$(impl $crate::op::Field for $ty {})*};
+}
+
+plain_fields!(bool, i64, usize, crate::Name, crate::Type, crate::FunctionType, crate::Dense);
+plain_fields!(crate::AffineMap, crate::AffineSet, crate::Attribute, crate::Attributes);
+
+/// Defines an op's struct. Operands come in MLIR's order. Without a name, implement `OpName`.
+macro_rules! op_struct {
+    (
+        $(#[$doc:meta])*
+        pub struct $op:ident $(= $name:literal)? {
+            $($(#[$field_doc:meta])* pub $field:ident: $ty:ty,)*
+        }
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        pub struct $op {
+            $($(#[$field_doc])* pub $field: $ty,)*
+        }
+
+        $(impl $crate::OpName for $op {
+            fn name(&self) -> &str {
+                $name
+            }
+        })?
+
+        #[allow(unused_variables)]
+        impl $crate::op::Field for $op {
+            fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut $crate::Value)) {
+                $(self.$field.for_each_operand(visit);)*
+            }
+
+            fn for_each_successor(&mut self, visit: &mut dyn FnMut(&mut $crate::Block)) {
+                $(self.$field.for_each_successor(visit);)*
+            }
+        }
+    };
+}
+
+pub(crate) use {op_struct, plain_fields};

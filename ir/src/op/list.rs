@@ -1,0 +1,213 @@
+//! The closed list of ops.
+
+use super::{Definition, Field, OpName, OpStruct};
+use crate::dialect::*;
+use crate::{Block, OpId, Rewriter, Value};
+
+macro_rules! ops {
+    ($($variant:ident($op:ty),)*) => {
+        /// An op's operands and its own attributes. Its results and regions are in the module.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        pub enum Op {
+            $($variant($op),)*
+        }
+
+        impl Op {
+            pub fn name(&self) -> &str {
+                match self { $(Self::$variant(op) => op.name(),)* }
+            }
+
+            pub fn definition(&self) -> &dyn Definition {
+                match self { $(Self::$variant(op) => op,)* }
+            }
+
+            /// This kind of op's [`Definition::simplify`].
+            pub fn simplifier(&self) -> fn(&mut Rewriter, OpId) -> bool {
+                match self { $(Self::$variant(_) => <$op>::simplify,)* }
+            }
+
+            fn fields(&mut self) -> &mut dyn Field {
+                match self { $(Self::$variant(op) => op,)* }
+            }
+        }
+
+        $(
+            impl From<$op> for Op {
+                fn from(op: $op) -> Self {
+                    Self::$variant(op)
+                }
+            }
+
+            impl OpStruct for $op {
+                fn of(op: &Op) -> Option<&Self> {
+                    if let Op::$variant(op) = op { Some(op) } else { None }
+                }
+
+                fn of_mut(op: &mut Op) -> Option<&mut Self> {
+                    if let Op::$variant(op) = op { Some(op) } else { None }
+                }
+            }
+        )*
+    };
+}
+
+impl Op {
+    pub fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+        self.fields().for_each_operand(visit);
+    }
+
+    pub fn for_each_successor(&mut self, visit: &mut dyn FnMut(&mut Block)) {
+        self.fields().for_each_successor(visit);
+    }
+}
+
+ops! {
+    Module(builtin::ModuleOp),
+    UnrealizedCast(builtin::UnrealizedCast),
+    Opaque(builtin::Opaque),
+
+    Func(func::Func),
+    Return(func::Return),
+    Call(func::Call),
+
+    Constant(arith::Constant),
+    Poison(arith::Poison),
+    Arith(arith::Arith),
+
+    For(scf::For),
+    ScfYield(scf::Yield),
+    While(scf::While),
+    Condition(scf::Condition),
+    If(scf::If),
+    IndexSwitch(scf::IndexSwitch),
+    ExecuteRegion(scf::ExecuteRegion),
+    Forall(scf::Forall),
+    InParallel(scf::InParallel),
+    Parallel(scf::Parallel),
+    Reduce(scf::Reduce),
+    ReduceReturn(scf::ReduceReturn),
+
+    Branch(cf::Branch),
+    CondBranch(cf::CondBranch),
+    Switch(cf::Switch),
+    Assert(cf::Assert),
+
+    AffineApply(affine::Apply),
+    AffineMin(affine::Min),
+    AffineMax(affine::Max),
+    AffineLinearize(affine::Linearize),
+    AffineDelinearize(affine::Delinearize),
+    AffineFor(affine::For),
+    AffineIf(affine::If),
+    AffineParallel(affine::Parallel),
+    AffineYield(affine::Yield),
+    AffineLoad(affine::Load),
+    AffineStore(affine::Store),
+    AffineVectorLoad(affine::VectorLoad),
+    AffineVectorStore(affine::VectorStore),
+
+    Alloc(memref::Alloc),
+    Alloca(memref::Alloca),
+    Realloc(memref::Realloc),
+    Dealloc(memref::Dealloc),
+    AllocaScope(memref::AllocaScope),
+    AllocaScopeReturn(memref::AllocaScopeReturn),
+    Global(memref::Global),
+    GetGlobal(memref::GetGlobal),
+    MemRefLoad(memref::Load),
+    MemRefStore(memref::Store),
+    MemRefCopy(memref::Copy),
+    AtomicRmw(memref::AtomicRmw),
+    Prefetch(memref::Prefetch),
+    MemRefDim(memref::Dim),
+    MemRefRank(memref::Rank),
+    ExtractStridedMetadata(memref::ExtractStridedMetadata),
+    ExtractAlignedPointer(memref::ExtractAlignedPointer),
+    SubView(memref::SubView),
+    MemRefCollapseShape(memref::CollapseShape),
+    MemRefExpandShape(memref::ExpandShape),
+    MemRefReshape(memref::Reshape),
+    MemRefTranspose(memref::Transpose),
+    MemRefCast(memref::Cast),
+    ReinterpretCast(memref::ReinterpretCast),
+    View(memref::View),
+    AssumeAlignment(memref::AssumeAlignment),
+    MemorySpaceCast(memref::MemorySpaceCast),
+
+    Empty(tensor::Empty),
+    TensorSplat(tensor::Splat),
+    TensorFromElements(tensor::FromElements),
+    Generate(tensor::Generate),
+    TensorYield(tensor::Yield),
+    TensorExtract(tensor::Extract),
+    TensorInsert(tensor::Insert),
+    TensorDim(tensor::Dim),
+    TensorRank(tensor::Rank),
+    ExtractSlice(tensor::ExtractSlice),
+    InsertSlice(tensor::InsertSlice),
+    ParallelInsertSlice(tensor::ParallelInsertSlice),
+    TensorCollapseShape(tensor::CollapseShape),
+    TensorExpandShape(tensor::ExpandShape),
+    TensorReshape(tensor::Reshape),
+    TensorCast(tensor::Cast),
+    TensorBitcast(tensor::Bitcast),
+    Pad(tensor::Pad),
+    Concat(tensor::Concat),
+    TensorGather(tensor::Gather),
+    TensorScatter(tensor::Scatter),
+
+    AllocTensor(bufferization::AllocTensor),
+    DeallocTensor(bufferization::DeallocTensor),
+    ToTensor(bufferization::ToTensor),
+    ToBuffer(bufferization::ToBuffer),
+    MaterializeInDestination(bufferization::MaterializeInDestination),
+    BufferizationClone(bufferization::Clone),
+
+    LinalgYield(linalg::Yield),
+    LinalgIndex(linalg::Index),
+    Softmax(linalg::Softmax),
+    Pack(linalg::Pack),
+    Unpack(linalg::Unpack),
+    Structured(linalg::Structured),
+
+    TransferRead(vector::TransferRead),
+    TransferWrite(vector::TransferWrite),
+    VectorLoad(vector::Load),
+    VectorStore(vector::Store),
+    MaskedLoad(vector::MaskedLoad),
+    MaskedStore(vector::MaskedStore),
+    ExpandLoad(vector::ExpandLoad),
+    CompressStore(vector::CompressStore),
+    TypeCast(vector::TypeCast),
+    VectorGather(vector::Gather),
+    VectorScatter(vector::Scatter),
+    CreateMask(vector::CreateMask),
+    ConstantMask(vector::ConstantMask),
+    Mask(vector::Mask),
+    VectorYield(vector::Yield),
+    Contract(vector::Contract),
+    OuterProduct(vector::OuterProduct),
+    Reduction(vector::Reduction),
+    MultiReduction(vector::MultiReduction),
+    Scan(vector::Scan),
+    VectorExtract(vector::Extract),
+    ExtractStridedSlice(vector::ExtractStridedSlice),
+    VectorInsert(vector::Insert),
+    InsertStridedSlice(vector::InsertStridedSlice),
+    Broadcast(vector::Broadcast),
+    Step(vector::Step),
+    VectorFromElements(vector::FromElements),
+    ToElements(vector::ToElements),
+    Shuffle(vector::Shuffle),
+    Interleave(vector::Interleave),
+    Deinterleave(vector::Deinterleave),
+    VectorTranspose(vector::Transpose),
+    ShapeCast(vector::ShapeCast),
+    VectorBitCast(vector::BitCast),
+    Print(vector::Print),
+
+    Check(veclift::Check),
+    Root(veclift::Root),
+    ResultBuffer(veclift::ResultBuffer),
+    DotPairs(veclift::DotPairs),
+}

@@ -1,0 +1,48 @@
+//! The machine to compile for, as plain data.
+
+use crate::Scalar;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arch {
+    X86_64,
+    AArch64,
+}
+
+/// What the schedule and legalization know of the machine and of the back end that serves it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub arch: Arch,
+    /// The width of a vector register: 32 for the wide emitter, 16 for Cranelift.
+    pub vector_bytes: usize,
+    pub vector_registers: usize,
+    pub has_fma: bool,
+    /// Data cache sizes in bytes: of one core for L1 and L2, shared for L3.
+    pub l1_bytes: usize,
+    pub l2_bytes: usize,
+    pub l3_bytes: usize,
+    /// How many threads a call may use. Results never depend on it.
+    pub threads: usize,
+}
+
+impl Target {
+    /// A fixed x86-64 machine with AVX2 and FMA.
+    pub const AVX2: Self = Self {
+        arch: Arch::X86_64,
+        vector_bytes: 32,
+        vector_registers: 16,
+        has_fma: true,
+        l1_bytes: 32 << 10,
+        l2_bytes: 512 << 10,
+        l3_bytes: 16 << 20,
+        threads: 1,
+    };
+
+    /// A fixed AArch64 machine.
+    pub const NEON: Self =
+        Self { arch: Arch::AArch64, vector_bytes: 16, vector_registers: 32, ..Self::AVX2 };
+
+    /// How many values of `scalar` fill a vector register.
+    pub fn lanes(&self, scalar: Scalar) -> i64 {
+        (self.vector_bytes / scalar.bytes()) as i64
+    }
+}

@@ -1,0 +1,1 @@
+//! What is known of a program: aliases, index ranges and overlaps.

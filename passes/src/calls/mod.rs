@@ -1,0 +1,1 @@
+//! Passes across functions.

@@ -1,0 +1,1 @@
+//! Rewrites convenience ops into the core set.

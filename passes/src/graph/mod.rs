@@ -1,0 +1,1 @@
+//! Optimisations on the graph of tensor ops.

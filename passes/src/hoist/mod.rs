@@ -1,0 +1,1 @@
+//! Moves transfers out of loops.

@@ -1,0 +1,1 @@
+//! Tiling, padding, packing and their relatives.
