@@ -119,12 +119,8 @@ pub struct Host {
     pub allocate: unsafe extern "C" fn(*mut Context, bytes: u64, alignment: u64) -> *mut u8,
     /// Lets the call reuse an allocation. Any other address, or a second release, is ignored.
     pub release: unsafe extern "C" fn(*mut Context, root: *mut u8),
-    /// Opens a scope for allocas that do not fit in a frame, and returns its mark.
-    pub enter_scope: unsafe extern "C" fn(*mut Context) -> u64,
-    /// Like `allocate`, for memory that is released when the innermost scope is left.
-    pub allocate_scoped: unsafe extern "C" fn(*mut Context, bytes: u64, alignment: u64) -> *mut u8,
-    /// Leaves the scope with this mark, and all scopes inside it.
-    pub leave_scope: unsafe extern "C" fn(*mut Context, mark: u64),
+    /// Gives memory for a descriptor, or null. No memref of the call ever covers it.
+    pub allocate_descriptor: unsafe extern "C" fn(*mut Context, bytes: u64) -> *mut u8,
     /// Gives the row-major buffer for a result of the entry, or null: the caller's destination if
     /// there is one and it has these sizes, else a new buffer. `sizes` holds all `rank` of them.
     pub result: unsafe extern "C" fn(*mut Context, index: u64, sizes: *const u64) -> *mut u8,
@@ -151,9 +147,7 @@ pub struct Host {
 impl Host {
     pub const ALLOCATE: i32 = offset_of!(Host, allocate) as i32;
     pub const RELEASE: i32 = offset_of!(Host, release) as i32;
-    pub const ENTER_SCOPE: i32 = offset_of!(Host, enter_scope) as i32;
-    pub const ALLOCATE_SCOPED: i32 = offset_of!(Host, allocate_scoped) as i32;
-    pub const LEAVE_SCOPE: i32 = offset_of!(Host, leave_scope) as i32;
+    pub const ALLOCATE_DESCRIPTOR: i32 = offset_of!(Host, allocate_descriptor) as i32;
     pub const RESULT: i32 = offset_of!(Host, result) as i32;
     pub const PARALLEL_FOR: i32 = offset_of!(Host, parallel_for) as i32;
     pub const PRINT_NUMBER: i32 = offset_of!(Host, print_number) as i32;

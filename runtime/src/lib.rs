@@ -1,6 +1,23 @@
 //! Internal to veclift: what compiled code runs against.
+//!
+//! This crate knows nothing of the IR. It holds the [calling convention](abi), the checked call
+//! ([`Executable`]), the array types that cross it, and what the code may ask of its host: memory,
+//! threads, printing and external functions. Nearly all of veclift's `unsafe` is here.
 
 pub mod abi;
-mod buffer;
+mod array;
+mod call;
+mod host;
+mod memory;
+mod threads;
 
-pub use buffer::Buffer;
+pub use array::{
+    Argument, Arguments, ArrayError, Element, ElementType, Operand, Shape, Tensor, View,
+};
+pub use call::{
+    CallError, DYNAMIC, DYNAMIC_STRIDE, Delivery, Environment, Executable, Failure, Layout, Lent,
+    Parameter, Passing, Signature,
+};
+pub use host::{External, HostCall, HostError, HostFunction, Output, builtin};
+pub use memory::{Buffer, ScratchSize, physical_memory};
+pub use threads::Executor;

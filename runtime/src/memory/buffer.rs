@@ -5,10 +5,11 @@ use std::ptr::NonNull;
 
 use crate::abi::BUFFER_ALIGNMENT;
 
-/// Bytes at an address that never changes and is a multiple of [`BUFFER_ALIGNMENT`].
+/// Bytes at an address that never changes and, by default, is a multiple of [`BUFFER_ALIGNMENT`].
 pub struct Buffer {
     allocation: NonNull<u8>,
     layout: Layout,
+    padding: usize,
     len: usize,
 }
 
@@ -24,7 +25,37 @@ impl Buffer {
         let layout = Layout::from_size_align(len.checked_add(BUFFER_ALIGNMENT)?, 1).ok()?;
         // SAFETY: the layout is not empty.
         let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        Some(Buffer { allocation, layout, len })
+        let padding = allocation.addr().get().wrapping_neg() % BUFFER_ALIGNMENT;
+        Some(Buffer { allocation, layout, padding, len })
+    }
+
+    /// Allocates `len` zeros as a `Vec` of elements of this size would, so that it can become one.
+    pub(crate) fn zeroed_for_vec(len: usize, element_size: usize) -> Option<Buffer> {
+        if len == 0 {
+            return Buffer::zeroed(0);
+        }
+        let layout = Layout::from_size_align(len, element_size).ok()?;
+        // SAFETY: the layout is not empty.
+        let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some(Buffer { allocation, layout, padding: 0, len })
+    }
+
+    /// Turns the bytes into a `Vec`, without a copy if they were allocated like one.
+    ///
+    /// # Safety
+    /// The bytes are aligned, valid values of `T`.
+    pub(crate) unsafe fn into_vec<T: Copy>(self) -> Option<Vec<T>> {
+        let (data, count) = (self.as_ptr().cast::<T>(), self.len / size_of::<T>());
+        if Layout::array::<T>(count) == Ok(self.layout) {
+            std::mem::forget(self);
+            // SAFETY: the global allocator made this allocation with the layout of such a `Vec`.
+            return Some(unsafe { Vec::from_raw_parts(data, count, count) });
+        }
+        let mut elements = Vec::new();
+        elements.try_reserve_exact(count).ok()?;
+        // SAFETY: the caller vouches for the values.
+        elements.extend_from_slice(unsafe { std::slice::from_raw_parts(data, count) });
+        Some(elements)
     }
 
     /// Allocates a copy of `bytes`.
@@ -36,7 +67,7 @@ impl Buffer {
 
     /// The first byte. It may be written through while no slice of the buffer is alive.
     pub fn as_ptr(&self) -> *mut u8 {
-        self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(BUFFER_ALIGNMENT))
+        self.allocation.as_ptr().wrapping_add(self.padding)
     }
 
     pub fn len(&self) -> usize {
@@ -60,7 +91,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // SAFETY: this is the allocation that `zeroed` made, with its layout.
+        // SAFETY: this is the allocation that a constructor made, with its layout.
         unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) }
     }
 }

@@ -1,0 +1,203 @@
+//! The one form that every argument takes on its way into a call.
+
+use std::marker::PhantomData;
+
+use super::{ArrayError, Dims, ElementType, Shape, Tensor, copy};
+
+/// A borrowed array whose sizes and strides are borrowed too, so that making one costs nothing.
+///
+/// Every element is aligned, initialised and readable for `'a`. If the operand is writable, nothing
+/// else accesses the elements and no two of them coincide.
+pub struct Operand<'a> {
+    pub(crate) data: *mut u8,
+    pub(crate) element: ElementType,
+    pub(crate) writable: bool,
+    extent: Extent<'a>,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+#[derive(Clone, Copy)]
+enum Extent<'a> {
+    Strided {
+        shape: &'a [usize],
+        strides: &'a [isize],
+    },
+    /// A plain slice, which takes the shape of a parameter with as many elements.
+    Flat(usize),
+}
+
+impl<'a> Operand<'a> {
+    /// # Safety
+    /// The elements meet the type's invariant, and there are as many strides as sizes.
+    #[inline]
+    pub(crate) unsafe fn new(
+        data: *mut u8,
+        element: ElementType,
+        writable: bool,
+        shape: &'a [usize],
+        strides: &'a [isize],
+    ) -> Self {
+        let extent = Extent::Strided { shape, strides };
+        Operand { data, element, writable, extent, borrow: PhantomData }
+    }
+
+    /// # Safety
+    /// `len` consecutive elements meet the type's invariant.
+    #[inline]
+    pub(crate) unsafe fn flat(
+        data: *mut u8,
+        element: ElementType,
+        writable: bool,
+        len: usize,
+    ) -> Self {
+        Operand { data, element, writable, extent: Extent::Flat(len), borrow: PhantomData }
+    }
+
+    #[inline]
+    pub fn element_type(&self) -> ElementType {
+        self.element
+    }
+
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        match &self.extent {
+            Extent::Strided { shape, .. } => shape,
+            Extent::Flat(len) => std::slice::from_ref(len),
+        }
+    }
+
+    #[inline]
+    pub fn strides(&self) -> &[isize] {
+        match &self.extent {
+            Extent::Strided { strides, .. } => strides,
+            Extent::Flat(_) => &[1],
+        }
+    }
+
+    /// The length of a plain slice.
+    #[inline]
+    pub(crate) fn flat_len(&self) -> Option<usize> {
+        match self.extent {
+            Extent::Flat(len) => Some(len),
+            Extent::Strided { .. } => None,
+        }
+    }
+
+    /// A second handle to the same elements.
+    ///
+    /// # Safety
+    /// If the operand is writable, the two are not used at the same time.
+    #[inline]
+    pub(crate) unsafe fn alias(&self) -> Operand<'_> {
+        Operand { ..*self }
+    }
+
+    /// Borrows the operand for a shorter time.
+    #[inline]
+    pub fn reborrow(&mut self) -> Operand<'_> {
+        Operand { ..*self }
+    }
+
+    pub fn is_row_major(&self) -> bool {
+        let mut dims = self.shape().iter().zip(self.strides()).rev();
+        let count = dims.try_fold(1isize, |expected, (&size, &stride)| {
+            (size == 1 || stride == expected).then(|| expected.wrapping_mul(size as isize))
+        });
+        count.is_some() || self.shape().contains(&0)
+    }
+
+    /// The order of dimensions, outermost first, in which the array is row-major, if there is one.
+    pub fn dense_order(&self) -> Option<Dims<usize>> {
+        let (shape, strides) = (self.shape(), self.strides());
+        // Dimensions of size 1 stay where they are, since their strides mean nothing.
+        let places: Dims<usize> = (0..shape.len()).filter(|&dim| shape[dim] != 1).collect();
+        let mut sorted = places.clone();
+        sorted.sort_unstable_by_key(|&dim| std::cmp::Reverse(strides[dim]));
+        sorted.iter().rev().try_fold(1isize, |expected, &dim| {
+            (strides[dim] == expected).then(|| expected.wrapping_mul(shape[dim] as isize))
+        })?;
+        let mut order: Dims<usize> = (0..shape.len()).collect();
+        places.iter().zip(sorted).for_each(|(&place, dim)| order[place] = dim);
+        Some(order)
+    }
+
+    /// The bits of the element at this offset, zero-extended.
+    ///
+    /// # Safety
+    /// There is an element at the offset.
+    #[inline]
+    pub(crate) unsafe fn bits_at(&self, offset: isize) -> u64 {
+        // SAFETY: elements are aligned and readable.
+        unsafe {
+            match self.element.size() {
+                1 => self.data.offset(offset).read().into(),
+                2 => self.data.cast::<u16>().offset(offset).read().into(),
+                4 => self.data.cast::<u32>().offset(offset).read().into(),
+                _ => self.data.cast::<u64>().offset(offset).read(),
+            }
+        }
+    }
+
+    /// The bits of the element at `index`, zero-extended, if it is in bounds.
+    pub fn bits(&self, index: &[usize]) -> Option<u64> {
+        let shape = self.shape();
+        if index.len() != shape.len() || index.iter().zip(shape).any(|(i, size)| i >= size) {
+            return None;
+        }
+        let offset = index.iter().zip(self.strides()).map(|(&i, stride)| i as isize * stride).sum();
+        // SAFETY: the index is in bounds.
+        Some(unsafe { self.bits_at(offset) })
+    }
+
+    /// Copies the elements into a new row-major array.
+    pub fn to_tensor(&self) -> Result<Tensor, ArrayError> {
+        let mut tensor = Tensor::zeros(self.element, self.shape())?;
+        tensor.operand_mut().assign(self)?;
+        Ok(tensor)
+    }
+
+    /// Overwrites the elements with those of an array of the same shape, and type but for its sign.
+    pub fn assign(&mut self, source: &Operand) -> Result<(), ArrayError> {
+        if self.shape() != source.shape() || self.element.signed() != source.element.signed() {
+            return Err(ArrayError(format!("expected {source}, found {self}")));
+        }
+        if !self.writable {
+            return Err(ArrayError("expected a mutable array, found a read-only one".into()));
+        }
+        // SAFETY: both arrays have this shape and element size, and this one is writable.
+        unsafe {
+            let (to, from) = ((self.data, self.strides()), (source.data, source.strides()));
+            copy::strided(self.element.size(), self.shape(), to, from);
+        }
+        self.repair_bools();
+        Ok(())
+    }
+
+    /// Extends integers of an odd width to their whole storage, by their type's sign.
+    pub(crate) fn extend_from(&mut self, width: u32) -> Result<(), ArrayError> {
+        let (size, unused) = (self.element.size(), 64 - width);
+        let mut bytes = self.to_tensor()?.as_bytes().to_vec();
+        for element in bytes.chunks_exact_mut(size) {
+            let high =
+                element.iter().rfold(0u64, |bits, &byte| bits << 8 | u64::from(byte)) << unused;
+            let signed = self.element.is_signed();
+            let bits = if signed { (high as i64 >> unused) as u64 } else { high >> unused };
+            element.copy_from_slice(&bits.to_le_bytes()[..size]);
+        }
+        self.assign(&Tensor::from_bytes(&bytes, self.element, self.shape())?.operand_ref())
+    }
+
+    /// Makes every `bool` 0 or 1. Generated code can copy other bytes out of fresh memory.
+    pub(crate) fn repair_bools(&mut self) {
+        if self.element == ElementType::Bool && self.writable && !self.shape().contains(&0) {
+            // SAFETY: the array is writable and has bytes for elements.
+            unsafe { copy::keep_low_bits(self.data, self.shape(), self.strides()) }
+        }
+    }
+}
+
+impl std::fmt::Display for Operand<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        Shape(self.shape(), self.element).fmt(f)
+    }
+}

@@ -1,0 +1,213 @@
+//! The state behind a [`Context`], and the [`Host`] functions that work on it.
+
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{Delivery, Executable, Failure, Lent, results};
+use crate::abi::{Context, Host, MAX_FAILURE_VALUES, Number, Slot, Status};
+use crate::memory::Arena;
+use crate::threads::{SharedPool, parallel_for};
+use crate::{Buffer, Executor, Tensor};
+
+/// The status of a failure that belongs to no site.
+const NO_SITE: Status = Status::MAX;
+
+/// What all the threads of one call share.
+pub(crate) struct Call<'a> {
+    pub(super) executable: &'a Executable,
+    pub(super) delivery: &'a Delivery<'a, 'a>,
+    lent: Option<&'a Lent<'a>>,
+    allocated: AtomicUsize,
+}
+
+impl<'a> Call<'a> {
+    #[inline]
+    pub(super) fn new(
+        executable: &'a Executable,
+        delivery: &'a Delivery<'_, '_>,
+        lent: Option<&'a Lent<'a>>,
+    ) -> Self {
+        // SAFETY: this only shortens lifetimes, behind a reference that cannot store anything.
+        let delivery = unsafe { &*std::ptr::from_ref(delivery).cast() };
+        Call { executable, delivery, lent, allocated: AtomicUsize::new(0) }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.lent.map_or(self.executable.environment.threads, |lent| lent.threads)
+    }
+
+    pub fn executor(&self) -> &dyn Executor {
+        self.lent.map_or(&SharedPool, |lent| lent.executor)
+    }
+
+    pub fn stack_bytes(&self) -> usize {
+        self.executable.environment.stack_bytes
+    }
+
+    /// Counts bytes against the call's limit.
+    pub(super) fn charge(&self, bytes: usize) -> Result<(), String> {
+        let limit = self.executable.environment.memory_limit;
+        let add = |total: usize| total.checked_add(bytes).filter(|&total| total <= limit);
+        self.allocated.fetch_update(Relaxed, Relaxed, add).map(drop).map_err(|_| {
+            format!("allocating {bytes} bytes exceeds the memory limit of {limit} bytes for a call")
+        })
+    }
+}
+
+/// One thread's part in a call.
+#[repr(C)]
+pub(crate) struct Thread<'a> {
+    pub context: Context,
+    pub call: &'a Call<'a>,
+    pub in_parallel_loop: bool,
+    worker: usize,
+    /// Why a host function failed.
+    cause: Option<String>,
+    /// The buffers made for results, with their indices.
+    pub(super) new_results: Vec<(usize, Tensor)>,
+    /// Made at the first allocation, so that most small kernels never pay for it.
+    arena: Option<Arena>,
+}
+
+impl<'a> Thread<'a> {
+    #[inline(always)]
+    pub fn new(call: &'a Call<'a>, worker: usize, stack_limit: usize) -> Self {
+        let values = MaybeUninit::new([0; MAX_FAILURE_VALUES]);
+        let context = Context { host: &HOST, results: std::ptr::null(), stack_limit, values };
+        let (cause, new_results, arena) = (None, Vec::new(), None);
+        Thread { context, call, in_parallel_loop: false, worker, cause, new_results, arena }
+    }
+
+    #[inline]
+    pub fn context(&mut self) -> *mut Context {
+        std::ptr::from_mut(self).cast()
+    }
+
+    /// # Safety
+    /// The context came from [`context`](Self::context), and nothing else uses it for `'a`.
+    pub unsafe fn of(context: *mut Context) -> &'a mut Thread<'a> {
+        // SAFETY: the context is the first field of a thread.
+        unsafe { &mut *context.cast() }
+    }
+
+    #[cold]
+    pub fn take_failure(&mut self, status: Status) -> Failure {
+        let site = (status != NO_SITE).then(|| status as usize - 1);
+        // SAFETY: `new` initialised the values.
+        Failure {
+            site,
+            values: unsafe { self.context.values.assume_init() },
+            cause: self.cause.take(),
+        }
+    }
+
+    /// Makes another thread's failure this one's.
+    pub fn adopt(&mut self, failure: Failure) -> Status {
+        self.context.values.write(failure.values);
+        self.cause = failure.cause;
+        failure.site.map_or(NO_SITE, |site| site as Status + 1)
+    }
+
+    pub(super) fn allocate(&mut self, bytes: u64, alignment: u64) -> Result<*mut u8, String> {
+        let refused = || format!("the system cannot allocate {bytes} bytes");
+        let footprint = Arena::footprint(bytes as usize, alignment as usize).ok_or_else(refused)?;
+        self.call.charge(footprint)?;
+        self.arena().allocate(footprint, alignment as usize).ok_or_else(refused)
+    }
+
+    fn arena(&mut self) -> &mut Arena {
+        self.arena.get_or_insert_with(|| match self.call.lent {
+            Some(lent) => lent.scratch.take(self.worker),
+            None => self.call.executable.scratch.take(self.worker),
+        })
+    }
+
+    fn or_null(&mut self, address: Result<*mut u8, String>) -> *mut u8 {
+        address.unwrap_or_else(|cause| {
+            self.cause = Some(cause);
+            std::ptr::null_mut()
+        })
+    }
+}
+
+impl Drop for Thread<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let (Some(arena), None) = (&mut self.arena, self.call.lent) {
+            self.call.executable.scratch.keep(self.worker, arena);
+        }
+    }
+}
+
+static HOST: Host = Host {
+    allocate,
+    release,
+    allocate_descriptor,
+    result,
+    parallel_for,
+    print_number,
+    print_text,
+    external,
+};
+
+unsafe extern "C" fn allocate(context: *mut Context, bytes: u64, alignment: u64) -> *mut u8 {
+    // SAFETY: generated code passes on the context that it was given.
+    let thread = unsafe { Thread::of(context) };
+    let address = thread.allocate(bytes, alignment);
+    thread.or_null(address)
+}
+
+unsafe extern "C" fn release(context: *mut Context, root: *mut u8) {
+    // SAFETY: generated code passes on the context that it was given.
+    let thread = unsafe { Thread::of(context) };
+    if let Some(footprint) = thread.arena.as_mut().and_then(|arena| arena.release(root)) {
+        thread.call.allocated.fetch_sub(footprint, Relaxed);
+    }
+}
+
+unsafe extern "C" fn allocate_descriptor(context: *mut Context, bytes: u64) -> *mut u8 {
+    // SAFETY: generated code passes on the context that it was given.
+    let thread = unsafe { Thread::of(context) };
+    let address = thread.call.charge(bytes as usize + 2 * size_of::<Buffer>()).and_then(|()| {
+        let buffer = Buffer::zeroed(bytes as usize).ok_or("the system is out of memory")?;
+        Ok(thread.arena().apart.push_mut(buffer).as_ptr())
+    });
+    thread.or_null(address)
+}
+
+unsafe extern "C" fn result(context: *mut Context, index: u64, sizes: *const u64) -> *mut u8 {
+    // SAFETY: generated code passes on the context that it was given.
+    let thread = unsafe { Thread::of(context) };
+    let shape = match thread.call.executable.results()[index as usize].sizes.len() {
+        0 => &[],
+        // SAFETY: there is one size for each dimension of the result.
+        rank => unsafe { std::slice::from_raw_parts(sizes.cast(), rank) },
+    };
+    let address = results::buffer(thread, index as usize, shape);
+    thread.or_null(address)
+}
+
+unsafe extern "C" fn print_number(context: *mut Context, kind: u64, bits: u64) {
+    // SAFETY: generated code passes on its context, and a `Number`.
+    let (thread, kind) = unsafe { (Thread::of(context), std::mem::transmute::<u64, Number>(kind)) };
+    thread.call.executable.environment.output.number(kind, bits);
+}
+
+unsafe extern "C" fn print_text(context: *mut Context, text: *const u8, len: u64) {
+    if len != 0 {
+        // SAFETY: generated code passes on its context, and `len` constant bytes.
+        let (thread, text) =
+            unsafe { (Thread::of(context), std::slice::from_raw_parts(text, len as usize)) };
+        thread.call.executable.environment.output.text(text);
+    }
+}
+
+unsafe extern "C" fn external(context: *mut Context, index: u64, slots: *mut Slot) -> u32 {
+    // SAFETY: generated code passes on the context that it was given.
+    let thread = unsafe { Thread::of(context) };
+    let environment = &thread.call.executable.environment;
+    let function = &environment.externals[index as usize];
+    // SAFETY: generated code has filled the slots by the function's signature.
+    thread.cause = unsafe { function.call_on_slots(slots, &environment.output) }.err();
+    thread.cause.is_some().into()
+}

@@ -1,0 +1,163 @@
+//! Shares the iterations of one loop among workers.
+//!
+//! The iterations are cut into a few chunks for each worker. A worker runs its own consecutive
+//! chunks, so that it meets the same data in every loop, and then helps with those of the others.
+//! After a failure only earlier chunks still run, so the failure that is reported is the one that
+//! a serial run would meet.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Mutex, PoisonError};
+
+use smallvec::SmallVec;
+
+use crate::abi::{Context, OK, ParallelBody, Status};
+use crate::call::{Call, Failure, Thread};
+use crate::memory::stack;
+
+const CHUNKS_PER_WORKER: usize = 16;
+
+/// The scalar operations that make another worker worth its start.
+const MIN_COST_PER_WORKER: u64 = 8192;
+
+/// See [`Host::parallel_for`](crate::abi::Host::parallel_for).
+pub(crate) unsafe extern "C" fn parallel_for(
+    context: *mut Context,
+    body: ParallelBody,
+    captures: *const u8,
+    count: u64,
+    cost: u64,
+) -> Status {
+    // SAFETY: generated code passes on the context that it was given.
+    let thread = unsafe { Thread::of(context) };
+    let worthwhile =
+        if cost == 0 { count } else { count.saturating_mul(cost) / MIN_COST_PER_WORKER };
+    let workers = (thread.call.threads() as u64).min(count).min(worthwhile) as usize;
+    if workers < 2 || thread.in_parallel_loop {
+        // SAFETY: the body belongs with these captures.
+        return if count == 0 { OK } else { unsafe { body(context, captures, 0, count) } };
+    }
+
+    thread.in_parallel_loop = true;
+    let (call, stack_limit) = (thread.call, thread.context.stack_limit);
+    let job = Job::new(call, context, body, captures, count, workers);
+    let panic = catch_unwind(AssertUnwindSafe(|| call.executor().run(workers, &|w| job.join(w))));
+
+    // SAFETY: the workers are done, so this thread has its context back. It finishes whatever the
+    // executor left undone.
+    let thread = unsafe {
+        (*context).stack_limit = stack_limit;
+        job.work(context, 0);
+        Thread::of(context)
+    };
+    thread.in_parallel_loop = false;
+    let failure = job.failure.into_inner().unwrap_or_else(PoisonError::into_inner);
+    match (failure, panic) {
+        (Some((_, failure)), _) => thread.adopt(failure),
+        (None, Err(_)) => thread.adopt(Failure::of_call("the executor panicked")),
+        (None, Ok(())) => OK,
+    }
+}
+
+struct Job<'a> {
+    call: &'a Call<'a>,
+    /// The calling thread's context, which worker 0 borrows along with its arena.
+    caller: *mut Context,
+    body: ParallelBody,
+    captures: *const u8,
+    count: u64,
+    chunks: usize,
+    shares: SmallVec<[Share; 64]>,
+    first_failed_chunk: AtomicUsize,
+    failure: Mutex<Option<(usize, Failure)>>,
+}
+
+// SAFETY: only the worker that claims share 0 uses `caller`; the captures are only read; the call
+// is shared by design.
+unsafe impl Sync for Job<'_> {}
+
+/// The chunks that one worker starts with.
+#[repr(align(64))]
+struct Share {
+    next: AtomicUsize,
+    end: usize,
+    claimed: AtomicBool,
+}
+
+impl<'a> Job<'a> {
+    #[inline]
+    fn new(
+        call: &'a Call<'a>,
+        caller: *mut Context,
+        body: ParallelBody,
+        captures: *const u8,
+        count: u64,
+        workers: usize,
+    ) -> Self {
+        let chunks = count.min((workers * CHUNKS_PER_WORKER) as u64) as usize;
+        let share = |worker: usize| Share {
+            next: AtomicUsize::new(worker * chunks / workers),
+            end: (worker + 1) * chunks / workers,
+            claimed: AtomicBool::new(false),
+        };
+        let shares = (0..workers).map(share).collect();
+        let (first_failed_chunk, failure) = (AtomicUsize::new(usize::MAX), Mutex::new(None));
+        Job { call, caller, body, captures, count, chunks, shares, first_failed_chunk, failure }
+    }
+
+    /// Takes part as this worker. An executor is safe code, so it may give any number, even twice.
+    fn join(&self, worker: usize) {
+        let Some(stack_limit) = stack::limit(self.call.stack_bytes()) else { return };
+        if self.shares.get(worker).is_none_or(|share| share.claimed.swap(true, Relaxed)) {
+            return;
+        }
+        if worker == 0 {
+            // SAFETY: claiming share 0 grants the caller's context.
+            unsafe {
+                (*self.caller).stack_limit = stack_limit;
+                self.work(self.caller, 0);
+            }
+        } else {
+            let mut thread = Thread::new(self.call, worker, stack_limit);
+            thread.in_parallel_loop = true;
+            // SAFETY: the context is this thread's own.
+            unsafe { self.work(thread.context(), worker) };
+        }
+    }
+
+    /// # Safety
+    /// The context belongs to this call, and no other thread uses it.
+    unsafe fn work(&self, context: *mut Context, worker: usize) {
+        let (earlier, later) = self.shares.split_at(worker);
+        for share in later.iter().chain(earlier) {
+            while share.next.load(Relaxed) < share.end {
+                let chunk = share.next.fetch_add(1, Relaxed);
+                if chunk >= share.end || chunk > self.first_failed_chunk.load(Relaxed) {
+                    break;
+                }
+                let (begin, end) = (self.start_of(chunk), self.start_of(chunk + 1));
+                // SAFETY: the body belongs with these captures, and each chunk is run once.
+                let status = unsafe { (self.body)(context, self.captures, begin, end) };
+                if status != OK {
+                    // SAFETY: the body has returned, and has stored its values.
+                    self.record(chunk, unsafe { Thread::of(context) }.take_failure(status));
+                }
+            }
+        }
+    }
+
+    fn start_of(&self, chunk: usize) -> u64 {
+        let (chunk, chunks) = (chunk as u64, self.chunks as u64);
+        self.count / chunks * chunk + self.count % chunks * chunk / chunks
+    }
+
+    #[cold]
+    fn record(&self, chunk: usize, failure: Failure) {
+        self.first_failed_chunk.fetch_min(chunk, Relaxed);
+        let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        if first.as_ref().is_none_or(|&(other, _)| chunk < other) {
+            *first = Some((chunk, failure));
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The default threads, tuned for many short parallel loops in a row.
+//!
+//! Waking a sleeping thread takes tens of microseconds, as long as a small loop runs. So a helper
+//! polls its own mailbox for a while before it sleeps, and the caller never waits for one that has
+//! not started: it takes the offer back. Helpers start at the first parallel loop. One loop has the
+//! pool at a time; a loop that finds it busy runs on its calling thread.
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use std::{hint, thread};
+
+use super::Executor;
+
+/// How long an idle helper stays awake.
+const POLLING_TIME: Duration = Duration::from_millis(2);
+
+/// Polls between two offers of the core to other threads.
+const POLLS_PER_YIELD: u32 = 256;
+
+const HELPER_STACK: usize = 8 << 20;
+
+static HELPERS: Mutex<Vec<Helper>> = Mutex::new(Vec::new());
+
+/// The process's pool of helper threads.
+pub(crate) struct SharedPool;
+
+impl Executor for SharedPool {
+    fn run(&self, workers: usize, task: &(dyn Fn(usize) + Sync)) {
+        let Ok(mut helpers) = HELPERS.try_lock() else { return task(0) };
+        while helpers.len() + 1 < workers {
+            let Some(helper) = Helper::start(helpers.len() + 1) else { break };
+            helpers.push(helper);
+        }
+        let engaged = Engaged(&helpers[..helpers.len().min(workers.saturating_sub(1))]);
+        // SAFETY: dropping `engaged` ends every use of the task, also when this thread unwinds.
+        let lasting: Task = unsafe { std::mem::transmute(task) };
+        engaged.0.iter().for_each(|helper| helper.offer(lasting));
+        task(0);
+    }
+}
+
+struct Engaged<'a>(&'a [Helper]);
+
+impl Drop for Engaged<'_> {
+    fn drop(&mut self) {
+        self.0.iter().for_each(Helper::finish);
+    }
+}
+
+type Task = &'static (dyn Fn(usize) + Sync);
+
+const IDLE: u8 = 0;
+const OFFERED: u8 = 1;
+const RUNNING: u8 = 2;
+
+/// On cache lines of its own, so that polling disturbs nobody.
+#[repr(align(128))]
+struct Mailbox {
+    state: AtomicU8,
+    task: UnsafeCell<*const (dyn Fn(usize) + Sync)>,
+}
+
+// SAFETY: the pool's holder writes `task` only while idle, and the helper reads it only while
+// running. The task itself is `Sync`.
+unsafe impl Sync for Mailbox {}
+// SAFETY: as above.
+unsafe impl Send for Mailbox {}
+
+struct Helper {
+    mailbox: Arc<Mailbox>,
+    thread: thread::Thread,
+}
+
+impl Helper {
+    fn start(worker: usize) -> Option<Helper> {
+        let nothing: Task = &|_| {};
+        let mailbox =
+            Arc::new(Mailbox { state: AtomicU8::new(IDLE), task: UnsafeCell::new(nothing) });
+        let own = Arc::clone(&mailbox);
+        let builder = thread::Builder::new().name(format!("veclift-{worker}"));
+        let handle = builder.stack_size(HELPER_STACK).spawn(move || own.serve(worker)).ok()?;
+        Some(Helper { mailbox, thread: handle.thread().clone() })
+    }
+
+    fn offer(&self, task: Task) {
+        // SAFETY: the helper is idle, and only the pool's holder gets here.
+        unsafe { *self.mailbox.task.get() = task };
+        self.mailbox.state.store(OFFERED, Release);
+        self.thread.unpark();
+    }
+
+    /// Takes the offer back, or waits until the helper is done with it.
+    fn finish(&self) {
+        let state = &self.mailbox.state;
+        if state.compare_exchange(OFFERED, IDLE, Relaxed, Relaxed).is_err() {
+            while !poll(|| state.load(Acquire) == IDLE) {
+                thread::yield_now();
+            }
+        }
+    }
+}
+
+impl Mailbox {
+    fn serve(&self, worker: usize) {
+        loop {
+            self.await_offer();
+            if self.state.compare_exchange(OFFERED, RUNNING, Acquire, Relaxed).is_ok() {
+                // SAFETY: the offering thread keeps the task alive until the state is idle again.
+                unsafe { (**self.task.get())(worker) };
+                self.state.store(IDLE, Release);
+            }
+        }
+    }
+
+    fn await_offer(&self) {
+        let mut awake_since = Instant::now();
+        while !poll(|| self.state.load(Relaxed) == OFFERED) {
+            if awake_since.elapsed() < POLLING_TIME {
+                thread::yield_now();
+            } else {
+                thread::park();
+                awake_since = Instant::now();
+            }
+        }
+    }
+}
+
+/// Spins for a few microseconds at most, and tells whether the condition came true.
+fn poll(condition: impl Fn() -> bool) -> bool {
+    (0..POLLS_PER_YIELD).any(|_| {
+        let met = condition();
+        if !met {
+            hint::spin_loop();
+        }
+        met
+    })
+}
