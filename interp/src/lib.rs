@@ -8,15 +8,28 @@
 #![forbid(unsafe_code)]
 
 mod boundary;
+mod dialect;
+mod fault;
+mod host;
+mod liveness;
+mod machine;
+mod memory;
+mod view;
 
-pub use boundary::{Array, Data, Host};
+use std::sync::mpsc;
+use std::thread;
+
 use rustc_hash::FxHashMap;
 use veclift_ir::{Diagnostic, Module, Name, OpId};
+
+pub use boundary::{Array, Data};
+pub use host::Host;
+use machine::Machine;
 
 /// What lasts between the calls of one program.
 #[derive(Clone, Debug)]
 pub struct Interpreter {
-    /// The most bytes that one call may hold at a time.
+    /// The most bytes that one call may hold at a time, beside its arguments.
     pub memory_limit: usize,
     globals: FxHashMap<Name, Vec<u8>>,
 }
@@ -38,7 +51,23 @@ impl Interpreter {
         arguments: &mut [Data],
         host: &mut dyn Host,
     ) -> Result<Vec<Data>, Diagnostic> {
-        let _ = (arguments, host, &self.globals);
-        Err(Diagnostic::new(module.span(function), "the interpreter cannot run this function"))
+        let failure = |message: String| Diagnostic::new(module.span(function), message);
+        let (requests, served) = mpsc::sync_channel(1024);
+        let run = move || {
+            let mut machine = Machine::new(module, self.memory_limit, requests);
+            machine.restore_globals(std::mem::take(&mut self.globals));
+            let results = machine.call_from_outside(function, arguments);
+            self.globals = machine.saved_globals();
+            results.map_err(|fault| fault.at(module.span(function)).into())
+        };
+        // A thread of its own gives the interpreter a stack of known size, whoever calls it.
+        thread::scope(|scope| {
+            let builder = thread::Builder::new().stack_size(machine::STACK_BYTES);
+            let running = builder
+                .spawn_scoped(scope, run)
+                .map_err(|error| failure(format!("cannot start the interpreter: {error}")))?;
+            served.into_iter().for_each(|request| request.serve(host));
+            running.join().map_err(|_| failure("internal error in the interpreter".into()))?
+        })
     }
 }

@@ -1,0 +1,146 @@
+//! Allocation, globals, and the views that only memrefs have.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::prelude::*;
+use crate::machine::fill_dynamic;
+use crate::memory::Buffer;
+
+impl Machine<'_> {
+    pub(super) fn allocate(&self, op: OpId, sizes: &[Value], symbols: &[Value]) -> Outcome<Datum> {
+        let (ty, shape) = (self.result_type(op), self.result_shape(op, sizes)?);
+        let element = Element::of(ty)?;
+        element.array_bytes(&shape)?;
+        let Some(layout) = ty.as_memref().and_then(|memref| memref.layout.strided(&shape)) else {
+            fail!("a layout that is not strided is not supported");
+        };
+        let mut symbols = self.indices(symbols)?.into_iter();
+        let offset = fill_dynamic(&[layout.offset], &mut symbols)[0];
+        let strides = fill_dynamic(&layout.strides, &mut symbols);
+        let laid_out =
+            self.memory.zeros(&[0], element.clone())?.with_layout(offset, shape, strides);
+        let end = if laid_out.is_empty() { 0 } else { laid_out.span().1 + 1 };
+        let root = self.memory.zeros(&[end.clamp(0, i64::MAX.into()) as i64], element)?;
+        let view = View { buffer: root.buffer, ..laid_out };
+        view.ensure_within_root()?;
+        Ok(view.into())
+    }
+
+    pub(super) fn reallocate(&self, op: OpId, fields: &memref::Realloc) -> Outcome<Datum> {
+        let (old, shape) =
+            (self.array(fields.source)?, self.result_shape(op, fields.size.as_slice())?);
+        let new = self.memory.zeros(&shape, old.element.clone())?;
+        let kept = [old.shape[0].min(shape[0])];
+        new.window(&[0], &kept).assign(&old.window(&[0], &kept));
+        Ok(new.into())
+    }
+
+    pub(super) fn global(&mut self, name: &Name) -> Outcome<Datum> {
+        if let Some(view) = self.globals.get(name) {
+            return Ok(view.clone().into());
+        }
+        let global = self.symbols.get(name).and_then(|&op| self.module.get::<memref::Global>(op));
+        let Some(global @ memref::Global { initial: Some(initial), .. }) = global else {
+            fail!("the global @{name} is declared but not defined");
+        };
+        let mut view = self.memory.zeros(global.ty.shape(), Element::of(&global.ty)?)?;
+        if let Attribute::Dense(dense) = initial {
+            view.assign(&self.memory.constant(dense)?);
+        }
+        if let Some(buffer) = Rc::get_mut(&mut view.buffer) {
+            buffer.writable = !global.constant;
+        }
+        self.globals.insert(name.clone(), view.clone());
+        Ok(view.into())
+    }
+
+    pub(crate) fn restore_globals(&mut self, saved: FxHashMap<Name, Vec<u8>>) {
+        for (name, bytes) in saved {
+            if let Ok(Datum::Array(view)) = self.global(&name)
+                && view.extent() == bytes.len()
+            {
+                view.buffer.bytes.borrow_mut().copy_from_slice(&bytes);
+            }
+        }
+    }
+
+    pub(crate) fn saved_globals(&self) -> FxHashMap<Name, Vec<u8>> {
+        let mutable = self.globals.iter().filter(|(_, view)| view.buffer.writable);
+        mutable.map(|(name, view)| (name.clone(), view.buffer.bytes.borrow().clone())).collect()
+    }
+
+    pub(super) fn atomic_update(&mut self, op: OpId, fields: &memref::AtomicRmw) -> Outcome<Datum> {
+        let (dest, value) = (self.destination(op, fields.memref)?, self.number(fields.value)?);
+        let position = dest.locate(&self.indices(&fields.indices)?)?;
+        let (old, kind) = (dest.number(position), eval::combining_kind(fields.kind));
+        dest.set_number(position, kind.map_or(value, |kind| eval::combine(kind, old, value)));
+        Ok(old.into())
+    }
+
+    /// An address that is made up: page-aligned for a whole buffer, and far from every other one.
+    pub(super) fn address(&self, source: Value) -> Outcome<Datum> {
+        let view = self.array(source)?;
+        let identity = Rc::<Buffer>::as_ptr(&view.buffer).addr() as i64;
+        Ok((((identity << 28) & (i64::MAX >> 1)) + view.root as i64).into())
+    }
+
+    pub(super) fn strided_metadata(&self, op: OpId, source: Value) -> Outcome<Datums> {
+        let view = self.array(source)?;
+        let mut root = view.with_layout(0, Shape::new(), Shape::new());
+        let mut users = self.module.users(self.module.result(op));
+        let is_only_reinterpreted =
+            users.all(|user| self.module.is::<memref::ReinterpretCast>(user));
+        if !is_only_reinterpreted && root.ensure_within_root().is_err() {
+            // The root of an empty buffer has no element to load, so it gets one.
+            root = self.memory.zeros(&[], view.element.clone())?;
+        }
+        let numbers =
+            [view.offset].into_iter().chain(view.shape.clone()).chain(view.strides.clone());
+        Ok([root.into()].into_iter().chain(numbers.map(Datum::from)).collect())
+    }
+
+    pub(super) fn transpose_view(&self, fields: &memref::Transpose) -> Outcome<Datum> {
+        let dims = fields.permutation.results().iter().filter_map(AffineExpr::as_dim);
+        Ok(self.array(fields.source)?.select_dims(dims).into())
+    }
+
+    pub(super) fn reinterpret(&self, op: OpId, fields: &memref::ReinterpretCast) -> Outcome<Datum> {
+        let (source, Slice { offsets, sizes, strides }) =
+            (self.array(fields.source)?, &fields.slice);
+        let view = source.with_layout(
+            self.index(offsets[0])?,
+            self.indices(sizes)?,
+            self.indices(strides)?,
+        );
+        view.ensure_within_root()?;
+        ensure!(
+            view.is_empty() || !view.buffer.has_gaps,
+            "an argument with gaps cannot be reinterpreted"
+        );
+        view.ensure_type(self.result_type(op))?;
+        Ok(view.into())
+    }
+
+    pub(super) fn view_bytes(&self, op: OpId, fields: &memref::View) -> Outcome<Datum> {
+        let (source, shift) = (self.array(fields.source)?, self.index(fields.byte_shift)?);
+        let (shape, element) =
+            (self.result_shape(op, &fields.sizes)?, Element::of(self.result_type(op))?);
+        let (bytes, available) = (element.array_bytes(&shape)? as i64, source.count());
+        ensure!(
+            (0..=available - bytes).contains(&shift),
+            "a view of {bytes} bytes at byte {shift} does not fit a buffer of {available}"
+        );
+        Ok(source.retyped(shift as usize, &shape, element).into())
+    }
+
+    pub(super) fn assume_alignment(&self, fields: &memref::AssumeAlignment) -> Outcome<Datum> {
+        let (view, alignment) = (self.array(fields.source)?, fields.alignment);
+        let first =
+            view.offset.wrapping_mul(view.element.bytes as i64).wrapping_add(view.root as i64);
+        let is_aligned = view.is_empty() || first.checked_rem(alignment) == Some(0);
+        ensure!(is_aligned, "the view is not aligned to {alignment} bytes");
+        Ok(Datum::Array(view))
+    }
+}
