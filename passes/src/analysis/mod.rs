@@ -1,1 +1,19 @@
-//! What is known of a program: aliases, index ranges and overlaps.
+//! What passes need to know about indices and memory.
+//!
+//! Nothing is computed ahead: each query looks only at the ops that it needs, and remembers what it
+//! found. What is remembered holds while ops are added, moved or replaced by equal values. After a
+//! change to a loop's bounds or to a function's arguments, start afresh.
+
+mod alias;
+mod footprint;
+mod index;
+mod loops;
+mod overlap_test;
+mod views;
+
+pub use alias::{Aliases, Origin};
+pub use footprint::{Extent, Footprint, Memory, Overlap};
+pub use index::{Indices, Linear, Range, Symbol};
+pub use loops::Loop;
+pub use overlap_test::build_disjointness_test;
+pub use views::{kept_dims, root_of, viewed};

@@ -1,0 +1,119 @@
+//! Bounds of a form over a loop, and the way from forms back to ops.
+
+use veclift_ir::dialect::arith::ArithOp;
+use veclift_ir::{Mixed, Module, OpId, Rewriter, Scalar, Value};
+
+use super::{Indices, Linear, Meaning, Range, Symbol};
+use crate::analysis::Loop;
+
+/// How many symbols one query may visit.
+const STEPS: usize = 64;
+
+impl Indices {
+    /// Whether every value behind `form` passes `test`.
+    pub fn depends_only_on(&self, form: &Linear, test: impl Fn(Value) -> bool) -> bool {
+        let mut pending: Vec<Symbol> = form.terms().iter().map(|term| term.0).collect();
+        for _ in 0..STEPS {
+            let Some(symbol) = pending.pop() else { return !form.has_overflowed() };
+            let parts = match &self.knowledge(symbol).meaning {
+                Meaning::Value(value) | Meaning::Size(value, _) if test(*value) => continue,
+                Meaning::Value(_) | Meaning::Size(..) => return false,
+                Meaning::Quotient(dividend, _) => std::slice::from_ref(dividend),
+                Meaning::Product(factors) => &factors[..],
+                Meaning::Min(forms) | Meaning::Max(forms) => forms,
+            };
+            pending.extend(parts.iter().flat_map(Linear::terms).map(|term| term.0));
+        }
+        false
+    }
+
+    /// Whether `form` can be built before `op`.
+    pub fn is_available(&self, module: &Module, op: OpId, form: &Linear) -> bool {
+        self.depends_only_on(form, |value| module.dominates(value, op))
+    }
+
+    /// The two factors of a symbol that stands for a product.
+    pub fn factors(&self, symbol: Symbol) -> Option<&[Linear; 2]> {
+        if let Meaning::Product(pair) = &self.knowledge(symbol).meaning { Some(pair) } else { None }
+    }
+
+    /// The least and the greatest value that `form` takes in the iterations of the sequential or
+    /// parallel loop `op`, if there are any. Both are attained, fit an index, and can be built
+    /// before the loop.
+    pub fn extremes(&mut self, module: &Module, op: OpId, form: &Linear) -> Option<[Linear; 2]> {
+        let (mut least, mut most) = (form.clone(), form.clone());
+        for around in Loop::all_of(module, op) {
+            let variable = self.of(module, around.variable(module));
+            let &[(symbol, 1)] = variable.terms() else { return None };
+            let factor = form.coefficient(symbol);
+            if factor == 0 {
+                continue;
+            }
+            let (first, upper) = around.bounds(module, self)?;
+            let step = around.step(module, self).as_constant().filter(|&step| step > 0)?;
+            let span = Some(upper - &first - 1).filter(|span| self.fits(span, Range::INDEX))?;
+            let last = self.quotient(span, step) * step + &first;
+            let (low, high) = if factor > 0 { (first, last) } else { (last, first) };
+            (least, most) = (least.substitute(symbol, &low), most.substitute(symbol, &high));
+        }
+        let usable = |end| self.is_available(module, op, end);
+        (usable(&least) && usable(&most) && self.fits(form, Range::INDEX)).then_some([least, most])
+    }
+
+    /// A form that is at most `form`, and depends only on values that pass `test`.
+    /// For an upper bound, negate before and after.
+    pub fn lower_bound(&self, form: &Linear, test: impl Fn(Value) -> bool) -> Option<Linear> {
+        let mut form = form.clone();
+        for _ in 0..STEPS {
+            let varies = |term: &&(Symbol, i64)| !self.depends_only_on(&term.0.into(), &test);
+            let Some(&(symbol, factor)) = form.terms().iter().rfind(varies) else {
+                return (!form.has_overflowed()).then_some(form);
+            };
+            let known = self.knowledge(symbol);
+            let bound = known.constraints.iter().find(|c| c.coefficient(symbol) == factor.signum());
+            let worst = if factor > 0 { known.range.min } else { known.range.max };
+            form = match bound {
+                Some(constraint) => form.plus(-factor.abs(), constraint),
+                None => form.substitute(symbol, &Linear::number(worst)),
+            };
+        }
+        None
+    }
+
+    /// Computes a form at the cursor, modulo 2^64. It must be [available](Self::is_available).
+    pub fn build(&self, rw: &mut Rewriter, form: &Linear) -> Mixed {
+        let mut sum = Mixed::Static(0);
+        for &(symbol, factor) in form.terms() {
+            let value = self.build_symbol(rw, symbol);
+            let term = rw.mul(value, factor);
+            sum = rw.add(sum, term);
+        }
+        rw.add(sum, form.constant() as i64)
+    }
+
+    fn build_symbol(&self, rw: &mut Rewriter, symbol: Symbol) -> Mixed {
+        let mut fold = |forms: &[Linear], combine: fn(&mut Rewriter, Mixed, Mixed) -> Mixed| {
+            let first = self.build(rw, &forms[0]);
+            forms[1..].iter().fold(first, |so_far, form| {
+                let next = self.build(rw, form);
+                combine(rw, so_far, next)
+            })
+        };
+        match &self.knowledge(symbol).meaning {
+            Meaning::Product(factors) => fold(&factors[..], |rw, a, b| rw.mul(a, b)),
+            Meaning::Min(forms) => fold(forms, |rw, a, b| rw.min(a, b)),
+            Meaning::Max(forms) => fold(forms, |rw, a, b| rw.max(a, b)),
+            Meaning::Value(value) => rw.cast(ArithOp::IndexCast, *value, Scalar::Index).into(),
+            Meaning::Size(shaped, dim) => rw.size(*shaped, *dim),
+            Meaning::Quotient(dividend, divisor) => {
+                let dividend = self.build(rw, dividend);
+                let (op, by) = match divisor.count_ones() {
+                    1 => (ArithOp::ShRSI, divisor.trailing_zeros().into()),
+                    _ => (ArithOp::FloorDivSI, *divisor),
+                };
+                let args = rw.indices(&[dividend, by.into()]);
+                rw.arith(op, &args).into()
+            }
+        }
+    }
+}
