@@ -14,7 +14,9 @@ pub mod limits;
 mod op;
 mod rewrite;
 mod target;
+mod text;
 mod types;
+mod verify;
 
 pub use affine::*;
 pub use attribute::*;
@@ -23,4 +25,6 @@ pub use graph::*;
 pub use op::*;
 pub use rewrite::*;
 pub use target::*;
+pub use text::{List, parse, parse_attribute, parse_into, parse_type, print, print_op};
 pub use types::*;
+pub use verify::verify;

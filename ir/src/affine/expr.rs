@@ -30,6 +30,17 @@ pub struct LinearForm {
 }
 
 impl AffineOperator {
+    /// How the operator is written.
+    pub fn token(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Mul => "*",
+            Self::FloorDiv => "floordiv",
+            Self::CeilDiv => "ceildiv",
+            Self::Mod => "mod",
+        }
+    }
+
     /// Sums and products wrap, as index arithmetic does. A divisor must be positive.
     pub fn apply(self, lhs: i64, rhs: i64) -> Option<i64> {
         match self {
@@ -62,6 +73,11 @@ impl AffineExpr {
         }
         match (operator, lhs, rhs) {
             (Add | Mul, lhs @ Self::Constant(_), rhs) => Self::binary(operator, rhs, lhs),
+            (Mul, Self::Binary(Mul, inner), rhs @ Self::Constant(_))
+                if inner[1].as_constant().is_some() =>
+            {
+                inner[0].clone() * (inner[1].clone() * rhs)
+            }
             (Add, lhs, Self::Constant(0)) | (Mul | FloorDiv | CeilDiv, lhs, Self::Constant(1)) => {
                 lhs
             }

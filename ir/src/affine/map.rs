@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::AffineExpr;
 
 /// `(dims)[symbols] -> (results)`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AffineMap {
     dims: u32,
     symbols: u32,

@@ -37,7 +37,35 @@ pub enum Attribute {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attributes(Vec<(Name, Attribute)>);
 
+impl Attribute {
+    /// An `i64`.
+    pub fn int(value: i64) -> Self {
+        Self::Number(Number::int(Scalar::I64, value))
+    }
+
+    /// The signed value of an integer.
+    pub fn as_int(&self) -> Option<i64> {
+        match self {
+            Self::Number(number) if number.ty().is_integer() => Some(number.signed()),
+            _ => None,
+        }
+    }
+
+    /// What stands between the angle brackets of another dialect's attribute, or a string's text.
+    pub fn as_keyword(&self) -> Option<&str> {
+        match self {
+            Self::String(text) => Some(text),
+            Self::Opaque(text) => Some(text.split_once('<')?.1.strip_suffix('>')?.trim()),
+            _ => None,
+        }
+    }
+}
+
 impl Attributes {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::arith::ArithOp;
 use crate::op::plain_fields;
-use crate::{Number, Scalar};
+use crate::text::{AttributeField, Parser, Printer};
+use crate::{Attribute, List, Number, Result, Scalar};
 
 /// Adjacent dimensions that a reshape merges or splits.
 pub type Group = SmallVec<[usize; 4]>;
@@ -13,8 +14,11 @@ pub type Group = SmallVec<[usize; 4]>;
 pub type InBounds = SmallVec<[bool; 8]>;
 
 /// Defines an enumeration together with the keyword of each variant.
+///
+/// Its attribute is read as a string, as `#dialect.name<keyword>`, or as a variant's position.
+/// It is written in the second way if a name follows the `=`, and else in the first.
 macro_rules! keywords {
-    ($(#[$doc:meta])* pub enum $name:ident { $($variant:ident = $keyword:literal,)* }) => {
+    ($(#[$doc:meta])* pub enum $name:ident $(= $attribute:literal)? { $($variant:ident = $keyword:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $name {
@@ -34,6 +38,41 @@ macro_rules! keywords {
         }
 
         plain_fields!($name);
+
+        impl AttributeField for $name {
+            const EXPECTED: &str = concat!("one of", $(" `", $keyword, "`",)*);
+            const REQUIRED: bool = false;
+
+            fn blank_value() -> Self {
+                Self::ALL[0]
+            }
+
+            fn from_attribute(attribute: &Attribute) -> Option<Self> {
+                match attribute.as_int() {
+                    Some(position) => Self::ALL.get(position as usize).copied(),
+                    None => Self::from_keyword(attribute.as_keyword()?),
+                }
+            }
+
+            fn to_attribute(&self) -> Option<Attribute> {
+                let opaque = |name: &str| Attribute::Opaque(format!("{name}<{}>", self.keyword()).into());
+                let name: Option<&str> = None $(.or(Some($attribute)))?;
+                Some(name.map_or_else(|| Attribute::String(self.keyword().into()), opaque))
+            }
+
+            fn parse_inline(p: &mut Parser, _: &str) -> Result<Self> {
+                let start = p.position();
+                let word = if p.at("\"") { p.string()? } else { p.keyword()?.into() };
+                Self::from_keyword(&word).ok_or_else(|| {
+                    let all = List(Self::ALL.iter().map(|variant| variant.keyword()));
+                    p.error_from(start, format!("expected one of {all}, found `{word}`"))
+                })
+            }
+
+            fn print_inline(&self, p: &mut Printer, _: &str) {
+                p.text(self.keyword());
+            }
+        }
     };
 }
 
@@ -64,7 +103,7 @@ keywords! {
 
 keywords! {
     /// How a vector op combines lanes.
-    pub enum CombiningKind {
+    pub enum CombiningKind = "vector.kind" {
         Add = "add", Mul = "mul",
         MinUI = "minui", MinSI = "minsi", MinNumF = "minnumf", MinimumF = "minimumf",
         MaxUI = "maxui", MaxSI = "maxsi", MaxNumF = "maxnumf", MaximumF = "maximumf",
@@ -84,8 +123,8 @@ keywords! {
 
 keywords! {
     /// What `vector.print` prints last.
-    pub enum Punctuation {
-        None = "no_punctuation", Newline = "newline", Comma = "comma", Open = "open", Close = "close",
+    pub enum Punctuation = "vector.punctuation" {
+        Newline = "newline", None = "no_punctuation", Comma = "comma", Open = "open", Close = "close",
     }
 }
 

@@ -14,13 +14,17 @@ pub mod veclift;
 pub mod vector;
 
 mod kinds;
+mod renamed;
 
 pub use kinds::*;
+pub(crate) use renamed::RENAMED;
 
 /// What every op's file needs.
 pub(crate) mod prelude {
     pub(crate) use super::arith::Flags;
     pub(crate) use super::kinds::*;
     pub(crate) use crate::op::{op_struct, plain_fields};
+    pub(crate) use crate::text::*;
+    pub(crate) use crate::verify::{Verifier, ensure};
     pub(crate) use crate::*;
 }

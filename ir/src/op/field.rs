@@ -49,6 +49,13 @@ impl From<Value> for Mixed {
     }
 }
 
+impl Successor {
+    /// A successor that is passed nothing.
+    pub fn bare(block: Block) -> Self {
+        Self { block, arguments: Values::new() }
+    }
+}
+
 impl Slice {
     /// A window without gaps.
     pub fn new(offsets: Vec<Mixed>, sizes: Vec<Mixed>) -> Self {
@@ -120,12 +127,16 @@ plain_fields!(bool, i64, usize, crate::Name, crate::Type, crate::FunctionType, c
 plain_fields!(crate::AffineMap, crate::AffineSet, crate::Attribute, crate::Attributes);
 
 /// Defines an op's struct. Operands come in MLIR's order. Without a name, implement `OpName`.
+///
+/// A field's `= "key"` names its attribute in MLIR, where that is not the field's own name.
+/// The `syntax` is the format of the op's custom form.
 macro_rules! op_struct {
     (
         $(#[$doc:meta])*
         pub struct $op:ident $(= $name:literal)? {
-            $($(#[$field_doc:meta])* pub $field:ident: $ty:ty,)*
+            $($(#[$field_doc:meta])* pub $field:ident: $ty:ty $(= $key:literal)?,)*
         }
+        $(syntax $format:literal $(;)?)?
     ) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -137,7 +148,50 @@ macro_rules! op_struct {
             fn name(&self) -> &str {
                 $name
             }
+
+            #[inline]
+            fn named(name: &str) -> Option<Self> {
+                (name == $name).then(<Self as $crate::text::Fields>::blank)
+            }
+
+            fn names(all: &mut Vec<&'static str>) {
+                all.push($name);
+            }
         })?
+
+        impl $crate::text::Fields for $op {
+            fn blank() -> Self {
+                Self { $($field: $crate::text::TextField::blank(),)* }
+            }
+
+            fn format(&self) -> Option<&'static str> {
+                None $(.or(Some($format)))?
+            }
+
+            fn field_names(&self) -> &'static [&'static str] {
+                &[$(stringify!($field),)*]
+            }
+
+            fn field(&self, name: &str) -> (&'static str, &dyn $crate::text::TextField) {
+                match name {
+                    $(stringify!($field) => ([$($key,)? stringify!($field)][0], &self.$field),)*
+                    _ => unreachable!("a format names the missing field `{name}`"),
+                }
+            }
+
+            fn field_mut(&mut self, name: &str) -> (&'static str, &mut dyn $crate::text::TextField) {
+                match name {
+                    $(stringify!($field) => ([$($key,)? stringify!($field)][0], &mut self.$field),)*
+                    _ => unreachable!("a format names the missing field `{name}`"),
+                }
+            }
+
+            fn operand_list(&mut self) -> $crate::Values {
+                let mut operands = $crate::Values::new();
+                $crate::op::Field::for_each_operand(self, &mut |&mut value| operands.push(value));
+                operands
+            }
+        }
 
         #[allow(unused_variables)]
         impl $crate::op::Field for $op {

@@ -2,7 +2,8 @@
 
 use super::{Definition, Field, OpName, OpStruct};
 use crate::dialect::*;
-use crate::{Block, OpId, Rewriter, Value};
+use crate::text::{Generic, Parser, Printer};
+use crate::{Block, OpId, Result, Rewriter, Value};
 
 macro_rules! ops {
     ($($variant:ident($op:ty),)*) => {
@@ -24,6 +25,38 @@ macro_rules! ops {
             /// This kind of op's [`Definition::simplify`].
             pub fn simplifier(&self) -> fn(&mut Rewriter, OpId) -> bool {
                 match self { $(Self::$variant(_) => <$op>::simplify,)* }
+            }
+
+            /// The names of all ops.
+            pub fn names() -> Vec<&'static str> {
+                let mut all = Vec::new();
+                $(<$op>::names(&mut all);)*
+                all
+            }
+
+            /// The blank op that the text calls `name`.
+            pub(crate) fn named(name: &str) -> Option<Self> {
+                let name = full_name(name);
+                $(if let Some(op) = <$op>::named(name) {
+                    return Some(Self::$variant(op));
+                })*
+                None
+            }
+
+            pub(crate) fn parse(&mut self, p: &mut Parser) -> Result<()> {
+                match self { $(Self::$variant(op) => op.parse(p),)* }
+            }
+
+            pub(crate) fn read_generic(&mut self, p: &mut Parser, rest: &mut Generic) -> Result<()> {
+                match self { $(Self::$variant(op) => op.read_generic(p, rest),)* }
+            }
+
+            pub(crate) fn finish(&mut self, p: &mut Parser) -> Result<()> {
+                match self { $(Self::$variant(op) => op.finish(p),)* }
+            }
+
+            pub(crate) fn print(&self, p: &mut Printer) {
+                match self { $(Self::$variant(op) => op.print(p),)* }
             }
 
             fn fields(&mut self) -> &mut dyn Field {
@@ -58,6 +91,26 @@ impl Op {
 
     pub fn for_each_successor(&mut self, visit: &mut dyn FnMut(&mut Block)) {
         self.fields().for_each_successor(visit);
+    }
+
+    /// The blocks that the op may branch to.
+    pub fn successors(&self) -> smallvec::SmallVec<[Block; 2]> {
+        let mut blocks = smallvec::SmallVec::new();
+        if self.definition().is_terminator() || matches!(self, Self::Opaque(_)) {
+            self.clone().for_each_successor(&mut |&mut block| blocks.push(block));
+        }
+        blocks
+    }
+}
+
+/// The text may leave out the dialect of these.
+fn full_name(name: &str) -> &str {
+    match name {
+        "module" => "builtin.module",
+        "unrealized_conversion_cast" => "builtin.unrealized_conversion_cast",
+        "return" => "func.return",
+        "call" => "func.call",
+        _ => name,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Types: immutable, cheap to clone, and compared by structure.
 
 mod layout;
+mod limits;
 mod scalar;
 
 use std::sync::Arc;

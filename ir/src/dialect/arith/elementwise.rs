@@ -36,3 +36,15 @@ impl Definition for Arith {
         }
     }
 }
+
+impl TextField for ArithOp {
+    fn blank() -> Self {
+        Self::AddI
+    }
+}
+
+impl TextField for Option<&'static str> {
+    fn blank() -> Self {
+        None
+    }
+}

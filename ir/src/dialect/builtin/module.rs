@@ -10,6 +10,10 @@ op_struct! {
 }
 
 impl Definition for ModuleOp {
+    fn is_isolated(&self) -> bool {
+        true
+    }
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Output);
     }

@@ -1,0 +1,32 @@
+//! Names from older versions of MLIR.
+
+/// Each old name, with what MLIR 22 has in its place.
+pub(crate) const RENAMED: &[(&str, &str)] = &[
+    ("arith.maxf", "arith.maximumf"),
+    ("arith.minf", "arith.minimumf"),
+    ("bufferization.to_memref", "bufferization.to_buffer"),
+    ("builtin.func", "func.func"),
+    ("func", "func.func"),
+    ("linalg.elemwise_binary", "linalg.elementwise"),
+    ("linalg.elemwise_unary", "linalg.elementwise"),
+    ("linalg.batch_matmul_transpose_a", "linalg.batch_matmul indexing_maps = [...]"),
+    ("linalg.batch_matmul_transpose_b", "linalg.batch_matmul indexing_maps = [...]"),
+    ("linalg.init_tensor", "tensor.empty"),
+    ("linalg.matmul_transpose_a", "linalg.matmul indexing_maps = [...]"),
+    ("linalg.matmul_transpose_b", "linalg.matmul indexing_maps = [...]"),
+    ("linalg.matmul_unsigned", "linalg.matmul {cast = #linalg.type_fn<cast_unsigned>}"),
+    ("linalg.pad_tensor", "tensor.pad"),
+    ("math.abs", "math.absf"),
+    ("memref.tensor_store", "bufferization.materialize_in_destination"),
+    ("scf.foreach_thread", "scf.forall"),
+    ("tensor.pack", "linalg.pack"),
+    ("tensor.unpack", "linalg.unpack"),
+    ("transform.structured.masked_vectorize", "transform.structured.vectorize"),
+    ("transform.structured.tile", "transform.structured.tile_using_for"),
+    ("transform.structured.tile_to_forall_op", "transform.structured.tile_using_forall"),
+    ("vector.extractelement", "vector.extract"),
+    ("vector.flat_transpose", "vector.transpose"),
+    ("vector.insertelement", "vector.insert"),
+    ("vector.matrix_multiply", "vector.contract"),
+    ("vector.splat", "vector.broadcast"),
+];
