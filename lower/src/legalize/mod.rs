@@ -1,1 +1,68 @@
-//! Turns the IR into LIR.
+//! From bufferized IR to LIR: the one translation that both back ends share.
+//!
+//! One walk over each function that the entry can reach. A vector becomes a list of machine
+//! registers, a memref the values of its descriptor, and structured control flow becomes blocks.
+//! The cost is linear in the number of registers that the ops touch.
+//!
+//! `ops` knows the IR's ops. It stands on `vector` (layout, shuffles, memory, reductions), `number`
+//! (arithmetic on every element type) and `math`.
+
+mod emitter;
+mod function;
+mod math;
+mod number;
+mod ops;
+mod program;
+mod value;
+mod vector;
+
+use cranelift_entity::SecondaryMap;
+use veclift_ir::{self as ir, Bytes, FunctionType, Name, OpId, Result, Span};
+use veclift_runtime::Buffer;
+
+use crate::lir::{self, FuncId, Isa};
+
+/// Translates the function `entry` and all that it calls. With `strict_fp`, nothing is fused or
+/// reordered unless an op demands it.
+pub fn legalize(module: &ir::Module, entry: OpId, isa: Isa, strict_fp: bool) -> Result<Legalized> {
+    program::Program::new(module, isa, strict_fp).translate(entry)
+}
+
+/// A program in LIR. Every function follows [`veclift_runtime::abi`].
+pub struct Legalized {
+    pub module: lir::Module,
+    pub entry: FuncId,
+    /// The function or the parallel loop that each LIR function came from.
+    pub origins: SecondaryMap<FuncId, Span>,
+    /// By status, less one.
+    pub sites: Vec<Site>,
+    /// By the index that the code passes to the host.
+    pub externals: Vec<External>,
+    pub data: Data,
+}
+
+/// A place where the code may fail.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub span: Span,
+    /// `{0}` stands for the first value in the context, and so on.
+    pub message: Name,
+}
+
+/// A function that the program calls but only declares.
+#[derive(Clone, Debug)]
+pub struct External {
+    pub name: Name,
+    pub ty: FunctionType,
+    pub span: Span,
+}
+
+/// The memory whose addresses are in the code, and which must therefore outlive it.
+#[derive(Default)]
+pub struct Data {
+    constants: Vec<Bytes>,
+    texts: Vec<Name>,
+    buffers: Vec<Buffer>,
+    /// Whether calls must take turns.
+    pub has_mutable_globals: bool,
+}

@@ -1,0 +1,144 @@
+//! The LIR builder, with the few control structures and the state that every lowering shares.
+
+use std::ops::{Deref, DerefMut};
+
+use crate::lir::{Address, Binary, Builder, IntCond, Slot, Type, Value, Values};
+
+pub struct Emitter {
+    builder: Builder,
+    /// Changes whenever memory may have changed, so that a value knows if it can be read again.
+    epoch: u32,
+    scratch: Option<(Slot, usize)>,
+}
+
+impl Emitter {
+    pub fn new(builder: Builder) -> Emitter {
+        Emitter { builder, epoch: 0, scratch: None }
+    }
+
+    pub fn into_builder(self) -> Builder {
+        self.builder
+    }
+
+    pub fn epoch(&self) -> u32 {
+        self.epoch
+    }
+
+    pub fn memory_may_change(&mut self) {
+        self.epoch += 1;
+    }
+
+    /// Forgets the changes since `epoch`, which were on a path that left the function.
+    pub fn resume_epoch(&mut self, epoch: u32) {
+        self.epoch = epoch;
+    }
+
+    /// The address of `bytes` in the frame, which are the caller's until the next request.
+    pub fn scratch(&mut self, bytes: usize) -> Value {
+        let slot = match self.scratch {
+            Some((slot, size)) if size >= bytes => slot,
+            _ => {
+                let size = bytes.next_power_of_two().max(64);
+                let slot = self.slot(size as u32, 16);
+                self.scratch = Some((slot, size));
+                slot
+            }
+        };
+        self.slot_address(slot)
+    }
+
+    pub fn icmp_imm(&mut self, cond: IntCond, a: Value, b: i64) -> Value {
+        let ty = self.ty(a);
+        let b = self.int(ty, b);
+        self.icmp(cond, a, b)
+    }
+
+    /// `base + index * stride`.
+    pub fn step(&mut self, base: Value, index: Value, stride: Value) -> Value {
+        let distance = self.mul(index, stride);
+        self.add(base, distance)
+    }
+
+    pub fn step_imm(&mut self, base: Value, index: Value, stride: i64) -> Value {
+        let stride = self.i64(stride);
+        self.step(base, index, stride)
+    }
+
+    pub fn pointer(&mut self, at: Address) -> Value {
+        self.binary_imm(Binary::Add, at.base, at.offset)
+    }
+
+    /// The bits of a float as an integer of the same width.
+    pub fn bits_of(&mut self, value: Value) -> Value {
+        let ty = self.ty(value).as_int();
+        self.bitcast(ty, value)
+    }
+
+    pub fn types_of(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.ty(value)).collect()
+    }
+
+    /// Runs `body` if `flag` is absent or set.
+    pub fn when(&mut self, flag: Option<Value>, body: impl FnOnce(&mut Self)) {
+        match flag.map(|flag| (flag, self.as_int(flag))) {
+            Some((_, Some(0))) => {}
+            None | Some((_, Some(_))) => body(self),
+            Some((flag, None)) => {
+                let (then, join) = (self.block(&[]), self.block(&[]));
+                self.branch(flag, then, &[], join, &[]);
+                self.enter(then);
+                body(self);
+                self.jump(join, &[]);
+                self.enter(join);
+            }
+        }
+    }
+
+    /// `usual`, unless the integer `condition` is not zero: then what `rare` computes, out of line.
+    pub fn unless_rarely(
+        &mut self,
+        condition: Value,
+        usual: Value,
+        rare: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let ty = self.ty(usual);
+        let (cold, join) = (self.cold_block(&[]), self.block(&[ty]));
+        self.branch(condition, cold, &[], join, &[usual]);
+        self.enter(cold);
+        let value = rare(self);
+        self.jump(join, &[value]);
+        self.enter(join);
+        self.params(join)[0]
+    }
+
+    /// A loop that runs at least once. `body` gives the next state, and whether to go on with it.
+    pub fn repeat(
+        &mut self,
+        initial: &[Value],
+        body: impl FnOnce(&mut Self, &[Value]) -> (Values, Value),
+    ) -> Values {
+        let types = self.types_of(initial);
+        let (head, exit) = (self.block(&types), self.block(&[]));
+        self.jump(head, initial);
+        self.enter(head);
+        let state = Values::from_slice(self.params(head));
+        let (next, again) = body(self, &state);
+        self.branch(again, head, &next, exit, &[]);
+        self.enter(exit);
+        next
+    }
+}
+
+impl Deref for Emitter {
+    type Target = Builder;
+
+    fn deref(&self) -> &Builder {
+        &self.builder
+    }
+}
+
+impl DerefMut for Emitter {
+    fn deref_mut(&mut self) -> &mut Builder {
+        &mut self.builder
+    }
+}

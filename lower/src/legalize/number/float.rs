@@ -1,0 +1,190 @@
+//! Floating-point arithmetic.
+
+use smallvec::SmallVec;
+use veclift_ir::dialect::FloatPredicate;
+use veclift_ir::dialect::arith::ArithOp::{self, *};
+use veclift_ir::dialect::arith::{Flags, Signature};
+
+use super::Element;
+use crate::legalize::emitter::Emitter;
+use crate::legalize::math::{self, Formula, Library};
+use crate::legalize::vector::Vector;
+use crate::lir::{Binary, FloatCond, Unary, Value};
+
+/// Multiplying up to this power stays within the error bound of the math functions.
+const MAX_MULTIPLIED_POWER: i64 = 4;
+
+impl Emitter {
+    pub(super) fn float_op(&mut self, op: ArithOp, flags: Flags, args: &[&Vector]) -> Vector {
+        let element = args[0].element;
+        if op == FPowI {
+            return self.float_to_integer_power(args[0], args[1]);
+        }
+        if element.is_half() {
+            return self.half_op(op, flags, args);
+        }
+        let (a, b) = (args[0], args[args.len().min(2) - 1]);
+        match (op, op.signature()) {
+            (CmpF(predicate), _) => {
+                self.map(Element::BOOL, [a, b], |e, [a, b]| e.compare_floats(predicate, a, b))
+            }
+            (_, Signature::FloatTest) => self.classify(op, a, element),
+            (Fma, _) => self.map(element, [a, b, args[2]], |e, [a, b, c]| e.fma(a, b, c)),
+            (ClampF, _) => self.map(element, [a, b, args[2]], |e, [x, low, high]| {
+                let x = e.arithmetic(MinimumF, flags, x, high);
+                e.arithmetic(MaximumF, flags, x, low)
+            }),
+            _ => self.map(element, [a, b], |e, [a, b]| e.arithmetic(op, flags, a, b)),
+        }
+    }
+
+    /// `op` on registers of `f32` or `f64`. One of a single operand ignores `b`.
+    pub fn arithmetic(&mut self, op: ArithOp, flags: Flags, a: Value, b: Value) -> Value {
+        let fuses = flags.contains(Flags::CONTRACT);
+        let no_nans = flags.contains(Flags::NNAN);
+        let is_plain = no_nans && (flags.contains(Flags::NSZ) || matches!(op, MinNumF | MaxNumF));
+        match op {
+            AddF if fuses => self.fadd_fusing(a, b),
+            SubF if fuses => self.fsub_fusing(a, b),
+            MulF if fuses => self.binary(Binary::FmulFusing, a, b),
+            AddF => self.fadd(a, b),
+            SubF => self.fsub(a, b),
+            MulF => self.fmul(a, b),
+            DivF => self.fdiv(a, b),
+            MinimumF | MinNumF if is_plain => self.binary(Binary::FastMin, a, b),
+            MaximumF | MaxNumF if is_plain => self.binary(Binary::FastMax, a, b),
+            MinimumF => self.binary(Binary::Minimum, a, b),
+            MaximumF => self.binary(Binary::Maximum, a, b),
+            MinNumF => self.binary(Binary::MinNum, a, b),
+            MaxNumF => self.binary(Binary::MaxNum, a, b),
+            NegF => self.unary(Unary::Fneg, a),
+            AbsF => self.unary(Unary::Fabs, a),
+            Sqrt => self.unary(Unary::Sqrt, a),
+            Floor => self.unary(Unary::Floor, a),
+            Ceil => self.unary(Unary::Ceil, a),
+            Trunc => self.unary(Unary::Trunc, a),
+            RoundEven => self.unary(Unary::Nearest, a),
+            Round => Formula::on(self, a).round(a),
+            Rsqrt => Formula::on(self, a).rsqrt(a),
+            CopySign => Formula::on(self, a).copysign(a, b),
+            _ => math::apply(self, math_function(op), a, b),
+        }
+    }
+
+    fn half_op(&mut self, op: ArithOp, flags: Flags, args: &[&Vector]) -> Vector {
+        let (element, x) = (args[0].element, args[0]);
+        let magnitude = |e: &mut Emitter, x| e.wrap(x, 15);
+        match op {
+            NegF => return self.map(element, [x], |e, [x]| e.binary_imm(Binary::Xor, x, 0x8000)),
+            AbsF => return self.map(element, [x], |e, [x]| magnitude(e, x)),
+            CopySign => {
+                return self.map(element, [x, args[1]], |e, [x, sign]| {
+                    let (x, sign) = (magnitude(e, x), e.binary_imm(Binary::And, sign, 0x8000));
+                    e.or(x, sign)
+                });
+            }
+            _ => {}
+        }
+        // Rounding a fused sum to `f32` and again to a half could differ from rounding it once.
+        let wide = if op == Fma { Element::F64 } else { Element::F32 };
+        let args: SmallVec<[Vector; 3]> = args.iter().map(|x| self.resize_float(x, wide)).collect();
+        if op.signature() == Signature::FloatTest {
+            return self.classify(op, &args[0], element);
+        }
+        let result = self.float_op(op, flags, &args.iter().collect::<SmallVec<[_; 3]>>());
+        if result.element == wide { self.resize_float(&result, element) } else { result }
+    }
+
+    /// The tests of a number's class, where `x` holds a number of type `original`.
+    fn classify(&mut self, op: ArithOp, x: &Vector, original: Element) -> Vector {
+        let least_normal = match original {
+            Element::F16 => half::f16::MIN_POSITIVE.into(),
+            Element::F64 => f64::MIN_POSITIVE,
+            _ => f32::MIN_POSITIVE.into(),
+        };
+        self.map(Element::BOOL, [x], |e, [x]| {
+            let mut formula = Formula::on(e, x);
+            let size = formula.unary(Unary::Fabs, x);
+            match op {
+                IsNan => formula.compare(x, FloatCond::Uno, x),
+                IsInf => formula.compare(size, FloatCond::Oeq, f64::INFINITY),
+                IsFinite => formula.compare(size, FloatCond::Olt, f64::INFINITY),
+                _ => {
+                    let is_finite = formula.compare(size, FloatCond::Olt, f64::INFINITY);
+                    let is_large = formula.compare(size, FloatCond::Oge, least_normal);
+                    formula.and(is_finite, is_large)
+                }
+            }
+        })
+    }
+
+    fn float_to_integer_power(&mut self, base: &Vector, exponent: &Vector) -> Vector {
+        let first = exponent.registers[0];
+        let is_uniform = exponent.registers.iter().all(|&r| self.as_int(r) == self.as_int(first));
+        let constant = self.as_int(first).filter(|_| is_uniform && exponent.element.bits() > 3);
+        if let Some(count @ 1..=MAX_MULTIPLIED_POWER) = constant {
+            let multiply = |power: Vector, _| self.combine(MulF, Flags::NONE, &power, base);
+            return (1..count).fold(base.clone(), multiply);
+        }
+        let wide = self.resize_float(base, Element::F64);
+        let exponent = self.cast(SIToFP, exponent, Element::F64);
+        let power = self.combine(PowF, Flags::NONE, &wide, &exponent);
+        self.resize_float(&power, base.element)
+    }
+
+    fn compare_floats(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> Value {
+        let cond = match predicate {
+            FloatPredicate::False | FloatPredicate::True => {
+                let ty = self.ty(a).condition();
+                let truth = if ty.is_vector() { -1 } else { 1 };
+                return self.int(ty, if predicate == FloatPredicate::True { truth } else { 0 });
+            }
+            FloatPredicate::Oeq => FloatCond::Oeq,
+            FloatPredicate::Ogt => FloatCond::Ogt,
+            FloatPredicate::Oge => FloatCond::Oge,
+            FloatPredicate::Olt => FloatCond::Olt,
+            FloatPredicate::Ole => FloatCond::Ole,
+            FloatPredicate::One => FloatCond::One,
+            FloatPredicate::Ord => FloatCond::Ord,
+            FloatPredicate::Ueq => FloatCond::Ueq,
+            FloatPredicate::Ugt => FloatCond::Ugt,
+            FloatPredicate::Uge => FloatCond::Uge,
+            FloatPredicate::Ult => FloatCond::Ult,
+            FloatPredicate::Ule => FloatCond::Ule,
+            FloatPredicate::Une => FloatCond::Une,
+            FloatPredicate::Uno => FloatCond::Uno,
+        };
+        self.fcmp(cond, a, b)
+    }
+}
+
+fn math_function(op: ArithOp) -> Library {
+    match op {
+        Acos => Library::Acos,
+        Acosh => Library::Acosh,
+        Asin => Library::Asin,
+        Asinh => Library::Asinh,
+        Atan => Library::Atan,
+        Atan2 => Library::Atan2,
+        Atanh => Library::Atanh,
+        Cbrt => Library::Cbrt,
+        Cos => Library::Cos,
+        Cosh => Library::Cosh,
+        Erf => Library::Erf,
+        Erfc => Library::Erfc,
+        Exp => Library::Exp,
+        Exp2 => Library::Exp2,
+        ExpM1 => Library::Expm1,
+        Log => Library::Log,
+        Log10 => Library::Log10,
+        Log1p => Library::Log1p,
+        Log2 => Library::Log2,
+        PowF => Library::Pow,
+        RemF => Library::Remainder,
+        Sin | SinCos => Library::Sin,
+        Sinh => Library::Sinh,
+        Tan => Library::Tan,
+        Tanh => Library::Tanh,
+        _ => unreachable!("{op:?} is not a math function"),
+    }
+}

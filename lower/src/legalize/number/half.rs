@@ -1,0 +1,107 @@
+//! `f16` and `bf16` to and from `f32`, rounding to nearest with ties to even.
+
+use super::Element;
+use crate::legalize::emitter::Emitter;
+use crate::legalize::math::Formula;
+use crate::legalize::vector::Vector;
+use crate::lir::{Convert, FloatCond, IntCond, Lane, Type, Unary, Value};
+
+const WORD: Element = Element::Int(32);
+/// How many more fraction bits an `f32` has than an `f16`.
+const EXTRA_FRACTION: i64 = 13;
+/// The difference of their exponent biases.
+const REBIAS: i64 = 127 - 15;
+const F16_INFINITY: i64 = 0x7c00;
+
+impl Emitter {
+    pub(super) fn widen_half(&mut self, x: &Vector) -> Vector {
+        if x.element == Element::F16 && self.isa().f16 {
+            return self.convert_half(x, Convert::HalfToFloat, Element::F32);
+        }
+        let words = self.convert_lanes(x, Convert::Zext, WORD);
+        self.map(Element::F32, [&words], |e, [word]| {
+            let mut formula = Formula { ty: e.ty(word).with_lane(Lane::F32), e };
+            let bits = match x.element {
+                Element::F16 => formula.widen_f16(word),
+                _ => formula.shl(word, 16),
+            };
+            formula.float(bits)
+        })
+    }
+
+    pub(super) fn narrow_to_half(&mut self, x: &Vector, to: Element) -> Vector {
+        if to == Element::F16 && self.isa().f16 {
+            return self.convert_half(x, Convert::FloatToHalf, to);
+        }
+        let words = self.map(WORD, [x], |e, [x]| match to {
+            Element::F16 => Formula::on(e, x).round_to_f16(x),
+            _ => Formula::on(e, x).round_to_bf16(x),
+        });
+        self.convert_lanes(&words, Convert::Truncate, to)
+    }
+
+    /// By the target's instruction, which only takes vectors.
+    fn convert_half(&mut self, x: &Vector, kind: Convert, to: Element) -> Vector {
+        if !x.grid.is_scalar() {
+            return self.convert_lanes(x, kind, to);
+        }
+        let lanes = self.splat(Type::vector(x.grid.lane, 16), x.registers[0]);
+        let converted = self.convert(kind, Type::vector(to.lane(), 16), lanes);
+        let scalar = self.extract(converted, 0);
+        Vector::scalar(self, to, scalar)
+    }
+}
+
+impl Formula<'_> {
+    /// Multiplying corrects the exponent and normalises subnormals.
+    fn widen_f16(&mut self, half: Value) -> Value {
+        let magnitude = self.and(half, 0x7fff);
+        let shifted = self.shl(magnitude, EXTRA_FRACTION);
+        let small = self.float(shifted);
+        let scaled = self.mul(small, 2f64.powi(REBIAS as i32));
+        let finite = self.bits(scaled);
+        let is_special = self.int_compare(magnitude, IntCond::Sgt, F16_INFINITY - 1);
+        let special = self.or(shifted, 0x7f80_0000);
+        let bits = self.select(is_special, special, finite);
+        let sign = self.xor(half, magnitude);
+        let sign = self.shl(sign, 16);
+        self.or(bits, sign)
+    }
+
+    fn round_to_f16(&mut self, x: Value) -> Value {
+        let size = self.unary(Unary::Fabs, x);
+        let bits = self.bits(size);
+        let rebiased = self.int_sub(bits, REBIAS << 23);
+        let normal = self.shift_rounding(rebiased, EXTRA_FRACTION);
+        let normal = self.int_min(normal, F16_INFINITY);
+        // Floats just above 1/2 are spaced like the subnormals of an `f16`.
+        let aligned = self.add(size, 0.5);
+        let aligned = self.bits(aligned);
+        let subnormal = self.int_sub(aligned, i64::from(0.5f32.to_bits()));
+        let is_small = self.compare(size, FloatCond::Olt, f64::from(half::f16::MIN_POSITIVE));
+        let half = self.select(is_small, subnormal, normal);
+        let is_nan = self.compare(x, FloatCond::Uno, x);
+        let half = self.select(is_nan, 0x7e00, half);
+        let bits = self.bits(x);
+        let top = self.ushr(bits, 16);
+        let sign = self.and(top, 0x8000);
+        self.or(half, sign)
+    }
+
+    fn round_to_bf16(&mut self, x: Value) -> Value {
+        let bits = self.bits(x);
+        let rounded = self.shift_rounding(bits, 16);
+        let top = self.ushr(bits, 16);
+        let quiet = self.or(top, 0x40);
+        let is_nan = self.compare(x, FloatCond::Uno, x);
+        self.select(is_nan, quiet, rounded)
+    }
+
+    fn shift_rounding(&mut self, bits: Value, amount: i64) -> Value {
+        let kept = self.ushr(bits, amount);
+        let odd = self.and(kept, 1);
+        let biased = self.int_add(bits, (1 << (amount - 1)) - 1);
+        let rounded = self.int_add(biased, odd);
+        self.ushr(rounded, amount)
+    }
+}

@@ -1,0 +1,198 @@
+//! Integer arithmetic at any width.
+
+use veclift_ir::dialect::IntPredicate;
+use veclift_ir::dialect::arith::ArithOp::{self, *};
+
+use super::Element;
+use crate::legalize::emitter::Emitter;
+use crate::legalize::vector::Vector;
+use crate::lir::{Binary, IntCond, Lane, Unary, Value, Values};
+
+impl Emitter {
+    pub(super) fn integer_op(&mut self, op: ArithOp, args: &[&Vector]) -> Vector {
+        let (a, element) = (args[0], args[0].element);
+        let is_mask = element == Element::BOOL && !a.grid.is_scalar();
+        let resized = is_mask.then(|| self.with_mask_lane(args[args.len() - 1], a.grid.lane));
+        let b = resized.as_ref().unwrap_or(args[args.len() - 1]);
+        let bits = element.bits();
+        match op {
+            CmpI(predicate) => {
+                self.map(Element::BOOL, [a, b], |e, [a, b]| e.compare_ints(predicate, bits, a, b))
+            }
+            _ if is_mask && !matches!(op, AndI | OrI | XorI) => {
+                self.map(element, [a, b], |e, masks| {
+                    let [a, b] = masks.map(|mask| e.wrap(mask, 1));
+                    let bit = e.integer(op, 1, a, b);
+                    e.negate(bit)
+                })
+            }
+            _ => self.map(element, [a, b], |e, [a, b]| e.integer(op, bits, a, b)),
+        }
+    }
+
+    /// `op` on registers of `bits`-bit integers. One of a single operand ignores `b`.
+    pub fn integer(&mut self, op: ArithOp, bits: u32, a: Value, b: Value) -> Value {
+        let spare = self.ty(a).lane().bits() - bits;
+        let wide = match op {
+            AndI => return self.and(a, b),
+            OrI => return self.or(a, b),
+            XorI => return self.xor(a, b),
+            MinUI => return self.binary(Binary::Umin, a, b),
+            MaxUI => return self.binary(Binary::Umax, a, b),
+            AddI | AddUIExtended => self.add(a, b),
+            SubI => self.sub(a, b),
+            MulI | MulSIExtended | MulUIExtended => self.mul(a, b),
+            DivUI => self.binary(Binary::Udiv, a, b),
+            RemUI => self.binary(Binary::Urem, a, b),
+            ShLI => self.binary(Binary::Shl, a, b),
+            ShRUI => self.binary(Binary::Ushr, a, b),
+            CeilDivUI => {
+                let (quotient, inexact) = self.divide(Binary::Udiv, a, b);
+                self.count_if(Binary::Add, quotient, inexact)
+            }
+            Ctpop => self.unary(Unary::Popcount, a),
+            Ctlz => {
+                let zeros = self.unary(Unary::LeadingZeros, a);
+                self.binary_imm(Binary::Sub, zeros, spare.into())
+            }
+            Cttz => {
+                let stopped =
+                    if spare == 0 { a } else { self.binary_imm(Binary::Or, a, 1 << bits) };
+                self.unary(Unary::TrailingZeros, stopped)
+            }
+            _ => self.signed_integer(op, bits, a, b),
+        };
+        self.wrap(wide, bits)
+    }
+
+    fn signed_integer(&mut self, op: ArithOp, bits: u32, a: Value, b: Value) -> Value {
+        let amount = b;
+        let (a, b) = (self.sign_extend(a, bits), self.sign_extend(b, bits));
+        match op {
+            AbsI => self.unary(Unary::Abs, a),
+            ShRSI => self.binary(Binary::Sshr, a, amount),
+            MinSI => self.binary(Binary::Smin, a, b),
+            MaxSI => self.binary(Binary::Smax, a, b),
+            DivSI => self.binary(Binary::Sdiv, a, b),
+            RemSI => self.binary(Binary::Srem, a, b),
+            CeilDivSI | FloorDivSI => {
+                let (quotient, inexact) = self.divide(Binary::Sdiv, a, b);
+                let (direction, sign) = match op {
+                    CeilDivSI => (Binary::Add, IntCond::Sge),
+                    _ => (Binary::Sub, IntCond::Slt),
+                };
+                let signs = self.xor(a, b);
+                let rounded_away = self.icmp_imm(sign, signs, 0);
+                let adjust = self.and(inexact, rounded_away);
+                self.count_if(direction, quotient, adjust)
+            }
+            IPowI => self.integer_power(bits, a, b),
+            _ => unreachable!("{op:?} is not an integer op"),
+        }
+    }
+
+    /// The quotient, and whether there is a remainder.
+    fn divide(&mut self, division: Binary, a: Value, b: Value) -> (Value, Value) {
+        let quotient = self.binary(division, a, b);
+        let product = self.mul(quotient, b);
+        (quotient, self.icmp(IntCond::Ne, product, a))
+    }
+
+    /// Adds or subtracts 1 where `condition` holds.
+    fn count_if(&mut self, direction: Binary, value: Value, condition: Value) -> Value {
+        let stepped = self.binary_imm(direction, value, 1);
+        self.select(condition, stepped, value)
+    }
+
+    /// By squaring, over all bits. A negative exponent gives 0 unless the base is 1 or -1.
+    fn integer_power(&mut self, bits: u32, base: Value, exponent: Value) -> Value {
+        let ty = self.ty(base);
+        let (zero, one, rounds) = (self.int(ty, 0), self.int(ty, 1), self.i64(bits.into()));
+        let state = self.repeat(&[one, base, exponent, rounds], |e, state| {
+            let (power, square, rest) = (state[0], state[1], state[2]);
+            let (bit, product) = (e.and(rest, one), e.mul(power, square));
+            let is_set = e.icmp(IntCond::Ne, bit, zero);
+            let rounds = e.binary_imm(Binary::Sub, state[3], 1);
+            let power = e.select(is_set, product, power);
+            let next = [power, e.mul(square, square), e.binary(Binary::Ushr, rest, one), rounds];
+            (Values::from_slice(&next), rounds)
+        });
+        let magnitude = self.unary(Unary::Abs, base);
+        let shrinks = self.icmp(IntCond::Ne, magnitude, one);
+        let is_negative = self.icmp(IntCond::Slt, exponent, zero);
+        let vanishes = self.and(shrinks, is_negative);
+        self.select(vanishes, zero, state[0])
+    }
+
+    fn compare_ints(&mut self, predicate: IntPredicate, bits: u32, a: Value, b: Value) -> Value {
+        let (cond, signed) = match predicate {
+            IntPredicate::Eq => (IntCond::Eq, false),
+            IntPredicate::Ne => (IntCond::Ne, false),
+            IntPredicate::Slt => (IntCond::Slt, true),
+            IntPredicate::Sle => (IntCond::Sle, true),
+            IntPredicate::Sgt => (IntCond::Sgt, true),
+            IntPredicate::Sge => (IntCond::Sge, true),
+            IntPredicate::Ult => (IntCond::Ult, false),
+            IntPredicate::Ule => (IntCond::Ule, false),
+            IntPredicate::Ugt => (IntCond::Ugt, false),
+            IntPredicate::Uge => (IntCond::Uge, false),
+        };
+        let [a, b] = [a, b].map(|x| if signed { self.sign_extend(x, bits) } else { x });
+        self.icmp(cond, a, b)
+    }
+
+    pub(super) fn carry(&mut self, a: &Vector, b: &Vector) -> Vector {
+        let sum = self.integer_op(AddI, &[a, b]);
+        self.integer_op(CmpI(IntPredicate::Ult), &[&sum, a])
+    }
+
+    /// The upper half of the product of twice the width.
+    pub(super) fn high_product(&mut self, signed: bool, a: &Vector, b: &Vector) -> Vector {
+        let bits = a.element.bits();
+        let whole = a.element.in_memory();
+        let [wide_a, wide_b] = [a, b].map(|x| self.resize_int(x, signed, whole));
+        let high = self.map(whole, [&wide_a, &wide_b], |e, operands| {
+            let [a, b] = operands.map(|x| if signed { e.sign_extend(x, whole.bits()) } else { x });
+            let high = e.binary(if signed { Binary::SmulHigh } else { Binary::UmulHigh }, a, b);
+            let spare = e.ty(a).lane().bits() - bits;
+            if spare == 0 {
+                return high;
+            }
+            let low = e.mul(a, b);
+            let low = e.binary_imm(Binary::Ushr, low, bits.into());
+            let high = e.binary_imm(Binary::Shl, high, spare.into());
+            let joined = e.or(high, low);
+            e.wrap(joined, whole.bits())
+        });
+        self.resize_int(&high, false, a.element)
+    }
+
+    /// Clears all but the low `bits` of each lane.
+    pub fn wrap(&mut self, value: Value, bits: u32) -> Value {
+        if bits >= self.ty(value).lane().bits() {
+            return value;
+        }
+        self.binary_imm(Binary::And, value, Element::Int(bits).ones() as i64)
+    }
+
+    /// Fills each lane with the sign of its low `bits`.
+    pub fn sign_extend(&mut self, value: Value, bits: u32) -> Value {
+        let ty = self.ty(value);
+        match ty.lane().bits() - bits {
+            0 => value,
+            _ if !ty.is_vector() && matches!(bits, 8 | 16) => {
+                self.sext_low(Lane::int(bits as usize / 8), value)
+            }
+            spare => {
+                let raised = self.binary_imm(Binary::Shl, value, spare.into());
+                self.binary_imm(Binary::Sshr, raised, spare.into())
+            }
+        }
+    }
+
+    pub fn negate(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        let zero = self.int(ty, 0);
+        self.sub(zero, value)
+    }
+}

@@ -1,0 +1,253 @@
+//! New buffers: on the heap, in the frame, in globals and in the caller's results.
+
+use rustc_hash::FxHashSet;
+use veclift_ir::dialect::{memref, veclift};
+use veclift_ir::{self as ir, Attribute, DYNAMIC, Layout, OpId, Result, limits};
+use veclift_runtime::abi::{self, Context, Host};
+
+use crate::legalize::function::{Lowering, SLOT_BYTES};
+use crate::legalize::value::{Descriptor, Lowered, element_bytes, strided};
+use crate::lir::{Address, Binary, IntCond, Type, Value, Values};
+
+/// The most bytes of one frame that buffers may take. The rest go to the heap.
+const MAX_FRAME_BYTES: usize = 32 << 10;
+
+impl Lowering<'_, '_> {
+    pub(super) fn alloc(&mut self, id: OpId, sizes: &[ir::Value], symbols: &[ir::Value]) {
+        let mut buffer = self.plan_buffer(id, sizes, symbols);
+        buffer.root = self.allocate(id, buffer.extent);
+        self.define_memref(self.module.result(id), &buffer);
+    }
+
+    /// The frame is only for buffers that cannot be used after their block has run again or their
+    /// function has returned. One that can stays on the heap until the call ends.
+    pub(super) fn alloca(&mut self, id: OpId, op: &memref::Alloca) {
+        let result = self.module.result(id);
+        let mut buffer = self.plan_buffer(id, &op.sizes, &op.symbols);
+        let is_local = !self.may_escape(result);
+        let bytes = self
+            .e
+            .as_int(buffer.extent)
+            .filter(|_| is_local && self.alignment(id) <= abi::BUFFER_ALIGNMENT as i64);
+        buffer.root =
+            bytes.and_then(|bytes| self.frame_memory(bytes as usize)).unwrap_or_else(|| {
+                let root = self.allocate(id, buffer.extent);
+                let regions =
+                    self.module.parent(id).map_or(&[][..], |parent| self.module.regions(parent));
+                if is_local
+                    && regions
+                        .iter()
+                        .any(|region| region.first().copied() == self.module.block_of(id))
+                {
+                    self.scoped.push(root);
+                }
+                root
+            });
+        self.define_memref(result, &buffer);
+    }
+
+    /// Releases the allocas on the heap but for the first `kept`.
+    pub fn release_scoped(&mut self, kept: usize) {
+        for index in kept..self.scoped.len() {
+            self.call_host(Host::RELEASE, &[self.scoped[index]], None);
+        }
+    }
+
+    pub(super) fn dealloc(&mut self, op: &memref::Dealloc) {
+        let root = self.root_of(op.memref).root;
+        self.call_host(Host::RELEASE, &[root], None);
+    }
+
+    /// Memory for the descriptor, of at most this rank, of the unranked result of `id`.
+    pub(super) fn descriptor_memory(&mut self, id: OpId, rank: usize) -> Value {
+        let bytes = abi::descriptor::len(rank) * SLOT_BYTES as usize;
+        if !self.may_escape(self.module.result(id))
+            && let Some(address) = self.frame_memory(bytes)
+        {
+            return address;
+        }
+        let bytes = self.e.i64(bytes as i64);
+        let address = self.ask_host(Host::ALLOCATE_DESCRIPTOR, &[bytes], Type::I64);
+        self.require_memory(id, address, bytes);
+        address
+    }
+
+    pub(super) fn result_buffer(&mut self, id: OpId, op: &veclift::ResultBuffer) {
+        let mut buffer = self.plan_buffer(id, &op.sizes, &[]);
+        let position = self.e.i64(op.position as i64);
+        let (ask, done) = (self.e.block(&[]), self.e.block(&[Type::I64]));
+        let given = self.e.load(Type::I64, Address::new(self.context, Context::RESULTS.into()));
+        let given = self.load_field(given.into(), op.position);
+        self.e.branch(given, done, &[given], ask, &[]);
+        self.e.enter(ask);
+        let sizes = self.e.scratch(buffer.sizes.len() * SLOT_BYTES as usize);
+        self.store_fields(sizes.into(), buffer.sizes.iter().copied());
+        let root = self.ask_host(Host::RESULT, &[position, sizes], Type::I64);
+        self.require(root, id, "there is no buffer for this result", |_| Values::new());
+        self.e.jump(done, &[root]);
+        self.e.enter(done);
+        buffer.root = self.e.params(done)[0];
+        self.define_memref(self.module.result(id), &buffer);
+    }
+
+    pub(super) fn get_global(&mut self, id: OpId, op: &memref::GetGlobal) -> Result<()> {
+        let global = self.program.symbol(&op.name, id)?;
+        let result = self.module.result(id);
+        if self
+            .module
+            .ty(result)
+            .strided()
+            .is_some_and(|layout| layout != ir::Strided::row_major(self.module.ty(result).shape()))
+        {
+            return Err(self.fault(global, "a global must have the row-major layout"));
+        }
+        let buffer = self.program.global(global)?;
+        let fields = [buffer.address, buffer.bytes, buffer.is_writable.into()];
+        self.define_fields(result, |this, field| {
+            this.e.i64(fields.get(field).map_or(0, |&n| n as i64))
+        });
+        Ok(())
+    }
+
+    /// Any buffer of the type will do, and one of its own is safe to use.
+    pub(super) fn poison_memref(&mut self, id: OpId) {
+        let result = self.module.result(id);
+        let ty = self.module.ty(result);
+        let zero = self.e.i64(0);
+        let layout = strided(ty);
+        let mut known = |numbers: &[i64]| {
+            numbers.iter().map(|&n| self.e.i64(if n == DYNAMIC { 0 } else { n })).collect()
+        };
+        let (sizes, strides, offset): (Values, Values, Values) =
+            (known(ty.shape()), known(&layout.strides), known(&[layout.offset]));
+        let mut buffer = self.measure(id, offset[0], sizes, strides);
+        buffer.root = self.allocate(id, buffer.extent);
+        if ty.is_ranked() {
+            return self.define_memref(result, &buffer);
+        }
+        let descriptor = self.descriptor_memory(id, 0);
+        self.store_fields(descriptor.into(), buffer.fields());
+        self.define(result, Lowered::Unranked { rank: zero, descriptor });
+    }
+
+    /// The descriptor of the new buffer that `id` gives, but for its root.
+    fn plan_buffer(&mut self, id: OpId, sizes: &[ir::Value], symbols: &[ir::Value]) -> Descriptor {
+        let result = self.module.result(id);
+        let (ty, sizes) = (self.module.ty(result), self.sizes_of(result, sizes));
+        let symbols = self.scalars(symbols);
+        let (zero, one) = (self.e.i64(0), self.e.i64(1));
+        match &ty.as_memref().expect("a new buffer has a rank").layout {
+            Layout::Strided(layout) => {
+                let mut symbols = symbols.into_iter();
+                let mut known = |n: i64| {
+                    if n == DYNAMIC { symbols.next().unwrap_or(zero) } else { self.e.i64(n) }
+                };
+                let (offset, strides) =
+                    (known(layout.offset), layout.strides.iter().map(|&n| known(n)).collect());
+                self.measure(id, offset, sizes, strides)
+            }
+            Layout::Map(map) if !map.is_identity() && ty.strided().is_some() => {
+                let rank = sizes.len();
+                let at = |this: &mut Self, unit: usize| {
+                    let point: Values =
+                        (0..rank).map(|dim| if dim == unit { one } else { zero }).collect();
+                    this.affine_expr(&map.results()[0], &point, &symbols)
+                };
+                let offset = at(self, rank);
+                let stride = |dim| {
+                    let next = at(self, dim);
+                    self.e.sub(next, offset)
+                };
+                let strides = (0..rank).map(stride).collect();
+                self.measure(id, offset, sizes, strides)
+            }
+            _ => {
+                let bytes = self.e.i64(element_bytes(ty) as i64);
+                let extent = sizes.iter().fold(bytes, |bytes, &size| self.e.mul(bytes, size));
+                let strides = self.dense_strides(&sizes);
+                Descriptor { root: zero, extent, writable: one, offset: zero, sizes, strides }
+            }
+        }
+    }
+
+    /// Finds the extent of a new buffer with any layout, and checks that it starts at its root.
+    fn measure(&mut self, id: OpId, offset: Value, sizes: Values, strides: Values) -> Descriptor {
+        let bytes = element_bytes(self.module.ty(self.module.result(id))) as i64;
+        let limit = limits::MAX_BUFFER_BYTES / bytes;
+        let (zero, one) = (self.e.i64(0), self.e.i64(1));
+        let mut fits = self.e.icmp_imm(IntCond::Ule, offset, limit);
+        let (mut lowest, mut count) = (offset, self.e.add(offset, one));
+        for (&size, &stride) in sizes.iter().zip(&strides) {
+            let steps = self.e.binary(Binary::Smax, size, one);
+            let steps = self.e.sub(steps, one);
+            let (reach, high) =
+                (self.e.mul(steps, stride), self.e.binary(Binary::SmulHigh, steps, stride));
+            let sign = self.e.binary_imm(Binary::Sshr, reach, 63);
+            let is_exact = self.e.icmp(IntCond::Eq, high, sign);
+            let shifted = self.e.binary_imm(Binary::Add, reach, limit);
+            let is_small = self.e.icmp_imm(IntCond::Ule, shifted, 2 * limit);
+            fits = [is_exact, is_small].into_iter().fold(fits, |fits, flag| self.e.and(fits, flag));
+            let (down, up) = (
+                self.e.binary(Binary::Smin, reach, zero),
+                self.e.binary(Binary::Smax, reach, zero),
+            );
+            (lowest, count) = (self.e.add(lowest, down), self.e.add(count, up));
+        }
+        let starts_inside = self.e.icmp(IntCond::Sge, lowest, zero);
+        let fits = self.e.and(fits, starts_inside);
+        self.require(fits, id, "the layout reaches before its buffer or too far", |_| {
+            Values::new()
+        });
+        let extent = self.e.binary_imm(Binary::Mul, count, bytes);
+        Descriptor { root: zero, extent, writable: one, offset, sizes, strides }
+    }
+
+    fn allocate(&mut self, id: OpId, bytes: Value) -> Value {
+        let alignment = self.alignment(id);
+        let alignment = self.e.i64(alignment);
+        let root = self.ask_host(Host::ALLOCATE, &[bytes, alignment], Type::I64);
+        self.require_memory(id, root, bytes);
+        root
+    }
+
+    fn require_memory(&mut self, id: OpId, address: Value, bytes: Value) {
+        self.require(address, id, "{0} bytes cannot be allocated", |_| {
+            Values::from_slice(&[bytes])
+        });
+    }
+
+    fn alignment(&self, id: OpId) -> i64 {
+        match self.module.attributes(id).get("alignment") {
+            Some(Attribute::Number(n)) if n.signed() > 0 && n.bits().is_power_of_two() => {
+                n.signed()
+            }
+            _ => 1,
+        }
+    }
+
+    fn frame_memory(&mut self, bytes: usize) -> Option<Value> {
+        let bytes = bytes.max(1).checked_next_multiple_of(abi::BUFFER_ALIGNMENT)?;
+        self.frame_bytes =
+            self.frame_bytes.checked_add(bytes).filter(|&sum| sum <= MAX_FRAME_BYTES)?;
+        let slot = self.e.slot(bytes as u32, abi::BUFFER_ALIGNMENT as u32);
+        Some(self.e.slot_address(slot))
+    }
+
+    /// Whether a terminator may pass on `memref` or a view of it.
+    fn may_escape(&self, memref: ir::Value) -> bool {
+        let module = self.module;
+        let (mut pending, mut seen) = (vec![memref], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            for user in module.users(value) {
+                if module.op(user).definition().is_terminator() || !module.regions(user).is_empty()
+                {
+                    return true;
+                }
+                let views =
+                    module.results(user).iter().filter(|&&view| module.ty(view).is_memref());
+                pending.extend(views.filter(|&&view| seen.insert(view)));
+            }
+        }
+        false
+    }
+}

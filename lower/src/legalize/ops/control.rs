@@ -1,0 +1,181 @@
+//! Structured control flow. Loops test at the bottom.
+
+use veclift_ir::dialect::scf;
+use veclift_ir::{self as ir, OpId, Result};
+
+use crate::legalize::function::Lowering;
+use crate::legalize::number::Element;
+use crate::legalize::value::Lowered;
+use crate::legalize::vector::{Registers, Vector};
+use crate::lir::{Binary, Block, IntCond, Type, Value};
+
+impl Lowering<'_, '_> {
+    pub(super) fn for_loop(&mut self, id: OpId, op: &scf::For) -> Result<()> {
+        let body = self.module.body(id);
+        let (&index, carried) =
+            self.module.arguments(body).split_first().expect("a loop has an index");
+        // Counting in 64 bits, a narrower index cannot overflow.
+        let element = self.element(index);
+        let [lower, upper, step] =
+            [op.lower, op.upper, op.step].map(|bound| self.word(bound, !op.unsigned));
+        let below = if op.unsigned { IntCond::Ult } else { IntCond::Slt };
+        let end = self.loop_end(lower, upper, step, below, element == Element::INDEX);
+
+        let mut initial = self.flatten(&op.inits);
+        initial.insert(0, lower);
+        let types = self.e.types_of(&initial);
+        let (head, exit) = (self.e.block(&types), self.e.block(&types[1..]));
+        let runs = self.e.icmp(below, lower, upper);
+        self.e.branch(runs, head, &initial, exit, &initial[1..]);
+
+        let params = self.enter(head);
+        let counter = Vector::scalar(&self.e, Element::INDEX, params[0]);
+        let narrowed = self.e.resize_int(&counter, false, element);
+        self.define(index, Lowered::Scalar(narrowed.registers[0]));
+        self.unflatten(carried, &params[1..]);
+        let mut next = self.scoped_block(body)?;
+        next.insert(0, self.e.add(params[0], step));
+        let again = match end {
+            LoopEnd::NextBelow(upper) => self.e.icmp(below, next[0], upper),
+            LoopEnd::NextIs(end) => self.e.icmp(IntCond::Ne, next[0], end),
+            LoopEnd::IndexBelow(limit) => self.e.icmp(below, params[0], limit),
+        };
+        self.e.branch(again, head, &next, exit, &next[1..]);
+        self.enter_with(exit, self.module.results(id));
+        Ok(())
+    }
+
+    /// The cheapest test that is right even if the step past the last index wraps around.
+    fn loop_end(
+        &mut self,
+        lower: Value,
+        upper: Value,
+        step: Value,
+        below: IntCond,
+        may_wrap: bool,
+    ) -> LoopEnd {
+        let (known_step, known_upper) = (self.e.as_int(step), self.e.as_int(upper));
+        let is_far_from_wrapping = known_upper.zip(known_step).is_some_and(|(upper, step)| {
+            upper >= 0 && step > 0 && upper.checked_add(step).is_some()
+        });
+        if !may_wrap || known_step == Some(1) || is_far_from_wrapping {
+            return LoopEnd::NextBelow(upper);
+        }
+        if let Some(step) = known_step.filter(|&step| step > 0 && step.count_ones() == 1) {
+            let span = self.e.sub(upper, lower);
+            let span = self.e.binary_imm(Binary::Add, span, step - 1);
+            let span = self.e.binary_imm(Binary::And, span, -step);
+            return LoopEnd::NextIs(self.e.add(lower, span));
+        }
+        let (least, max) =
+            if below == IntCond::Ult { (0, Binary::Umax) } else { (i64::MIN, Binary::Smax) };
+        let floor = self.e.binary_imm(Binary::Add, step, least);
+        let upper = self.e.binary(max, upper, floor);
+        LoopEnd::IndexBelow(self.e.sub(upper, step))
+    }
+
+    pub(super) fn while_loop(&mut self, id: OpId, op: &scf::While) -> Result<()> {
+        let [before, after] = [0, 1].map(|region| self.module.regions(id)[region][0]);
+        let initial = self.flatten(&op.inits);
+        let (head, body, exit) = (self.block_for(&op.inits), self.e.block(&[]), self.e.block(&[]));
+        self.e.jump(head, &initial);
+        self.enter_with(head, self.module.arguments(before));
+        let condition_and_values = self.scoped_block(before)?;
+        let (&condition, passed) = condition_and_values.split_first().expect("a condition");
+        self.e.branch(condition, body, &[], exit, &[]);
+
+        self.e.enter(body);
+        self.unflatten(self.module.arguments(after), passed);
+        let next = self.scoped_block(after)?;
+        self.e.jump(head, &next);
+        self.enter(exit);
+        self.unflatten(self.module.results(id), passed);
+        Ok(())
+    }
+
+    pub(super) fn conditional(&mut self, id: OpId, op: &scf::If) -> Result<()> {
+        let join = self.block_for(self.module.results(id));
+        self.case(self.scalar(op.condition), self.module.body(id), join)?;
+        self.last_case(id, 1, join)
+    }
+
+    pub(super) fn index_switch(&mut self, id: OpId, op: &scf::IndexSwitch) -> Result<()> {
+        let join = self.block_for(self.module.results(id));
+        let index = self.scalar(op.index);
+        for (&case, region) in op.cases.iter().zip(&self.module.regions(id)[1..]) {
+            let matches = self.e.icmp_imm(IntCond::Eq, index, case);
+            self.case(matches, region[0], join)?;
+        }
+        self.last_case(id, 0, join)
+    }
+
+    /// Runs `body` and goes to `join` if `condition` holds, and otherwise carries on.
+    fn case(&mut self, condition: Value, body: ir::Block, join: Block) -> Result<()> {
+        let (then, otherwise) = (self.e.block(&[]), self.e.block(&[]));
+        self.e.branch(condition, then, &[], otherwise, &[]);
+        self.e.enter(then);
+        let results = self.scoped_block(body)?;
+        self.e.jump(join, &results);
+        self.e.enter(otherwise);
+        Ok(())
+    }
+
+    fn last_case(&mut self, id: OpId, region: usize, join: Block) -> Result<()> {
+        let results = match self.module.entry_block(id, region) {
+            Some(body) => self.scoped_block(body)?,
+            None => Registers::new(),
+        };
+        self.e.jump(join, &results);
+        self.enter_with(join, self.module.results(id));
+        Ok(())
+    }
+
+    pub(super) fn inline_region(&mut self, id: OpId) -> Result<()> {
+        let (module, outer) = (self.module, self.scoped.len());
+        let join = self.block_for(module.results(id));
+        self.region(&module.regions(id)[0], &mut |this, terminator| {
+            let results = this.flatten(module.operands(terminator));
+            this.release_scoped(outer);
+            this.e.jump(join, &results);
+        })?;
+        self.scoped.truncate(outer);
+        self.enter_with(join, module.results(id));
+        Ok(())
+    }
+
+    /// Translates the only block of a region, and gives its terminator's operands.
+    pub(super) fn scoped_block(&mut self, block: ir::Block) -> Result<Registers> {
+        let outer = self.scoped.len();
+        let terminator = self.block(block)?;
+        let yielded = self.flatten(self.module.operands(terminator));
+        self.release_scoped(outer);
+        self.scoped.truncate(outer);
+        Ok(yielded)
+    }
+
+    /// A new block with parameters for values of the types of `values`.
+    pub(super) fn block_for(&mut self, values: &[ir::Value]) -> Block {
+        let types: Vec<Type> = self.flat_types(values);
+        self.e.block(&types)
+    }
+
+    /// Continues in `block`, and gives its parameters.
+    pub(super) fn enter(&mut self, block: Block) -> Registers {
+        self.e.enter(block);
+        self.e.memory_may_change();
+        Registers::from_slice(self.e.params(block))
+    }
+
+    /// Continues in `block`, whose parameters become `values`.
+    fn enter_with(&mut self, block: Block, values: &[ir::Value]) {
+        let params = self.enter(block);
+        self.unflatten(values, &params);
+    }
+}
+
+/// When a counted loop runs again, or for `NextIs`, when it does not.
+enum LoopEnd {
+    NextBelow(Value),
+    NextIs(Value),
+    IndexBelow(Value),
+}

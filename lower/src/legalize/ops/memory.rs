@@ -1,0 +1,209 @@
+//! Loads, stores and transfers.
+
+use smallvec::SmallVec;
+use veclift_ir::dialect::{memref, vector};
+use veclift_ir::{self as ir, AffineMap};
+
+use crate::legalize::function::Lowering;
+use crate::legalize::value::{Descriptor, Lowered, dims, element_bytes};
+use crate::legalize::vector::{Axis, Dims, Indexed, Positions, Vector, Window, row_major};
+use crate::lir::{Binary, Value};
+
+/// For each leading dimension of a vector, the memref's dimension that it runs along, if any.
+type Along = SmallVec<[Option<usize>; 4]>;
+
+impl Lowering<'_, '_> {
+    pub(super) fn load(
+        &mut self,
+        result: ir::Value,
+        base: ir::Value,
+        indices: &[ir::Value],
+        mask_and_padding: Option<[ir::Value; 2]>,
+    ) -> Vector {
+        let window = self.minor_window(result, base, indices, mask_and_padding.map(|pair| pair[0]));
+        let padding = mask_and_padding.map(|pair| self.vector(pair[1]));
+        self.e.read(&window, padding.as_ref())
+    }
+
+    pub(super) fn store(
+        &mut self,
+        value: ir::Value,
+        base: ir::Value,
+        indices: &[ir::Value],
+        mask: Option<ir::Value>,
+    ) {
+        let window = self.minor_window(value, base, indices, mask);
+        let vector = self.vector(value);
+        self.e.write(&window, &vector);
+    }
+
+    pub(super) fn transfer_read(&mut self, result: ir::Value, op: &vector::TransferRead) -> Vector {
+        let window =
+            self.transfer_window(result, op.source, &op.indices, &op.map, &op.in_bounds, op.mask);
+        let padding = match self.module.ty(op.padding).is_vector() {
+            true => self.broadcast(op.padding, &self.shape(result)),
+            false => self.vector(op.padding),
+        };
+        self.e.read(&window, Some(&padding))
+    }
+
+    pub(super) fn transfer_write(&mut self, op: &vector::TransferWrite) {
+        let window =
+            self.transfer_window(op.vector, op.dest, &op.indices, &op.map, &op.in_bounds, op.mask);
+        let vector = self.vector(op.vector);
+        self.e.write(&window, &vector);
+    }
+
+    /// Without `offsets`, an expanding load.
+    pub(super) fn gather(
+        &mut self,
+        base: ir::Value,
+        indices: &[ir::Value],
+        offsets: Option<ir::Value>,
+        mask: ir::Value,
+        otherwise: ir::Value,
+    ) -> Vector {
+        let (shape, otherwise) = (self.shape(otherwise), self.vector(otherwise));
+        let (offsets, mask) = (offsets.map(|offsets| self.vector(offsets)), self.vector(mask));
+        let access = self.indexed(base, indices, offsets.as_ref(), &mask);
+        self.e.read_indexed(access, &otherwise, &shape)
+    }
+
+    /// Without `offsets`, a compressing store.
+    pub(super) fn scatter(
+        &mut self,
+        base: ir::Value,
+        indices: &[ir::Value],
+        offsets: Option<ir::Value>,
+        mask: ir::Value,
+        value: ir::Value,
+    ) {
+        let (offsets, mask) = (offsets.map(|offsets| self.vector(offsets)), self.vector(mask));
+        let (access, value) =
+            (self.indexed(base, indices, offsets.as_ref(), &mask), self.vector(value));
+        self.e.write_indexed(access, &value);
+    }
+
+    pub(super) fn prefetch(&mut self, op: &memref::Prefetch) {
+        if op.data {
+            let at = self.address(op.memref, &self.scalars(&op.indices));
+            self.e.prefetch(at);
+        }
+    }
+
+    /// The address of an element. Missing indices are 0.
+    pub(super) fn address(&mut self, memref: ir::Value, indices: &[Value]) -> Value {
+        let descriptor = self.descriptor(memref);
+        let bytes = element_bytes(self.module.ty(memref)) as i64;
+        let mut address = self.e.step_imm(descriptor.root, descriptor.offset, bytes);
+        for (&index, &stride) in indices.iter().zip(&descriptor.strides) {
+            let stride = self.e.binary_imm(Binary::Mul, stride, bytes);
+            address = self.e.step(address, index, stride);
+        }
+        address
+    }
+
+    /// In bytes.
+    fn stride(&mut self, memref: ir::Value, descriptor: &Descriptor, dim: Option<usize>) -> Value {
+        let bytes = element_bytes(self.module.ty(memref)) as i64;
+        match dim {
+            Some(dim) => self.e.binary_imm(Binary::Mul, descriptor.strides[dim], bytes),
+            None => self.e.i64(0),
+        }
+    }
+
+    fn indexed<'v>(
+        &mut self,
+        base: ir::Value,
+        indices: &[ir::Value],
+        offsets: Option<&'v Vector>,
+        mask: &'v Vector,
+    ) -> Indexed<'v> {
+        Indexed {
+            start: self.address(base, &self.scalars(indices)),
+            stride: self.stride(base, &self.descriptor(base), indices.len().checked_sub(1)),
+            positions: offsets.map_or(Positions::Packed, Positions::Given),
+            mask,
+        }
+    }
+
+    /// The window of a value that runs along the last dimensions of `base`.
+    fn minor_window(
+        &mut self,
+        value: ir::Value,
+        base: ir::Value,
+        indices: &[ir::Value],
+        mask: Option<ir::Value>,
+    ) -> Window {
+        let outer =
+            self.module.ty(value).rank().saturating_sub(self.module.ty(base).element().rank());
+        let along: Along = (0..outer).map(|dim| (indices.len() + dim).checked_sub(outer)).collect();
+        let mut window = self.window(value, base, indices, &along);
+        if let Some(mask) = mask {
+            self.restrict(&mut window, mask, &(0..outer).map(Some).collect());
+        }
+        window
+    }
+
+    fn transfer_window(
+        &mut self,
+        value: ir::Value,
+        base: ir::Value,
+        indices: &[ir::Value],
+        map: &AffineMap,
+        in_bounds: &[bool],
+        mask: Option<ir::Value>,
+    ) -> Window {
+        let along: Along = map.results().iter().map(|result| result.as_dim()).collect();
+        let mut window = self.window(value, base, indices, &along);
+        let descriptor = self.descriptor(base);
+        for ((axis, &dim), &in_bounds) in window.axes.iter_mut().zip(&along).zip(in_bounds) {
+            if let Some(dim) = dim.filter(|_| !in_bounds) {
+                let index = self.scalar(indices[dim]);
+                axis.bound = Some(self.e.sub(descriptor.sizes[dim], index));
+            }
+        }
+        if let Some(mask) = mask {
+            let place = |dim: usize| along.iter().flatten().filter(|&&other| other < dim).count();
+            self.restrict(&mut window, mask, &along.iter().map(|dim| dim.map(place)).collect());
+        }
+        window
+    }
+
+    /// The dimensions after those in `along` are the element's own, if that is a vector.
+    fn window(
+        &mut self,
+        value: ir::Value,
+        base: ir::Value,
+        indices: &[ir::Value],
+        along: &Along,
+    ) -> Window {
+        let start = self.address(base, &self.scalars(indices));
+        let (shape, element, descriptor) =
+            (self.shape(value), self.element(value), self.descriptor(base));
+        let mut window = Window::dense(&mut self.e, start.into(), element, &shape[along.len()..]);
+        for (place, (&size, &dim)) in shape.iter().zip(along).enumerate() {
+            let stride = self.stride(base, &descriptor, dim);
+            window.axes.insert(place, Axis { size, stride, bound: None });
+        }
+        window
+    }
+
+    /// Applies `mask`, whose dimension `mask_dims[i]` belongs to the window's axis `i`.
+    fn restrict(&mut self, window: &mut Window, mask: ir::Value, mask_dims: &Along) {
+        if let Lowered::Rectangle(bounds) = &self.program.values[mask] {
+            for (axis, &dim) in window.axes.iter_mut().zip(mask_dims) {
+                let Some(bound) = dim.map(|dim| bounds[dim]) else { continue };
+                let tighter = axis.bound.map(|other| self.e.binary(Binary::Smin, bound, other));
+                axis.bound = tighter.or(Some(bound));
+            }
+            return;
+        }
+        let own = row_major(&dims(self.module.ty(mask).shape()));
+        let shape: Dims = window.axes.iter().map(|axis| axis.size).collect();
+        let mut strides: Dims = mask_dims.iter().map(|dim| dim.map_or(0, |dim| own[dim])).collect();
+        strides.resize(shape.len(), 0);
+        let mask = self.vector(mask);
+        window.mask = Some(self.e.view(&mask, &shape, 0, &strides));
+    }
+}

@@ -1,0 +1,272 @@
+//! Views of memrefs and questions about them: arithmetic on descriptors.
+
+use veclift_ir::dialect::{memref, veclift};
+use veclift_ir::{self as ir, DYNAMIC, Op, OpId, limits};
+use veclift_runtime::abi::descriptor;
+
+use crate::legalize::function::{Lowering, SLOT_BYTES};
+use crate::legalize::value::{Descriptor, Lowered, element_bytes};
+use crate::lir::{Address, Binary, Convert, IntCond, Type, Value, Values};
+
+impl Lowering<'_, '_> {
+    /// The result of an op that gives a ranked view of a memref.
+    pub(super) fn view_op(&mut self, id: OpId) -> Option<Descriptor> {
+        let &[result] = self.module.results(id) else { return None };
+        Some(match self.module.op(id) {
+            Op::SubView(op) => self.subview(result, op),
+            Op::MemRefCollapseShape(op) => self.collapse_shape(op),
+            Op::MemRefExpandShape(op) => self.expand_shape(op),
+            Op::MemRefTranspose(op) => {
+                let source = self.descriptor(op.source);
+                let order = op.permutation.results().iter().filter_map(|result| result.as_dim());
+                let (sizes, strides) =
+                    order.map(|dim| (source.sizes[dim], source.strides[dim])).unzip();
+                Descriptor { sizes, strides, ..*source }
+            }
+            Op::ReinterpretCast(op) => Descriptor {
+                offset: self.mixed(op.slice.offsets[0]),
+                sizes: self.all_mixed(&op.slice.sizes),
+                strides: self.all_mixed(&op.slice.strides),
+                ..self.root_of(op.source)
+            },
+            Op::View(op) => self.retyped_view(result, op.source, Some(op.byte_shift), &op.sizes),
+            Op::TypeCast(op) => self.retyped_view(result, op.source, None, &[]),
+            _ => return None,
+        })
+    }
+
+    fn subview(&mut self, result: ir::Value, op: &memref::SubView) -> Descriptor {
+        let source = self.descriptor(op.source);
+        let mut view = Descriptor { sizes: Values::new(), strides: Values::new(), ..*source };
+        let shape = self.module.ty(result).shape();
+        for (dim, &stride) in source.strides.iter().enumerate() {
+            let index = self.mixed(op.slice.offsets[dim]);
+            view.offset = self.e.step(view.offset, index, stride);
+            // Which of several dimensions of size 1 is dropped changes no address.
+            let can_drop = source.strides.len() - dim > shape.len() - view.sizes.len();
+            if can_drop
+                && op.slice.sizes[dim].in_type() == 1
+                && shape.get(view.sizes.len()) != Some(&1)
+            {
+                continue;
+            }
+            let step = self.mixed(op.slice.strides[dim]);
+            view.sizes.push(self.mixed(op.slice.sizes[dim]));
+            view.strides.push(self.e.mul(stride, step));
+        }
+        view
+    }
+
+    /// A group's stride is that of its last dimension whose size is not 1.
+    fn collapse_shape(&mut self, op: &memref::CollapseShape) -> Descriptor {
+        let source = self.descriptor(op.source);
+        let mut view = Descriptor { sizes: Values::new(), strides: Values::new(), ..*source };
+        for group in &op.groups {
+            let (mut size, mut stride) = (source.sizes[group[0]], source.strides[group[0]]);
+            for &dim in &group[1..] {
+                let is_unit = self.e.icmp_imm(IntCond::Eq, source.sizes[dim], 1);
+                stride = self.e.select(is_unit, stride, source.strides[dim]);
+                size = self.e.mul(size, source.sizes[dim]);
+            }
+            view.sizes.push(size);
+            view.strides.push(stride);
+        }
+        view
+    }
+
+    fn expand_shape(&mut self, op: &memref::ExpandShape) -> Descriptor {
+        let source = self.descriptor(op.source);
+        let sizes = self.all_mixed(&op.shape);
+        let mut strides = Values::from_elem(self.e.i64(1), sizes.len());
+        for (group, &innermost) in op.groups.iter().zip(&source.strides) {
+            let mut stride = innermost;
+            for &dim in group.iter().rev() {
+                strides[dim] = stride;
+                stride = self.e.mul(stride, sizes[dim]);
+            }
+        }
+        Descriptor { sizes, strides, ..*source }
+    }
+
+    /// Offsets count elements, so a view with another element type has its own root.
+    fn retyped_view(
+        &mut self,
+        result: ir::Value,
+        source: ir::Value,
+        shift: Option<ir::Value>,
+        sizes: &[ir::Value],
+    ) -> Descriptor {
+        let (old, start) = (self.root_of(source), self.address(source, &[]));
+        let root =
+            shift.map(|shift| self.scalar(shift)).map_or(start, |shift| self.e.add(start, shift));
+        let skipped = self.e.sub(root, old.root);
+        let sizes = self.sizes_of(result, sizes);
+        Descriptor { strides: self.dense_strides(&sizes), sizes, ..self.moved_root(old, skipped) }
+    }
+
+    /// All sizes of the memref `value`, given the dynamic ones.
+    pub(super) fn sizes_of(&mut self, value: ir::Value, dynamic: &[ir::Value]) -> Values {
+        let (shape, mut dynamic) = (self.module.ty(value).shape(), dynamic.iter());
+        let size = |&size: &i64| match size {
+            DYNAMIC => self.scalar(*dynamic.next().expect("a value for each dynamic size")),
+            _ => self.e.i64(size),
+        };
+        shape.iter().map(size).collect()
+    }
+
+    pub(super) fn dense_strides(&mut self, sizes: &[Value]) -> Values {
+        let mut strides = Values::from_elem(self.e.i64(1), sizes.len());
+        for dim in (1..sizes.len()).rev() {
+            strides[dim - 1] = self.e.mul(strides[dim], sizes[dim]);
+        }
+        strides
+    }
+
+    /// The fields that a memref has at any rank.
+    pub(super) fn root_of(&mut self, memref: ir::Value) -> Descriptor {
+        let fields: Values = match *self.lowered(memref) {
+            Lowered::Unranked { descriptor, .. } => (0..descriptor::SIZES)
+                .map(|field| self.load_field(descriptor.into(), field))
+                .collect(),
+            _ => self.descriptor(memref).fields().take(descriptor::SIZES).collect(),
+        };
+        Descriptor::from_fields(&fields)
+    }
+
+    pub(super) fn load_field(&mut self, slots: Address, field: usize) -> Value {
+        self.e.load(Type::I64, slots.plus(field as i64 * SLOT_BYTES))
+    }
+
+    pub(super) fn store_fields(&mut self, slots: Address, fields: impl IntoIterator<Item = Value>) {
+        for (field, value) in (0..).zip(fields) {
+            self.e.store(slots.plus(field * SLOT_BYTES), value);
+        }
+    }
+
+    pub(super) fn cast_memref(&mut self, id: OpId, source: ir::Value) {
+        let result = self.module.result(id);
+        match (self.lowered(source).clone(), self.module.ty(result).is_ranked()) {
+            (Lowered::MemRef(source), true) => self.define_memref(result, &source),
+            (Lowered::MemRef(source), false) => {
+                let descriptor = self.descriptor_memory(id, source.sizes.len());
+                self.store_fields(descriptor.into(), source.fields());
+                let rank = self.e.i64(source.sizes.len() as i64);
+                self.define(result, Lowered::Unranked { rank, descriptor });
+            }
+            (Lowered::Unranked { descriptor, .. }, true) => {
+                self.define_fields(result, |this, field| this.load_field(descriptor.into(), field));
+            }
+            (unranked, _) => self.define(result, unranked),
+        }
+    }
+
+    pub(super) fn reshape(&mut self, id: OpId, op: &memref::Reshape) {
+        let (result, source) = (self.module.result(id), self.root_of(op.source));
+        let size_at = |this: &mut Self, index: Value| {
+            let (at, zero, element) =
+                (this.address(op.shape, &[index]), this.e.i64(0), this.element(op.shape));
+            let size = this.e.read_element(at, zero, element);
+            this.e.widen(size, element, true)
+        };
+        if self.module.ty(result).is_ranked() {
+            let rank = self.module.ty(result).rank();
+            let size = |dim: usize| {
+                let index = self.e.i64(dim as i64);
+                size_at(self, index)
+            };
+            let sizes: Values = (0..rank).map(size).collect();
+            let (start, strides) = (self.rebased(result, source), self.dense_strides(&sizes));
+            return self.define_memref(result, &Descriptor { sizes, strides, ..start });
+        }
+        let rank = self.descriptor(op.shape).sizes[0];
+        let fits = self.e.icmp_imm(IntCond::Ule, rank, limits::MAX_RANK as i64);
+        let message = format!("a rank of {{0}} is more than the limit of {}", limits::MAX_RANK);
+        self.require(fits, id, message, |_| Values::from_slice(&[rank]));
+        let descriptor = self.descriptor_memory(id, limits::MAX_RANK);
+        self.store_fields(descriptor.into(), source.fields());
+        let (one, types) = (self.e.i64(1), [Type::I64; 2]);
+        let (body, done) = (self.e.block(&types), self.e.block(&[]));
+        self.e.branch(rank, body, &[rank, one], done, &[]);
+        self.e.enter(body);
+        let (after, stride) = (self.e.params(body)[0], self.e.params(body)[1]);
+        let dim = self.e.sub(after, one);
+        let (size, stride_field) = (size_at(self, dim), self.e.add(rank, dim));
+        for (field, value) in [(dim, size), (stride_field, stride)] {
+            let at = self.dimension_field(descriptor, field);
+            self.e.store(at, value);
+        }
+        let outer = self.e.mul(stride, size);
+        self.e.branch(dim, body, &[dim, outer], done, &[]);
+        self.e.enter(done);
+        self.define(result, Lowered::Unranked { rank, descriptor });
+    }
+
+    /// `view` with its offset moved into its root, as a result of the identity layout needs.
+    fn rebased(&mut self, result: ir::Value, view: Descriptor) -> Descriptor {
+        let skipped = self.e.binary_imm(
+            Binary::Mul,
+            view.offset,
+            element_bytes(self.module.ty(result)) as i64,
+        );
+        self.moved_root(view, skipped)
+    }
+
+    /// `view` with its root `skipped` bytes further, and no offset.
+    fn moved_root(&mut self, view: Descriptor, skipped: Value) -> Descriptor {
+        let (rest, offset) = (self.e.sub(view.extent, skipped), self.e.i64(0));
+        let is_inside = self.e.icmp(IntCond::Ule, skipped, view.extent);
+        let extent = self.e.select(is_inside, rest, offset);
+        Descriptor { root: self.e.add(view.root, skipped), extent, offset, ..view }
+    }
+
+    /// The address of a size or, from the rank on, of a stride.
+    fn dimension_field(&mut self, descriptor: Value, index: Value) -> Address {
+        let base = self.e.step_imm(descriptor, index, SLOT_BYTES);
+        Address::new(base, descriptor::SIZES as i64 * SLOT_BYTES)
+    }
+
+    pub(super) fn dim(&mut self, id: OpId, op: &memref::Dim) {
+        let index = self.scalar(op.index);
+        let size = match self.lowered(op.source).clone() {
+            Lowered::Unranked { rank, descriptor } => {
+                // The op may have been moved above its check, so it stays within the descriptor.
+                let (exists, before) = (self.e.icmp(IntCond::Ult, index, rank), self.e.i64(-1));
+                let index = self.e.select(exists, index, before);
+                let at = self.dimension_field(descriptor, index);
+                self.e.load(Type::I64, at)
+            }
+            _ => {
+                let (source, none) = (self.descriptor(op.source), self.e.i64(0));
+                (0..).zip(&source.sizes).fold(none, |others, (dim, &size)| {
+                    let is_wanted = self.e.icmp_imm(IntCond::Eq, index, dim);
+                    self.e.select(is_wanted, size, others)
+                })
+            }
+        };
+        self.define(self.module.result(id), Lowered::Scalar(size));
+    }
+
+    pub(super) fn rank(&mut self, id: OpId, op: &memref::Rank) {
+        let rank = match *self.lowered(op.source) {
+            Lowered::Unranked { rank, .. } => rank,
+            _ => self.e.i64(self.module.ty(op.source).rank() as i64),
+        };
+        self.define(self.module.result(id), Lowered::Scalar(rank));
+    }
+
+    pub(super) fn strided_metadata(&mut self, id: OpId, op: &memref::ExtractStridedMetadata) {
+        let (results, base) = (self.module.results(id), self.root_of(op.source));
+        self.define_memref(results[0], &base);
+        let source = self.descriptor(op.source);
+        for (&result, field) in results[1..].iter().zip(source.fields().skip(descriptor::OFFSET)) {
+            self.define(result, Lowered::Scalar(field));
+        }
+    }
+
+    pub(super) fn root(&mut self, id: OpId, op: &veclift::Root) {
+        let (results, root) = (self.module.results(id), self.root_of(op.source));
+        let writable = self.e.convert(Convert::Truncate, Type::I32, root.writable);
+        self.define(results[0], Lowered::Scalar(root.extent));
+        self.define(results[1], Lowered::Scalar(writable));
+    }
+}

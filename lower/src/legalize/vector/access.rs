@@ -1,0 +1,413 @@
+//! Reading and writing vectors through a strided window of memory.
+//!
+//! Transfers, loads and stores and their masked forms all become a [`Window`]. Rectangular masks
+//! and out-of-bounds dimensions are bounds on its axes, so they cost a count for each register or
+//! a branch for each row. No byte of an inactive element is touched.
+
+use std::rc::Rc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Column, Dims, Grid, Registers, Vector, row_major};
+use crate::legalize::emitter::Emitter;
+use crate::legalize::number::Element;
+use crate::lir::{Address, Binary, IntCond, Type, Value};
+
+/// Up to this stride in elements, lanes are loaded with their gaps and then shuffled.
+const MAX_SHUFFLED_STRIDE: u64 = 4;
+
+#[derive(Clone)]
+pub struct Window {
+    /// The address of the first element.
+    pub start: Address,
+    pub element: Element,
+    /// One for each dimension of the vector.
+    pub axes: SmallVec<[Axis; 4]>,
+    /// With the vector's shape: the elements that are accessed, if within the bounds.
+    pub mask: Option<Vector>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Axis {
+    pub size: usize,
+    /// In bytes; 0 for a broadcast.
+    pub stride: Value,
+    /// Only indices below this signed number are accessed.
+    pub bound: Option<Value>,
+}
+
+/// Where the rows of a vector came from.
+pub(super) struct Origin {
+    epoch: u32,
+    rows: SmallVec<[Address; 8]>,
+    stride: Value,
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    start: Address,
+    /// A flag, unless the row is always accessed.
+    active: Option<Value>,
+}
+
+/// The memory behind one register.
+#[derive(Clone, Copy)]
+struct Run {
+    ty: Type,
+    start: Address,
+    stride: Value,
+    /// The size of an element.
+    bytes: usize,
+    count: usize,
+    /// Only lanes below this signed number are accessed. It exceeds `count` only in a full register.
+    limit: Option<Value>,
+    mask: Option<Value>,
+}
+
+impl Window {
+    /// Elements that follow each other in row-major order.
+    pub fn dense(e: &mut Emitter, start: Address, element: Element, shape: &[usize]) -> Window {
+        let axis = |(&size, stride): (&usize, usize)| Axis {
+            size,
+            stride: e.i64((stride * element.bytes()) as i64),
+            bound: None,
+        };
+        Window {
+            start,
+            element,
+            axes: shape.iter().zip(row_major(shape)).map(axis).collect(),
+            mask: None,
+        }
+    }
+
+    fn shape(&self) -> Dims {
+        self.axes.iter().map(|axis| axis.size).collect()
+    }
+
+    fn lane_axis(&self) -> Option<usize> {
+        self.axes.iter().rposition(|axis| axis.size != 1)
+    }
+}
+
+impl Emitter {
+    /// Inactive elements come from `padding`: a scalar, or a vector of the window's shape.
+    pub fn read(&mut self, window: &Window, padding: Option<&Vector>) -> Vector {
+        let (element, stored) = (window.element, window.element.in_memory());
+        if element != stored {
+            let padding = padding.map(|padding| self.resize_int(padding, false, stored));
+            let raw = self.read(&Window { element: stored, ..window.clone() }, padding.as_ref());
+            return self.resize_int(&raw, false, element);
+        }
+        if padding.is_none_or(|padding| padding.grid.is_scalar())
+            && let Some((swapped, dims)) = self.along_memory(window)
+        {
+            let vector = self.read(&swapped, padding);
+            return self.swap_dims(&vector, &swapped.shape(), dims);
+        }
+        let shape = window.shape();
+        let grid = Grid::new(self.isa(), &shape, element.lane());
+        let (rows, lanes) = self.rows(window);
+        let mask = window.mask.as_ref().map(|mask| self.with_mask_lane(mask, grid.lane));
+        let is_whole =
+            mask.is_none() && lanes.bound.is_none() && rows.iter().all(|row| row.active.is_none());
+        let padding = padding.filter(|_| !is_whole).map(|padding| match padding.grid.is_scalar() {
+            true => self.fill(padding, &shape),
+            false => padding.clone(),
+        });
+
+        let is_broadcast = self.as_int(lanes.stride) == Some(0);
+        let per_row = grid.registers_per_row();
+        let mut registers = Registers::with_capacity(rows.len() * per_row);
+        for (number, row) in rows.iter().enumerate() {
+            let repeats = number > 0 && same_address(rows[number - 1].start, row.start);
+            for column in grid.columns() {
+                let index = registers.len();
+                let register = if is_whole && repeats {
+                    registers[index - per_row]
+                } else if is_whole && is_broadcast && column.start > 0 {
+                    self.resized(registers[index - 1], column.ty)
+                } else {
+                    let mask = mask.as_ref().map(|mask| mask.registers[index]);
+                    let run = self.run_of(row.start, lanes, column, element, mask);
+                    let padding = match &padding {
+                        Some(padding) => padding.registers[index],
+                        None => self.constant(column.ty, 0),
+                    };
+                    self.read_run(run, row.active, padding)
+                };
+                registers.push(register);
+            }
+        }
+        let origin = (is_whole && !grid.is_scalar() && !is_broadcast).then(|| {
+            let rows = rows.iter().map(|row| row.start).collect();
+            Rc::new(Origin { epoch: self.epoch(), rows, stride: lanes.stride })
+        });
+        Vector { element, grid, registers, origin }
+    }
+
+    pub fn write(&mut self, window: &Window, vector: &Vector) {
+        let (element, stored) = (window.element, window.element.in_memory());
+        if element != stored {
+            let raw = self.resize_int(vector, false, stored);
+            return self.write(&Window { element: stored, ..window.clone() }, &raw);
+        }
+        if let Some((swapped, dims)) = self.along_memory(window) {
+            let vector = self.swap_dims(vector, &window.shape(), dims);
+            return self.write(&swapped, &vector);
+        }
+        let grid = vector.grid;
+        let (rows, lanes) = self.rows(window);
+        let mask = window.mask.as_ref().map(|mask| self.with_mask_lane(mask, grid.lane));
+        self.memory_may_change();
+        for (number, row) in rows.iter().enumerate() {
+            self.when(row.active, |e| {
+                for (index, column) in (number * grid.registers_per_row()..).zip(grid.columns()) {
+                    let mask = mask.as_ref().map(|mask| mask.registers[index]);
+                    let run = e.run_of(row.start, lanes, column, element, mask);
+                    e.write_run(run, vector.registers[index]);
+                }
+            });
+        }
+    }
+
+    /// Writes `vector` to the scratch memory in row-major order, and gives the address.
+    pub fn spill(&mut self, vector: &Vector, shape: &[usize]) -> Value {
+        let start = self.scratch(vector.grid.elements() * vector.element.bytes());
+        let window = Window::dense(self, start.into(), vector.element, shape);
+        self.write(&window, vector);
+        start
+    }
+
+    /// The scalar at `index` of the elements from `start`.
+    pub fn read_element(&mut self, start: Value, index: Value, element: Element) -> Value {
+        let at = self.step_imm(start, index, element.bytes() as i64);
+        let window = Window::dense(self, at.into(), element, &[]);
+        self.read(&window, None).registers[0]
+    }
+
+    /// Like [`Emitter::run`], as one load, if `vector` is still in memory and one load does it.
+    pub(super) fn reread(&mut self, vector: &Vector, cell: Column, stride: usize) -> Option<Value> {
+        let origin = vector.origin.as_ref().filter(|origin| origin.epoch == self.epoch())?;
+        let (width, bytes) = (vector.grid.width, vector.element.bytes());
+        let (row, place) = (cell.start / width, cell.start % width);
+        let is_contiguous = self.as_int(origin.stride) == Some(bytes as i64)
+            && stride == 1
+            && place + cell.count <= width;
+        if !is_contiguous && stride != 0 && cell.count != 1 {
+            return None;
+        }
+        let start = self.advance(origin.rows[row], origin.stride, place);
+        Some(match cell.ty.is_vector() && (stride == 0 || cell.count == 1) {
+            true => self.load_splat(cell.ty, start),
+            false => self.load_bytes(cell.ty, start, cell.count * bytes),
+        })
+    }
+
+    /// The window with two axes exchanged, if that puts its lanes next to each other in memory.
+    fn along_memory(&mut self, window: &Window) -> Option<(Window, [usize; 2])> {
+        let lanes = window.lane_axis()?;
+        let bytes = window.element.bytes() as i64;
+        if self.as_int(window.axes[lanes].stride).is_some_and(|s| s == 0 || s == bytes) {
+            return None;
+        }
+        let is_dense = |axis: &Axis| axis.size > 1 && self.as_int(axis.stride) == Some(bytes);
+        let dims = [window.axes.iter().position(is_dense)?, lanes];
+        let mask = window.mask.as_ref().map(|mask| self.swap_dims(mask, &window.shape(), dims));
+        let mut axes = window.axes.clone();
+        axes.swap(dims[0], dims[1]);
+        Some((Window { axes, mask, ..*window }, dims))
+    }
+
+    fn swap_dims(&mut self, vector: &Vector, shape: &[usize], [a, b]: [usize; 2]) -> Vector {
+        let (mut strides, mut shape) = (row_major(shape), Dims::from_slice(shape));
+        strides.swap(a, b);
+        shape.swap(a, b);
+        self.view(vector, &shape, 0, &strides)
+    }
+
+    /// The rows, and the axis within them, whose bound is absent or between 0 and its size.
+    fn rows(&mut self, window: &Window) -> (SmallVec<[Row; 8]>, Axis) {
+        let mut rows: SmallVec<[Row; 8]> = smallvec![Row { start: window.start, active: None }];
+        let lane_axis = window.lane_axis();
+        let mut lanes = None;
+        for (dim, &axis) in window.axes.iter().enumerate() {
+            let is_tight = |&bound: &Value| self.as_int(bound).is_none_or(|n| n < axis.size as i64);
+            let bound = axis.bound.filter(is_tight);
+            if Some(dim) == lane_axis {
+                let bound = bound.map(|bound| {
+                    let bound = self.binary_imm(Binary::Smin, bound, axis.size as i64);
+                    self.binary_imm(Binary::Smax, bound, 0)
+                });
+                lanes = Some(Axis { bound, ..axis });
+                continue;
+            }
+            for row in std::mem::take(&mut rows) {
+                for index in 0..axis.size {
+                    let inside =
+                        bound.map(|bound| self.icmp_imm(IntCond::Sgt, bound, index as i64));
+                    let inside = inside.filter(|&flag| self.as_int(flag) != Some(1));
+                    let active = self.both(row.active, inside);
+                    rows.push(Row { start: self.advance(row.start, axis.stride, index), active });
+                }
+            }
+        }
+        let bytes = window.element.bytes() as i64;
+        (rows, lanes.unwrap_or_else(|| Axis { size: 1, stride: self.i64(bytes), bound: None }))
+    }
+
+    fn run_of(
+        &mut self,
+        row: Address,
+        lanes: Axis,
+        column: Column,
+        element: Element,
+        mask: Option<Value>,
+    ) -> Run {
+        Run {
+            ty: column.ty,
+            start: self.advance(row, lanes.stride, column.start),
+            stride: lanes.stride,
+            bytes: element.bytes(),
+            count: column.count,
+            limit: lanes.bound.map(|n| self.binary_imm(Binary::Sub, n, column.start as i64)),
+            mask,
+        }
+    }
+
+    fn read_run(&mut self, mut run: Run, row_active: Option<Value>, padding: Value) -> Value {
+        let stride = self.as_int(run.stride);
+        let is_partial = run.limit.is_some() || run.mask.is_some();
+        if row_active.is_some_and(|flag| self.as_int(flag) == Some(0)) {
+            return padding;
+        }
+        if !run.ty.is_vector() || (stride == Some(0) && !is_partial) {
+            let active = self.both(row_active, run.mask);
+            let at = self.address_if(active, run.start);
+            let value = match run.ty.is_vector() {
+                true => self.load_splat(run.ty, at),
+                false => self.load_bytes(run.ty, at, run.bytes),
+            };
+            return active.map_or(value, |active| self.select(active, value, padding));
+        }
+        if let Some(active) = row_active {
+            let (all, none) = (self.i64(run.count as i64), self.i64(0));
+            run.limit = Some(self.select(active, run.limit.unwrap_or(all), none));
+        }
+        let is_dense = stride == Some(run.bytes as i64);
+        if run.limit.is_none() && run.mask.is_none() {
+            return match is_dense {
+                true => self.load_bytes(run.ty, run.start, run.count * run.bytes),
+                false => self.read_with_gaps(run).unwrap_or_else(|| self.read_by_lanes(run)),
+            };
+        }
+        let loaded = match (run.limit, run.mask) {
+            _ if !is_dense => self.read_by_lanes(run),
+            (Some(limit), None) => self.load_first(run.ty, run.start, limit),
+            _ => {
+                let active = self.active_lanes(run);
+                self.load_masked(run.ty, run.start, active)
+            }
+        };
+        if is_dense && self.function().constant(padding) == Some(0) {
+            return loaded;
+        }
+        let active = self.active_lanes(run);
+        self.select(active, loaded, padding)
+    }
+
+    /// Loads everything from the lowest element to the highest, if that is little more.
+    fn read_with_gaps(&mut self, run: Run) -> Option<Value> {
+        let step = self.as_int(run.stride)? / run.bytes as i64;
+        if step.unsigned_abs() > MAX_SHUFFLED_STRIDE.min(run.count as u64 / 2) {
+            return None;
+        }
+        let last = step * (run.count as i64 - 1);
+        let span = last.unsigned_abs() as usize + 1;
+        let length = run.ty.lanes().min(span);
+        // The last load overlaps the one before, so that it ends with the highest element.
+        let first_of = |load: usize| (load * length).min(span - length);
+        let load = |load| {
+            let at = run.start.plus((last.min(0) + first_of(load) as i64) * run.bytes as i64);
+            self.load_bytes(run.ty, at, length * run.bytes)
+        };
+        let loads: Registers = (0..span.div_ceil(length)).map(load).collect();
+        let places = (0..run.count as i64).map(|lane| (lane * step - last.min(0)) as usize);
+        Some(
+            self.assemble(
+                run.ty,
+                places.map(|at| (loads[at / length], at - first_of(at / length))),
+            ),
+        )
+    }
+
+    fn read_by_lanes(&mut self, run: Run) -> Value {
+        let load = |lane| {
+            let at = self.lane_address(run, lane);
+            self.load_bytes(Type::scalar(run.ty.lane()), at, run.bytes)
+        };
+        let scalars: Registers = (0..run.count).map(load).collect();
+        self.vector_of(run.ty, &scalars)
+    }
+
+    fn write_run(&mut self, run: Run, value: Value) {
+        if !run.ty.is_vector() {
+            let at = self.address_if(run.mask, run.start);
+            return self.store_bytes(at, value, run.bytes);
+        }
+        if self.as_int(run.stride) != Some(run.bytes as i64) {
+            for lane in 0..run.count {
+                let (at, scalar) = (self.lane_address(run, lane), self.extract(value, lane));
+                self.store_bytes(at, scalar, run.bytes);
+            }
+            return;
+        }
+        match (run.limit, run.mask) {
+            (None, None) => self.store_bytes(run.start, value, run.count * run.bytes),
+            (Some(limit), None) => self.store_first(run.start, value, limit),
+            (_, Some(_)) => {
+                let active = self.active_lanes(run);
+                self.store_masked(run.start, value, active);
+            }
+        }
+    }
+
+    fn active_lanes(&mut self, run: Run) -> Value {
+        let limit = run.limit.unwrap_or_else(|| self.i64(run.count as i64));
+        let first = self.first_lanes(run.ty, limit);
+        run.mask.map_or(first, |mask| self.and(mask, first))
+    }
+
+    /// The address of a lane, or a harmless one if the lane is inactive.
+    fn lane_address(&mut self, run: Run, lane: usize) -> Address {
+        let inside = run.limit.map(|limit| self.icmp_imm(IntCond::Sgt, limit, lane as i64));
+        let selected = run.mask.map(|mask| self.mask_flag(mask, lane));
+        let active = self.both(inside, selected);
+        let at = self.advance(run.start, run.stride, lane);
+        self.address_if(active, at)
+    }
+
+    pub(super) fn address_if(&mut self, active: Option<Value>, at: Address) -> Address {
+        let Some(active) = active else { return at };
+        let pointer = self.pointer(at);
+        self.pointer_or_dummy(active, pointer).into()
+    }
+
+    fn advance(&mut self, at: Address, stride: Value, steps: usize) -> Address {
+        match self.as_int(stride) {
+            Some(stride) => at.plus(stride.wrapping_mul(steps as i64)),
+            None if steps == 0 => at,
+            None => Address { base: self.step_imm(at.base, stride, steps as i64), ..at },
+        }
+    }
+
+    fn both(&mut self, a: Option<Value>, b: Option<Value>) -> Option<Value> {
+        match (a, b) {
+            (Some(a), Some(b)) => Some(self.and(a, b)),
+            _ => a.or(b),
+        }
+    }
+}
+
+fn same_address(a: Address, b: Address) -> bool {
+    a.base == b.base && a.offset == b.offset
+}

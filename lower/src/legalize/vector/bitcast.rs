@@ -1,0 +1,55 @@
+//! The bits of a vector as elements of another width.
+
+use veclift_ir::dialect::arith::ArithOp;
+
+use super::{Grid, Registers, Vector};
+use crate::legalize::emitter::Emitter;
+use crate::legalize::number::Element;
+use crate::lir::{Binary, Value};
+
+impl Emitter {
+    /// Elements are packed from the lowest bit up, without gaps.
+    pub fn reinterpret(&mut self, source: &Vector, to: Element, shape: &[usize]) -> Vector {
+        let from = source.element;
+        if from.bits() == to.bits() {
+            return self.cast(ArithOp::Bitcast, source, to);
+        }
+        let grid = Grid::new(self.isa(), shape, to.lane());
+        let keeps_registers = [from, to].iter().all(|element| element.in_memory() == *element)
+            && grid.rows == source.grid.rows
+            && !grid.is_scalar()
+            && !source.grid.is_scalar();
+        if keeps_registers {
+            let cells = grid.cells().zip(&source.registers);
+            let registers =
+                cells.map(|(cell, &register)| self.bitcast(cell.ty, register)).collect();
+            return Vector::new(to, grid, registers);
+        }
+        let integers = self.cast(ArithOp::Bitcast, source, Element::Int(from.bits()));
+        let word = |index| {
+            let scalar = self.element(&integers, index);
+            self.widen(scalar, integers.element, false)
+        };
+        let words: Registers = (0..source.grid.elements()).map(word).collect();
+        let element = |index: usize| {
+            let word = self.bit_field(&words, from.bits(), index * to.bits() as usize, to.bits());
+            let word = Vector::scalar(self, Element::INDEX, word);
+            let integer = self.resize_int(&word, false, Element::Int(to.bits()));
+            self.cast(ArithOp::Bitcast, &integer, to)
+        };
+        let elements: Vec<Vector> = (0..grid.elements()).map(element).collect();
+        self.pick(&elements, shape, |index| (index, 0))
+    }
+
+    /// A word that starts with the `length` bits from `start` of `words`, which hold `width` each.
+    fn bit_field(&mut self, words: &[Value], width: u32, start: usize, length: u32) -> Value {
+        let width = width as usize;
+        let mut field = self.i64(0);
+        for index in start / width..(start + length as usize).div_ceil(width) {
+            let shift = if index * width < start { Binary::Ushr } else { Binary::Shl };
+            let part = self.binary_imm(shift, words[index], start.abs_diff(index * width) as i64);
+            field = self.or(field, part);
+        }
+        field
+    }
+}
