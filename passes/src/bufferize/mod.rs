@@ -1,14 +1,95 @@
 //! From tensors to buffers.
+//!
+//! 1. [`sugar`] leaves structured ops, slices, reshapes, single accesses and control flow.
+//! 2. [`destinations`] says where each result had best be computed.
+//! 3. [`analysis`] decides, without changing anything, which writes can happen in place.
+//! 4. [`convert`] turns each op into its form on buffers, and copies where it was told to.
+//!
+//! Each step is one walk. After the schedule, [`plan_memory`] decides where the buffers live.
 
-use veclift_ir::{OpId, Result, Rewriter};
+mod analysis;
+mod boundary;
+mod convert;
+mod destinations;
+mod places;
+mod sugar;
+mod timeline;
+mod views;
 
-/// Rewrites the ops in `scope` that are shorthand for structured ops, slices and reshapes.
-pub fn expand_sugar(_rw: &mut Rewriter, _scope: OpId) {}
+use veclift_ir::dialect::builtin::ModuleOp;
+use veclift_ir::dialect::func::{Call, Func};
+use veclift_ir::*;
 
-/// Replaces every tensor in `scope`, a module or a function, with a buffer.
-pub fn run(_rw: &mut Rewriter, _scope: OpId, _entry: Option<OpId>) -> Result<()> {
+pub use sugar::{LoweredPack, LoweredUnpack, expand_sugar, lower_pack, lower_unpack};
+
+/// Replaces every tensor in `scope` with a buffer.
+///
+/// In a module, functions take and return row-major memrefs in place of tensors: they only read
+/// those arguments, and the caller owns those results. The `entry` computes its results in
+/// `veclift.result` buffers. A `scope` that is one function keeps tensors at its boundaries.
+pub fn run(rw: &mut Rewriter, scope: OpId, entry: Option<OpId>) -> Result<()> {
+    let whole_module = rw.is::<ModuleOp>(scope);
+    if !whole_module && !rw.is::<Func>(scope) {
+        let message =
+            format!("expected a module or a function to bufferize, found {}", rw.op(scope).name());
+        return Err(Diagnostic::new(rw.span(scope), message));
+    }
+    expand_sugar(rw, scope);
+    let mut functions = vec![scope];
+    if whole_module {
+        functions = rw.children(scope).filter(|&op| rw.is::<Func>(op)).collect();
+        for inner in rw.children(scope).filter(|&op| rw.is::<ModuleOp>(op)).collect::<Vec<_>>() {
+            run(rw, inner, None)?;
+        }
+    }
+    functions.retain(|&function| has_tensors(rw, function));
+    if functions.is_empty() {
+        return Ok(());
+    }
+    let entry = entry.filter(|&entry| !is_called(rw, scope, entry));
+    let holder = if whole_module { scope } else { rw.parent(scope).unwrap_or(rw.root()) };
+    let declarations = functions.iter().filter(|&&function| rw.entry_block(function, 0).is_none());
+    let declared = declarations.filter_map(|&function| rw.symbol_name(function).cloned()).collect();
+    let mut constants = boundary::Constants::new(rw, holder);
+    for function in functions {
+        let edge = match whole_module {
+            true if entry == Some(function) => Edge::Entry,
+            true => Edge::Buffers,
+            false => Edge::Tensors,
+        };
+        timeline::sort_blocks(rw, function);
+        destinations::choose(rw, function);
+        let plan = analysis::analyze(rw, function, edge, &declared);
+        convert::function(rw, function, edge, &plan, &mut constants)?;
+    }
     Ok(())
 }
 
 /// Decides where the buffers that bufferization and the schedule made live, and when they end.
 pub fn plan_memory(_rw: &mut Rewriter) {}
+
+/// What crosses a function's boundary in place of a tensor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Edge {
+    Tensors,
+    Buffers,
+    /// Buffers, and the results are the caller's.
+    Entry,
+}
+
+fn has_tensors(module: &Module, function: OpId) -> bool {
+    let ty = &module.get::<Func>(function).expect("a function").ty;
+    ty.inputs.iter().chain(&ty.results).any(Type::is_tensor)
+        || module.any_nested(function, &mut |op| touches_tensors(module, op))
+}
+
+fn touches_tensors(module: &Module, op: OpId) -> bool {
+    module.results(op).iter().chain(module.operands(op)).any(|&value| module.ty(value).is_tensor())
+}
+
+fn is_called(module: &Module, scope: OpId, function: OpId) -> bool {
+    let name = module.symbol_name(function);
+    module.any_nested(scope, &mut |op| {
+        module.get::<Call>(op).is_some_and(|c| Some(&c.callee) == name)
+    })
+}

@@ -1,12 +1,31 @@
 //! Where one function ends and the next begins.
 
+mod exclusive;
+mod graph;
+mod inline;
+
 use veclift_ir::{OpId, Rewriter};
 
+use graph::CallGraph;
+
 /// Erases the functions and globals that `entry` cannot reach.
-pub fn prune(_rw: &mut Rewriter, _entry: OpId) {}
+pub fn prune(rw: &mut Rewriter, entry: OpId) {
+    let graph = CallGraph::new(rw, entry);
+    let symbols = rw.children(graph.holder).filter(|&op| rw.symbol_name(op).is_some());
+    for op in symbols.filter(|&op| !graph.reaches(op)).collect::<Vec<_>>() {
+        rw.erase(op);
+    }
+}
 
 /// Inlines what `entry` calls, prunes, and marks the arguments that are exclusive.
-pub fn inline(_rw: &mut Rewriter, _entry: OpId) {}
+pub fn inline(rw: &mut Rewriter, entry: OpId) {
+    let mut graph = CallGraph::new(rw, entry);
+    if inline::inline_calls(rw, &graph) {
+        prune(rw, entry);
+        graph = CallGraph::new(rw, entry);
+    }
+    exclusive::mark(rw, &graph);
+}
 
 /// Moves the loop nests of big functions into functions of their own, and shares identical ones.
 pub fn outline(_rw: &mut Rewriter) {}

@@ -1,5 +1,8 @@
 //! Optimisation of the graph of structured ops on tensors.
 
+pub(crate) mod build;
+pub(crate) mod query;
+
 use veclift_ir::{OpId, Rewriter};
 
 use crate::Options;

@@ -1,0 +1,160 @@
+//! Says where each result had best be computed, by changing the destinations of ops on tensors.
+//!
+//! Nothing here affects what the program computes, and a poor choice costs at most a copy.
+//!
+//! - Each use of a `tensor.empty` gets one of its own, so it is a buffer of its own.
+//! - Each op that accumulates into a uniform tensor gets a fill of its own, right before it.
+//! - What is computed only to be inserted into a window is computed in that window.
+
+use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::dialect::tensor;
+use veclift_ir::*;
+
+use super::touches_tensors;
+use crate::graph::build::{empty_like, empty_of, make_available};
+use crate::graph::query::*;
+
+pub fn choose(rw: &mut Rewriter, function: OpId) {
+    let mut ops = Vec::new();
+    rw.walk(function, &mut |op| ops.extend(touches_tensors(rw, op).then_some(op)));
+    for &op in &ops {
+        if !rw.is_erased(op) {
+            separate(rw, op);
+        }
+    }
+    for &op in &ops {
+        match rw.op(op) {
+            _ if rw.is_erased(op) => {}
+            Op::InsertSlice(insert) => compute_in_window(rw, op, op, insert.slice.clone()),
+            Op::ParallelInsertSlice(insert) => {
+                let terminator = rw.parent(op).expect("an scf.forall.in_parallel");
+                compute_in_window(rw, op, terminator, insert.slice.clone());
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Gives `op` its own copy of each operand that costs no more to make again than to copy.
+fn separate(rw: &mut Rewriter, op: OpId) {
+    match rw.op(op) {
+        Op::Constant(_) => return splat_to_fill(rw, op),
+        Op::ExtractSlice(extract) if is_empty(rw, extract.source) => return empty_window(rw, op),
+        Op::TensorDim(_) | Op::TensorRank(_) => return,
+        _ => {}
+    }
+    for position in 0..rw.operands(op).len() {
+        let old = rw.operands(op)[position];
+        let new = if is_empty(rw, old) {
+            empty_like(rw.before(outside_regions(rw, op)), old)
+        } else if let Some(value) = filled_with(rw, old).filter(|_| updates(rw, op, position)) {
+            refill(rw.before(op), op, position, value)
+        } else {
+            continue;
+        };
+        if new != old {
+            rw.set_operand(op, position, new);
+            rw.erase_if_dead(rw.defining_op(old).expect("a result"));
+        }
+    }
+}
+
+/// The op before which to build for `op`, whose own region may have no room for others.
+pub fn outside_regions(module: &Module, op: OpId) -> OpId {
+    let is_closed = |&parent: &OpId| matches!(module.op(parent), Op::Mask(_) | Op::InParallel(_));
+    module.parent(op).filter(is_closed).unwrap_or(op)
+}
+
+fn is_empty(module: &Module, value: Value) -> bool {
+    module.defined_by::<tensor::Empty>(value).is_some()
+}
+
+fn updates(module: &Module, op: OpId, position: usize) -> bool {
+    match module.op(op) {
+        Op::Structured(fields) => position >= fields.inputs.len(),
+        Op::For(_) | Op::AffineFor(_) | Op::Forall(_) => true,
+        _ => false,
+    }
+}
+
+/// What `op` should update in place of an operand that holds `value` everywhere.
+fn refill(rw: &mut Rewriter, op: OpId, position: usize, value: Value) -> Value {
+    let filled = rw.operands(op)[position];
+    let fill = rw.defining_op(filled).expect("a result");
+    let dest = structured(rw, fill).outputs[0];
+    let is_own = rw.sole_user(filled).is_some() && rw.block_of(fill) == rw.block_of(op);
+    if is_own && !is_empty(rw, dest) {
+        rw.move_to(fill, Cursor::Before(op));
+        return filled;
+    }
+    let empty = empty_like(rw, filled);
+    if overwrites(rw, op, position) {
+        return empty;
+    }
+    let fill = rw.fill(value, empty);
+    rw.result(fill)
+}
+
+/// A splat is filled at run time, so that a huge one takes no memory in the program.
+fn splat_to_fill(rw: &mut Rewriter, op: OpId) {
+    let ty = rw.ty(rw.result(op)).clone();
+    let splat = rw.constant_splat(rw.result(op));
+    let Some(number) = splat.filter(|_| ty.element().is_scalar()) else { return };
+    let value = rw.before(op).number(number);
+    let empty = rw.value(tensor::Empty { sizes: Values::new() }, ty);
+    let fill = rw.fill(value, empty);
+    rw.replace_with(op, fill);
+}
+
+fn empty_window(rw: &mut Rewriter, op: OpId) {
+    let extract = rw.get::<tensor::ExtractSlice>(op).expect("a slice").clone();
+    let ty = rw.ty(rw.result(op)).clone();
+    let kept = super::views::kept_dims(&extract.slice, ty.shape());
+    let sizes: Vec<_> = kept.into_iter().map(|dim| extract.slice.sizes[dim]).collect();
+    let empty = empty_of(rw.before(op), &ty, &sizes);
+    rw.replace(op, &[empty]);
+    rw.erase_if_dead(rw.defining_op(extract.source).expect("a result"));
+}
+
+/// Lets the chain of updates that ends in `insert`'s source start from the window that it goes to.
+/// `end` is the insertion itself, or the terminator that holds it.
+fn compute_in_window(rw: &mut Rewriter, insert: OpId, end: OpId, slice: Slice) {
+    let (source, dest) = (rw.operands(insert)[0], rw.operands(insert)[1]);
+    // Another reader of the source would stand in the way of later updates to the whole.
+    if rw.sole_user(source).is_none() && !is_empty(rw, dest) {
+        return;
+    }
+    let Some((head, position)) = head_of_chain(rw, source, rw.block_at(Cursor::Before(end))) else {
+        return;
+    };
+    let needed = Values::from_slice(&rw.operands(insert)[1..]);
+    let is_static = needed.len() == 1 && rw.ty(dest).element_count().is_some();
+    if !is_static && may_check_between(rw, head, end) {
+        return;
+    }
+    let movable = |module: &Module, op| {
+        let is_static = |op| module.operands(op).len() == 2;
+        module.is_speculatable(op) || module.is::<tensor::InsertSlice>(op) && is_static(op)
+    };
+    if make_available(rw, &needed, head, movable) {
+        let (empty, ty) = (rw.operands(head)[position], rw.ty(source).clone());
+        let window = rw.before(head).value(tensor::ExtractSlice { source: dest, slice }, ty);
+        rw.set_operand(head, position, window);
+        rw.erase_if_dead(rw.defining_op(empty).expect("a result"));
+    }
+}
+
+/// The op in `block` that overwrites the `tensor.empty` from which updates lead to `value`, with
+/// the position of that operand.
+fn head_of_chain(module: &Module, mut value: Value, block: Block) -> Option<(OpId, usize)> {
+    loop {
+        let op = module.defining_op(value).filter(|&op| module.block_of(op) == Some(block))?;
+        module.get::<Structured>(op)?;
+        value = destination(module, value)?;
+        let &[only] = module.uses(value) else { return None };
+        if is_empty(module, value) {
+            let position = only.position as usize;
+            return overwrites(module, op, position).then_some((op, position));
+        }
+    }
+}

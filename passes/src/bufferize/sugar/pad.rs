@@ -1,0 +1,65 @@
+//! Padding and concatenation: insertions into a new tensor, which bufferization does in place.
+
+use veclift_ir::dialect::{arith, tensor};
+use veclift_ir::*;
+
+use super::{fill, generate, insert};
+use crate::graph::build::*;
+
+/// Inserts the source first and then fills only the borders, so that the source's producer can
+/// write straight into the interior.
+pub fn expand_pad(rw: &mut Rewriter, pad: &tensor::Pad, body: Block, ty: &Type) -> Value {
+    let inner = sizes_of(rw, pad.source);
+    let ends: Vec<_> = pad.low.iter().zip(&inner).map(|(&low, &size)| rw.add(low, size)).collect();
+    let sizes: Vec<_> = ends.iter().zip(&pad.high).map(|(&end, &high)| rw.add(end, high)).collect();
+    let empty = empty_of(rw, ty, &sizes);
+    let Some(padding) = uniform_padding(rw, body) else {
+        let background = generate(rw, body, empty);
+        return insert(rw, pad.source, background, pad.low.clone());
+    };
+    let mut padded = insert(rw, pad.source, empty, pad.low.clone());
+    let mut unfilled = Slice::new(vec![Mixed::Static(0); sizes.len()], sizes);
+    for dim in 0..inner.len() {
+        for (offset, width) in [(Mixed::Static(0), pad.low[dim]), (ends[dim], pad.high[dim])] {
+            if rw.known(width) != Some(0) {
+                let mut slice = unfilled.clone();
+                (slice.offsets[dim], slice.sizes[dim]) = (offset, width);
+                let border = rw.window(padded, slice.clone());
+                let source = fill(rw, padding, border);
+                padded = rw.updated(tensor::InsertSlice { source, dest: padded, slice }, padded);
+            }
+        }
+        (unfilled.offsets[dim], unfilled.sizes[dim]) = (pad.low[dim], inner[dim]);
+    }
+    padded
+}
+
+/// The padding value, outside the body, if it is the same everywhere.
+fn uniform_padding(rw: &mut Rewriter, body: Block) -> Option<Value> {
+    let value = rw.yielded(body)[0];
+    if !rw.ops(body).rev().skip(1).all(|op| rw.is::<arith::Constant>(op)) {
+        return None;
+    }
+    if rw.defining_block(value) != Some(body) {
+        return Some(value);
+    }
+    let constant = rw.clone_op(rw.defining_op(value)?, &mut ValueMap::default());
+    Some(rw.result(constant))
+}
+
+pub fn expand_concat(rw: &mut Rewriter, concat: &tensor::Concat, ty: &Type) -> Value {
+    let mut sizes = sizes_of(rw, concat.inputs[0]);
+    let mut starts = Vec::new();
+    sizes[concat.dim] = Mixed::Static(0);
+    for &input in &concat.inputs {
+        starts.push(sizes[concat.dim]);
+        let size = sizes_of(rw, input)[concat.dim];
+        sizes[concat.dim] = rw.add(sizes[concat.dim], size);
+    }
+    let empty = empty_of(rw, ty, &sizes);
+    concat.inputs.iter().zip(starts).fold(empty, |joined, (&input, start)| {
+        let mut offsets = vec![Mixed::Static(0); sizes.len()];
+        offsets[concat.dim] = start;
+        insert(rw, input, joined, offsets)
+    })
+}

@@ -1,0 +1,162 @@
+//! Shorthands for building on tensors.
+
+use smallvec::SmallVec;
+use veclift_ir::dialect::linalg::{Index, Structured};
+use veclift_ir::dialect::{Group, IteratorKind, memref, tensor};
+use veclift_ir::*;
+
+use super::query::destination;
+
+/// How far a search follows operands, which keeps its cost constant.
+const REACH: usize = 16;
+
+/// The sizes of a ranked value, taken from where it was made so that it gains no use.
+pub fn sizes_of(rw: &mut Rewriter, value: Value) -> Vec<Mixed> {
+    let origins = std::iter::successors(Some(value), |&value| destination(rw, value));
+    let origin = origins.take(REACH).last().unwrap_or(value);
+    match rw.defined_by::<tensor::Empty>(origin) {
+        Some(empty) => mixed_sizes(rw.ty(origin).shape(), &empty.sizes),
+        None => rw.sizes(origin),
+    }
+}
+
+/// Fills the gaps of a type's shape with the given values.
+pub fn mixed_sizes(shape: &[i64], dynamic: &[Value]) -> Vec<Mixed> {
+    let mut dynamic = dynamic.iter();
+    let size = |&size| match size {
+        DYNAMIC => Mixed::Dynamic(*dynamic.next().expect("a value for each dynamic size")),
+        _ => Mixed::Static(size),
+    };
+    shape.iter().map(size).collect()
+}
+
+/// The same sizes, static exactly where `shape` is.
+pub fn spelt_as(rw: &mut Rewriter, shape: &[i64], sizes: &[Mixed]) -> Vec<Mixed> {
+    let spell = |(&spelling, &size)| match spelling {
+        DYNAMIC => Mixed::Dynamic(rw.index(size)),
+        _ => Mixed::Static(spelling),
+    };
+    shape.iter().zip(sizes).map(spell).collect()
+}
+
+/// A `tensor.empty` of exactly the type `ty`.
+pub fn empty_of(rw: &mut Rewriter, ty: &Type, sizes: &[Mixed]) -> Value {
+    let sizes = spelt_as(rw, ty.shape(), sizes).iter().filter_map(|size| size.as_value()).collect();
+    rw.value(tensor::Empty { sizes }, ty.clone())
+}
+
+pub fn empty_like(rw: &mut Rewriter, tensor: Value) -> Value {
+    let (ty, sizes) = (rw.ty(tensor).clone(), sizes_of(rw, tensor));
+    empty_of(rw, &ty, &sizes)
+}
+
+/// A tensor or a memref under another type.
+pub fn cast_to(rw: &mut Rewriter, source: Value, ty: &Type) -> Value {
+    match ty {
+        _ if rw.ty(source) == ty => source,
+        _ if ty.is_tensor() => rw.value(tensor::Cast { source }, ty.clone()),
+        _ => rw.value(memref::Cast { source }, ty.clone()),
+    }
+}
+
+/// The shape that merging each group of dimensions gives.
+pub fn collapsed_shape(shape: &[i64], groups: &[Group]) -> Shape {
+    let product = |group: &Group| group.iter().map(|&dim| shape[dim]).fold(1, static_product);
+    groups.iter().map(product).collect()
+}
+
+/// Merges dimensions of a tensor or a row-major memref.
+pub fn collapse(rw: &mut Rewriter, source: Value, groups: Vec<Group>) -> Value {
+    let ty = rw.ty(source).with_shape(&collapsed_shape(rw.ty(source).shape(), &groups));
+    match ty {
+        _ if groups.len() == rw.ty(source).rank() => source,
+        Type::Tensor(_) => rw.value(tensor::CollapseShape { source, groups }, ty),
+        _ => rw.value(memref::CollapseShape { source, groups }, ty),
+    }
+}
+
+/// Splits the dimensions of a tensor or a row-major memref.
+pub fn expand(rw: &mut Rewriter, source: Value, groups: Vec<Group>, sizes: &[Mixed]) -> Value {
+    let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
+    let merged = rw.ty(source).with_shape(&collapsed_shape(&shape, &groups));
+    let (source, ty) = (cast_to(rw, source, &merged), merged.with_shape(&shape));
+    match ty {
+        _ if groups.len() == shape.len() => source,
+        Type::Tensor(_) => {
+            rw.value(tensor::ExpandShape { source, shape: sizes.into(), groups }, ty)
+        }
+        _ => rw.value(memref::ExpandShape { source, shape: sizes.into(), groups }, ty),
+    }
+}
+
+/// The elements of a tensor or a row-major memref under any other sizes.
+pub fn reshape(rw: &mut Rewriter, source: Value, sizes: &[Mixed]) -> Value {
+    let all = |rank| vec![(0..rank).collect::<Group>()];
+    let flat = match rw.ty(source).rank() {
+        0 => expand(rw, source, Vec::new(), &[Mixed::Static(1)]),
+        rank => collapse(rw, source, all(rank)),
+    };
+    if !sizes.is_empty() {
+        return expand(rw, flat, all(sizes.len()), sizes);
+    }
+    let single = rw.ty(flat).with_shape(&[1]);
+    let flat = cast_to(rw, flat, &single);
+    collapse(rw, flat, Vec::new())
+}
+
+/// A generic op that writes each element of `output` once. Returns the new tensor, or `output` if
+/// it is a memref.
+pub fn map_into(
+    rw: &mut Rewriter,
+    inputs: &[(Value, AffineMap)],
+    output: Value,
+    body: impl FnOnce(&mut Rewriter, &[Value]) -> Value,
+) -> Value {
+    let rank = rw.ty(output).rank();
+    let maps = inputs.iter().map(|(_, map)| map.clone()).chain([AffineMap::identity(rank)]);
+    let fields = Structured {
+        inputs: inputs.iter().map(|&(input, _)| input).collect(),
+        outputs: Values::from_slice(&[output]),
+        maps: maps.collect(),
+        iterators: vec![IteratorKind::Parallel; rank],
+        named: None,
+    };
+    let op = rw.structured(fields, |rw, elements| Values::from_slice(&[body(rw, elements)]));
+    written(rw, op, output)
+}
+
+/// The result of an op with one output, or that output if it is a memref.
+pub fn written(module: &Module, op: OpId, output: Value) -> Value {
+    module.results(op).first().copied().unwrap_or(output)
+}
+
+/// The position along each loop, inside the body of a structured op.
+pub fn loop_indices(rw: &mut Rewriter, count: usize) -> Values {
+    (0..count).map(|dim| rw.value(Index { dim }, Type::INDEX)).collect()
+}
+
+/// Makes `values` usable by `user`, by moving the ops that compute them up within its block.
+/// Moves nothing unless all that have to move are `movable`.
+pub fn make_available(
+    rw: &mut Rewriter,
+    values: &[Value],
+    user: OpId,
+    movable: impl Fn(&Module, OpId) -> bool,
+) -> bool {
+    let mut late = SmallVec::<[OpId; REACH]>::new();
+    let mut wanted = Values::from_slice(values);
+    while let Some(value) = wanted.pop() {
+        let op = rw.defining_op(value).filter(|&op| rw.block_of(op) == rw.block_of(user));
+        let Some(op) = op.filter(|op| !rw.is_before(*op, user) && !late.contains(op)) else {
+            continue;
+        };
+        if op == user || late.len() == REACH || !rw.regions(op).is_empty() || !movable(rw, op) {
+            return false;
+        }
+        late.push(op);
+        wanted.extend_from_slice(rw.operands(op));
+    }
+    late.sort_by(|&a, &b| rw.is_before(b, a).cmp(&rw.is_before(a, b)));
+    late.into_iter().for_each(|op| rw.move_to(op, Cursor::Before(user)));
+    true
+}
