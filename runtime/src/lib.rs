@@ -16,7 +16,7 @@ pub use array::{
 };
 pub use call::{
     CallError, DYNAMIC, DYNAMIC_STRIDE, Delivery, Environment, Executable, Failure, Layout, Lent,
-    Parameter, Passing, Signature,
+    Parameter, Passing, Placement, Signature, Turn,
 };
 pub use host::{External, HostCall, HostError, HostFunction, Output, builtin};
 pub use memory::{Buffer, ScratchSize, physical_memory};

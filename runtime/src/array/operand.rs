@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::{ArrayError, Dims, ElementType, Shape, Tensor, copy};
+use super::{ArrayError, Dims, ElementType, Shape, Tensor, copy, is_disjoint, reach};
+use crate::Buffer;
 
 /// A borrowed array whose sizes and strides are borrowed too, so that making one costs nothing.
 ///
@@ -51,6 +52,39 @@ impl<'a> Operand<'a> {
         len: usize,
     ) -> Self {
         Operand { data, element, writable, extent: Extent::Flat(len), borrow: PhantomData }
+    }
+
+    /// Views part of a buffer, if it lies inside. It is writable unless its elements overlap.
+    pub fn within(
+        buffer: &'a mut Buffer,
+        element: ElementType,
+        offset: isize,
+        shape: &'a [usize],
+        strides: &'a [isize],
+    ) -> Option<Self> {
+        let mut data = buffer.as_ptr();
+        if !shape.contains(&0) {
+            let (low, high) = reach(shape, strides)?;
+            let count = (buffer.len() / element.size()) as isize;
+            (offset.checked_add(low)? >= 0 && offset.checked_add(high)? < count).then_some(())?;
+            data = data.wrapping_add(offset as usize * element.size());
+        }
+        let writable = is_disjoint(shape, strides);
+        // SAFETY: every element lies in the buffer, which is aligned and borrowed exclusively.
+        (shape.len() == strides.len())
+            .then(|| unsafe { Self::new(data, element, writable, shape, strides) })
+    }
+
+    /// The part of this shape that begins at the first element, if it fits.
+    pub fn corner<'b>(&'b self, shape: &'b [usize]) -> Option<Operand<'b>> {
+        let fits = shape.len() == self.shape().len()
+            && shape.iter().zip(self.shape()).all(|(a, b)| a <= b);
+        // SAFETY: these are some of the operand's own elements.
+        fits.then(|| unsafe { Operand::new(self.data, self.element, false, shape, self.strides()) })
+    }
+
+    pub fn read_only(self) -> Self {
+        Operand { writable: false, ..self }
     }
 
     #[inline]
@@ -174,7 +208,7 @@ impl<'a> Operand<'a> {
     }
 
     /// Extends integers of an odd width to their whole storage, by their type's sign.
-    pub(crate) fn extend_from(&mut self, width: u32) -> Result<(), ArrayError> {
+    pub fn extend_from(&mut self, width: u32) -> Result<(), ArrayError> {
         let (size, unused) = (self.element.size(), 64 - width);
         let mut bytes = self.to_tensor()?.as_bytes().to_vec();
         for element in bytes.chunks_exact_mut(size) {

@@ -94,26 +94,11 @@ fn place(
     argument: &Operand,
     thread: &mut Thread,
 ) -> Result<(*mut u8, Dims<isize>), String> {
-    let (shape, given) = (argument.shape(), argument.strides());
-    let demanded = parameter.demanded_strides(shape);
-    // A stride that leads to no other element is free to be whatever the code likes best.
-    let is_free = |dim: usize| shape[dim] == 1 || shape.contains(&0);
-    let natural = row_major_strides(shape);
-    let strides: Dims<isize> = (0..shape.len())
-        .map(|dim| match demanded[dim] {
-            DYNAMIC_STRIDE if is_free(dim) => natural[dim],
-            DYNAMIC_STRIDE => given[dim],
-            stride => stride,
-        })
-        .collect();
-    if (0..shape.len()).all(|dim| is_free(dim) || strides[dim] == given[dim]) {
+    let (shape, Placement { strides, in_place, low, high }) =
+        (argument.shape(), parameter.placement(argument)?);
+    if in_place {
         return Ok((argument.data, strides));
     }
-
-    let unfit =
-        || format!("an array with strides {given:?} cannot be given the parameter's layout");
-    let strides = complete(shape, demanded).filter(|s| is_disjoint(shape, s)).ok_or_else(unfit)?;
-    let (low, high) = reach(shape, &strides).ok_or_else(unfit)?;
     let size = argument.element.size();
     let bytes = (high.abs_diff(low) as u64).saturating_add(1).saturating_mul(size as u64);
     let data = thread.allocate(bytes, 1)?.wrapping_add(low.unsigned_abs() * size);
@@ -121,6 +106,48 @@ fn place(
     let mut copy = unsafe { Operand::new(data, argument.element, true, shape, &strides) };
     copy.assign(argument).map_err(|error| error.to_string())?;
     Ok((data, strides))
+}
+
+/// How the code sees an argument.
+pub struct Placement {
+    pub strides: Dims<isize>,
+    /// Whether the argument has these strides already. If not, they keep its elements apart.
+    pub in_place: bool,
+    /// The lowest and the highest offset from the first element.
+    pub low: isize,
+    pub high: isize,
+}
+
+impl Parameter {
+    /// Keeps the argument's strides if this parameter allows them, and else chooses others.
+    pub fn placement(&self, argument: &Operand) -> Result<Placement, String> {
+        let (shape, given) = (argument.shape(), argument.strides());
+        let natural = row_major_strides(shape);
+        let demanded: Dims<isize> = match &self.passing {
+            Passing::Ranked(Layout::Strided { strides, .. }) => strides[..].into(),
+            _ => natural.clone(),
+        };
+        // A stride that leads to no other element is free to be whatever the code likes best.
+        let is_free = |dim: usize| shape[dim] == 1 || shape.contains(&0);
+        let stride = |dim: usize| match demanded[dim] {
+            DYNAMIC_STRIDE if is_free(dim) => natural[dim],
+            DYNAMIC_STRIDE => given[dim],
+            stride => stride,
+        };
+        let unfit =
+            || format!("an array with strides {given:?} cannot be given the parameter's layout");
+        let in_place = (0..shape.len()).all(|dim| is_free(dim) || stride(dim) == given[dim]);
+        let strides = if in_place {
+            (0..shape.len()).map(stride).collect()
+        } else {
+            complete(shape, demanded)
+                .filter(|strides| is_disjoint(shape, strides))
+                .ok_or_else(unfit)?
+        };
+        let ends = if shape.contains(&0) { Some((0, -1)) } else { reach(shape, &strides) };
+        let (low, high) = ends.ok_or_else(unfit)?;
+        Ok(Placement { strides, in_place, low, high })
+    }
 }
 
 /// Chooses the dynamic strides, each stepping over all the static and all the later dimensions.

@@ -16,6 +16,7 @@ use std::thread::ThreadId;
 
 use smallvec::{SmallVec, smallvec};
 
+pub use marshal::Placement;
 pub use signature::{DYNAMIC, DYNAMIC_STRIDE, Layout, Parameter, Passing, Signature};
 pub(crate) use thread::{Call, Thread};
 
@@ -191,13 +192,13 @@ impl Executable {
 
 /// A lock that refuses its own holder, who can come back through a host function.
 #[derive(Default)]
-struct Turn {
+pub struct Turn {
     lock: Mutex<()>,
     holder: Mutex<Option<ThreadId>>,
 }
 
 impl Turn {
-    fn take<T>(&self, body: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    pub fn take<T>(&self, body: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
         let holder = || self.holder.lock().unwrap_or_else(PoisonError::into_inner);
         let this_thread = Some(std::thread::current().id());
         if *holder() == this_thread {

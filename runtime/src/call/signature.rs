@@ -2,7 +2,7 @@
 
 use super::{CallError, Delivery, Outcome};
 use crate::abi::{Slot, descriptor};
-use crate::array::{Dims, byte_len, row_major_strides};
+use crate::array::{byte_len, row_major_strides};
 use crate::{ElementType, Operand, Shape};
 
 /// A size that is known only at run time.
@@ -77,6 +77,11 @@ impl Parameter {
         &self.sizes
     }
 
+    /// Whether the rank and all sizes are known.
+    pub fn is_static(&self) -> bool {
+        self.dense.is_some()
+    }
+
     #[inline]
     pub fn takes(&self, element: ElementType) -> bool {
         element == self.element || self.signless && element.signed() == self.element.signed()
@@ -99,7 +104,7 @@ impl Parameter {
         }
     }
 
-    fn check(&self, operand: Operand, written: bool) -> Result<(), String> {
+    pub fn check(&self, operand: Operand, written: bool) -> Result<(), String> {
         let operand = self.shaped(operand);
         if !self.takes(operand.element) || !self.takes_shape(operand.shape()) {
             return Err(match operand.flat_len() {
@@ -153,14 +158,6 @@ impl Parameter {
             let writable = self.written && *fields.add(descriptor::WRITABLE) & 1 == 1;
             let strides = std::slice::from_raw_parts(strides, rank);
             (Operand::new(data, self.element, writable, shape, strides), offset)
-        }
-    }
-
-    /// The strides that the code demands of an array of this shape, some [`DYNAMIC_STRIDE`].
-    pub(super) fn demanded_strides(&self, shape: &[usize]) -> Dims<isize> {
-        match &self.passing {
-            Passing::Ranked(Layout::Strided { strides, .. }) => strides[..].into(),
-            _ => row_major_strides(shape),
         }
     }
 }

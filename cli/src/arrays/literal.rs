@@ -1,0 +1,149 @@
+//! Arrays that are spelt out: `96x128xf32=random`, `4xi32=1,2,3,4`, `2x2xf32=0.5`, `index=7`.
+
+use veclift::half::{bf16, f16};
+use veclift::{ElementType, Parameter, Tensor};
+
+use crate::Result;
+
+/// Whether this is meant as a literal, rather than as a path.
+pub fn is_literal(text: &str) -> bool {
+    let is_value =
+        |word: &str| word.parse::<f64>().is_ok() || ["random", "true", "false"].contains(&word);
+    !text.ends_with(".npy") && (text.contains('=') || words(text).next().is_some_and(is_value))
+}
+
+/// Without `TYPE=`, the values are for the parameter's own type.
+pub fn parse(text: &str, parameter: &Parameter, seed: u64) -> Result<Tensor> {
+    let ((shape, element), values) = match text.split_once('=') {
+        Some((ty, values)) => (parse_type(ty.trim())?, values),
+        None => {
+            let dynamic =
+                || format!("{parameter} has dynamic sizes, so give them, as in 4x8xf32=random");
+            let element = parameter.element_type();
+            ((parameter.static_shape().ok_or_else(dynamic)?, Element::stored_as(element)), text)
+        }
+    };
+    // Asking for the zeros first refuses a size that does not fit in memory.
+    let len = Tensor::zeros(element.storage, &shape)?.as_bytes().len();
+    let (size, values) = (element.storage.size(), words(values).collect::<Vec<_>>());
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len)?;
+    let mut push = |bits: u64| bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
+    match values[..] {
+        ["random"] => {
+            let mut random = fastrand::Rng::with_seed(seed);
+            (0..len / size).for_each(|_| push(element.random(&mut random)));
+        }
+        [value] => std::iter::repeat_n(element.parse(value)?, len / size).for_each(push),
+        _ if values.len() == len / size => {
+            values.iter().try_for_each(|value| element.parse(value).map(&mut push))?
+        }
+        _ => {
+            return Err(format!("expected 1 value or {}, found {}", len / size, values.len()).into());
+        }
+    }
+    Ok(Tensor::from_bytes(&bytes, element.storage, &shape)?)
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || ",[]".contains(c)).filter(|word| !word.is_empty())
+}
+
+fn parse_type(text: &str) -> Result<(Vec<usize>, Element)> {
+    let inner = text.strip_suffix('>').and_then(|text| text.split_once('<'));
+    let (mut rest, mut shape) = (inner.map_or(text, |(_, inner)| inner), Vec::new());
+    while let Some((size, after)) = rest.split_once('x')
+        && !rest.starts_with(char::is_alphabetic)
+    {
+        shape.push(size.trim().parse().map_err(|_| format!("expected a size, found `{size}`"))?);
+        rest = after.trim();
+    }
+    let unknown = || format!("expected an element type such as f32, i64 or index, found `{rest}`");
+    Ok((shape, Element::named(rest).ok_or_else(unknown)?))
+}
+
+#[derive(Clone, Copy)]
+struct Element {
+    storage: ElementType,
+    /// The smallest and the largest value, for an integer.
+    range: (i128, i128),
+}
+
+impl Element {
+    fn named(name: &str) -> Option<Element> {
+        use ElementType::*;
+        let named = [
+            ("f16", F16),
+            ("bf16", Bf16),
+            ("f32", F32),
+            ("f64", F64),
+            ("index", I64),
+            ("bool", Bool),
+        ];
+        if let Some(&(_, storage)) = named.iter().find(|(known, _)| *known == name) {
+            return Some(Element::stored_as(storage));
+        }
+        let (sign, bits) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+        let bits = bits.parse::<u32>().ok().filter(|bits| (1..=64).contains(bits))?;
+        let (half, class) =
+            (1i128 << (bits - 1), bits.div_ceil(8).next_power_of_two().ilog2() as usize);
+        let (storage, range) = match sign {
+            "i" | "si" | "ui" if bits == 1 => (Bool, (0, 1)),
+            "i" => ([I8, I16, I32, I64][class], (-half, 2 * half - 1)),
+            "si" => ([I8, I16, I32, I64][class], (-half, half - 1)),
+            "u" | "ui" => ([U8, U16, U32, U64][class], (0, 2 * half - 1)),
+            _ => return None,
+        };
+        Some(Element { storage, range })
+    }
+
+    fn stored_as(storage: ElementType) -> Element {
+        let half = 1i128 << (8 * storage.size() - 1);
+        let lowest = if storage.is_signed() { -half } else { 0 };
+        Element {
+            storage,
+            range: (lowest, if storage == ElementType::Bool { 1 } else { 2 * half - 1 }),
+        }
+    }
+
+    fn parse(self, word: &str) -> Result<u64> {
+        if self.storage.is_float() {
+            let not_a_number = |_| format!("expected a number, found `{word}`");
+            // Going through `f64` would round twice.
+            return Ok(match self.storage {
+                ElementType::F32 => word.parse::<f32>().map_err(not_a_number)?.to_bits().into(),
+                _ => self.float(word.parse().map_err(not_a_number)?),
+            });
+        }
+        let value = match word.to_ascii_lowercase().as_str() {
+            "true" | "false" if self.storage == ElementType::Bool => Some((word.len() == 4).into()),
+            word => word
+                .strip_prefix("0x")
+                .map_or_else(|| word.parse(), |hex| i128::from_str_radix(hex, 16))
+                .ok(),
+        };
+        let (low, high) = self.range;
+        let value = value.filter(|value| (low..=high).contains(value));
+        Ok(value
+            .ok_or_else(|| format!("expected an integer from {low} to {high}, found `{word}`"))?
+            as u64)
+    }
+
+    /// Floats lie in -1..1. Integers lie in 0..8, so that they mostly work as indices too.
+    fn random(self, random: &mut fastrand::Rng) -> u64 {
+        if self.storage.is_float() {
+            self.float(2.0 * random.f64() - 1.0)
+        } else {
+            random.u64(..=self.range.1.min(7) as u64)
+        }
+    }
+
+    fn float(self, value: f64) -> u64 {
+        match self.storage {
+            ElementType::F16 => f16::from_f64(value).to_bits().into(),
+            ElementType::Bf16 => bf16::from_f64(value).to_bits().into(),
+            ElementType::F32 => (value as f32).to_bits().into(),
+            _ => value.to_bits(),
+        }
+    }
+}

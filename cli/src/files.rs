@@ -1,0 +1,86 @@
+//! Reading programs, and writing files whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::Result;
+
+/// Offsets into a program's text have 32 bits.
+const MAX_TEXT_BYTES: u64 = u32::MAX as u64;
+
+/// Returns the name to use in messages, and the text. The path `-` is standard input.
+pub fn read_text(path: &Path) -> Result<(String, String)> {
+    let from_stdin = path == Path::new("-");
+    let name = if from_stdin { "<stdin>".into() } else { path.display().to_string() };
+    let read = || {
+        let mut bytes = Vec::new();
+        if from_stdin {
+            io::stdin().take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
+        } else {
+            let file = File::open(path)?;
+            bytes.try_reserve_exact(file.metadata()?.len().min(MAX_TEXT_BYTES) as usize + 1)?;
+            file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
+        }
+        io::Result::Ok(bytes)
+    };
+    let text = match read().map_err(|error| format!("cannot read {name}: {error}"))? {
+        bytes if bytes.starts_with(b"ML\xEFR") => {
+            return Err(format!(
+                "{name}: expected MLIR text, found bytecode; `mlir-opt` converts it"
+            )
+            .into());
+        }
+        bytes if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") => {
+            return Err(format!("{name}: expected UTF-8 text, found UTF-16").into());
+        }
+        // Other encodings differ only in comments and strings.
+        bytes => String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
+    };
+    Ok((name, text))
+}
+
+/// Writes each file from its parts. None is replaced until all have been written.
+pub fn write_all(files: &[(&Path, &[&[u8]])]) -> Result<()> {
+    let cannot = |path: &Path, error| format!("cannot write {}: {error}", path.display());
+    let mut drafts = Vec::new();
+    for (number, &(path, parts)) in files.iter().enumerate() {
+        drafts.extend(Draft::write(path, parts, number).map_err(|error| cannot(path, error))?);
+    }
+    for Draft { temporary, target } in &drafts {
+        fs::rename(temporary, target).map_err(|error| cannot(target, error))?;
+    }
+    Ok(())
+}
+
+/// A file beside its target, which is removed unless it has been renamed.
+struct Draft {
+    temporary: PathBuf,
+    target: PathBuf,
+}
+
+impl Draft {
+    /// A device or a pipe cannot be replaced, so it is written directly and has no draft.
+    fn write(path: &Path, parts: &[&[u8]], number: usize) -> io::Result<Option<Draft>> {
+        let fill = |mut file: File| parts.iter().try_for_each(|part| file.write_all(part));
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return fill(File::create(path)?).map(|()| None);
+        }
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let temporary = target.with_file_name(format!(".veclift-{}-{number}", std::process::id()));
+        let file = File::create_new(&temporary)?;
+        let draft = Draft { temporary, target };
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions())?;
+        }
+        fill(file).map(|()| Some(draft))
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.temporary);
+    }
+}

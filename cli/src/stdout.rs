@@ -1,0 +1,54 @@
+//! Standard output, shared by the program's printing and the command's own.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use crate::{Fault, Result};
+
+/// A terminal gets each line at once, and anything else gets large writes.
+static BUFFER: LazyLock<Mutex<BufWriter<Stdout>>> = LazyLock::new(|| {
+    let capacity = if io::stdout().is_terminal() { 0 } else { 64 << 10 };
+    Mutex::new(BufWriter::with_capacity(capacity, io::stdout()))
+});
+
+/// Where a running program prints. It cannot handle a failure, so that ends the process.
+pub struct ProgramOutput;
+
+impl Write for ProgramOutput {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Err(fault) = with_buffer(|buffer| buffer.write_all(bytes)) {
+            complain(&fault);
+            std::process::exit(1);
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Prints text, and ends its last line if it has one.
+pub fn print_lines(text: &str) -> Result<()> {
+    let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    with_buffer(|buffer| write!(buffer, "{text}{end}"))
+}
+
+pub fn flush() -> Result<()> {
+    with_buffer(BufWriter::flush)
+}
+
+/// Prints a fault to standard error.
+pub fn complain(fault: &Fault) {
+    let _ = writeln!(io::stderr(), "error: {fault}");
+}
+
+fn with_buffer(write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<()> {
+    match write(&mut BUFFER.lock().unwrap_or_else(PoisonError::into_inner)) {
+        // The reader has seen enough, as `head` does.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        outcome => {
+            outcome.map_err(|error| format!("cannot write to standard output: {error}").into())
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! From a module to machine code that the runtime can call.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::lower::Compiled;
+use veclift_ir::dialect::{func, memref, veclift};
+use veclift_ir::{Module, OpId, Value};
+use veclift_runtime::{Environment, Executable, External, ScratchSize, Signature};
+
+use super::{plan, signature};
+use crate::{Program, Result};
+
+type Times = Vec<(&'static str, Duration)>;
+
+pub(super) struct Native {
+    pub executable: Executable,
+    pub compiled: Arc<Compiled>,
+    /// What the allocations of static size need.
+    pub scratch: ScratchSize,
+}
+
+/// Runs the default pipeline, and times its stages.
+pub(super) fn optimise(program: &Program, entry: OpId, times: &mut Times) -> Result<Module> {
+    let mut start = Instant::now();
+    program.optimise(entry, None, |stage| {
+        let began = std::mem::replace(&mut start, Instant::now());
+        times.push((stage, start - began));
+        ControlFlow::Continue(())
+    })
+}
+
+impl Native {
+    /// Compiles an optimised module, and adds what it shows of the results to the signature.
+    pub fn new(
+        program: &Program,
+        module: &Module,
+        entry: OpId,
+        signature: &mut Signature,
+        times: &mut Times,
+    ) -> Result<Native> {
+        let compiled = crate::lower::compile(module, entry, &program.target());
+        let compiled = Arc::new(compiled.map_err(|diagnostic| program.fault(diagnostic))?);
+        times.extend(&compiled.times);
+        refine_results(module, entry, signature);
+        if program.jit.perf_map {
+            // Profiling is an aid, so a map that cannot be written is no reason to fail.
+            let _ = add_to_perf_map(&compiled);
+        }
+
+        let externals =
+            compiled.externals.iter().map(|declared| external(program, module, &declared.name));
+        let environment = Environment {
+            externals: externals.collect::<Result<_>>()?,
+            stack_bytes: compiled.stack_bytes,
+            has_mutable_globals: compiled.has_mutable_globals,
+            threads: program.jit.thread_count(),
+            memory_limit: program.jit.memory_for_a_call(),
+            output: program.jit.output.clone(),
+        };
+        #[allow(unsafe_code)]
+        // SAFETY: the code was generated for this signature, from a verified and guarded module,
+        // and `compiled` keeps it alive.
+        let executable = unsafe {
+            Executable::new(compiled.entry(), compiled.clone(), signature.clone(), environment)
+        };
+        Ok(Native { executable, compiled, scratch: plan::scratch_size(module, entry) })
+    }
+}
+
+/// The code passes arguments as the optimised declaration says, but only the program's own knows
+/// which of them were tensors, and so must not be written.
+fn external(program: &Program, optimised: &Module, name: &str) -> Result<External> {
+    let declaration = optimised.symbol(name).expect("the code calls only declared functions");
+    let external = signature::external(optimised, declaration, &program.jit);
+    let mut external = external.map_err(|diagnostic| program.fault(diagnostic))?;
+    if let Some(original) = program.module.symbol(name) {
+        let types = &signature::function(&program.module, original).ty.inputs;
+        external
+            .signature
+            .arguments
+            .iter_mut()
+            .zip(types)
+            .for_each(|(each, ty)| each.written = ty.is_memref());
+    }
+    Ok(external)
+}
+
+/// Takes each result's layout, and any sizes that became static, from the value that is returned.
+fn refine_results(module: &Module, entry: OpId, signature: &mut Signature) {
+    if signature.results.is_empty() {
+        return;
+    }
+    let mut returns = module.children(entry).filter(|&op| module.is::<func::Return>(op));
+    let only_return = returns.next().filter(|_| returns.next().is_none());
+    let buffers = module.nested_of::<veclift::ResultBuffer>(module.root());
+    let types = &signature::function(module, entry).ty.results;
+    for (index, (result, declared)) in signature.results.iter_mut().zip(types).enumerate() {
+        let returned = only_return.map(|op| before_casts(module, module.operands(op)[index]));
+        let agrees = |&value: &Value| {
+            let sizes = module.ty(value).shape().iter().zip(declared.shape());
+            module.ty(value).rank() == declared.rank()
+                && sizes
+                    .into_iter()
+                    .all(|(size, declared)| size == declared || *declared == veclift_ir::DYNAMIC)
+        };
+        let returned = returned.filter(agrees);
+        let ty = returned.map_or(declared, |value| module.ty(value));
+        let is_for_result = |&&op: &&OpId| {
+            module.get::<veclift::ResultBuffer>(op).is_some_and(|b| b.position == index)
+        };
+        let made = buffers.iter().filter(is_for_result).map(|&op| module.result(op));
+
+        let mut refined = signature::parameter(ty).expect("a result's buffer can be passed");
+        (refined.element, refined.signless) = (result.element, result.signless);
+        refined.preset = refined.is_static() && returned.is_some() && made.eq(returned);
+        *result = refined;
+    }
+}
+
+/// The memref that `value` is a cast of, as long as it has the same rank.
+fn before_casts(module: &Module, mut value: Value) -> Value {
+    while let Some(cast) = module.defined_by::<memref::Cast>(value)
+        && module.ty(value).is_ranked()
+        && module.ty(cast.source).strided().is_some()
+    {
+        value = cast.source;
+    }
+    value
+}
+
+fn add_to_perf_map(compiled: &Compiled) -> std::io::Result<()> {
+    let line = |function| {
+        let (code, name) = (compiled.code(function), function.name.escape_debug());
+        format!("{:x} {:x} veclift::{name}\n", code.as_ptr().addr(), code.len())
+    };
+    let lines: String = compiled.functions.iter().map(line).collect();
+    let path = format!("/tmp/perf-{}.map", std::process::id());
+    OpenOptions::new().create(true).append(true).open(path)?.write_all(lines.as_bytes())
+}

@@ -1,0 +1,209 @@
+//! A parsed program, before any of its functions is compiled.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use veclift_ir::dialect::func::Func;
+use veclift_ir::limits::MAX_SOURCE_BYTES;
+use veclift_ir::{Diagnostic, Listener, Module, OpId, Rewriter, Target};
+
+use crate::source::Source;
+use crate::{Backend, Error, ErrorKind, Jit, Kernel, Result, pipeline};
+
+/// A verified module, with the options to compile it under. Displays as MLIR text.
+///
+/// ```
+/// let program = veclift::Jit::new().compile(
+///     "func.func @answer() -> i32 {
+///        %half = arith.constant 21 : i32
+///        %all = arith.addi %half, %half : i32
+///        return %all : i32
+///      }",
+/// )?;
+/// assert_eq!(program.default_function()?, "answer");
+/// assert!(program.run_passes(&["canonicalize"])?.to_string().contains("arith.constant 42"));
+/// assert_eq!(program.function("answer")?.call::<i32>(())?, 42);
+/// # Ok::<(), veclift::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Program {
+    pub(crate) jit: Jit,
+    pub(crate) module: Arc<Module>,
+    pub(crate) source: Arc<Source>,
+    /// How long it took to get here.
+    pub(crate) times: Vec<(&'static str, Duration)>,
+}
+
+impl Program {
+    pub(crate) fn parse(jit: Jit, name: &str, text: &str) -> Result<Program> {
+        let start = Instant::now();
+        let mut source = Source::default();
+        source.add_text(name, text);
+        let fault = |diagnostic| source.error(ErrorKind::Program, diagnostic);
+        let module = veclift_ir::parse(text).map_err(fault)?;
+        let parsed = Instant::now();
+        veclift_ir::verify(&module).map_err(fault)?;
+        let times = vec![("parse", parsed - start), ("verify", parsed.elapsed())];
+        Ok(Program { jit, module: Arc::new(module), source: Arc::new(source), times })
+    }
+
+    /// Adds a transform schedule, which is applied before the default pipeline: MLIR text with a
+    /// `transform.named_sequence @__transform_main`, or anything that displays as that.
+    pub fn schedule(&self, schedule: impl fmt::Display) -> Result<Program> {
+        self.schedule_named("<schedule>", schedule)
+    }
+
+    /// Like [`schedule`](Self::schedule), with a file name for messages.
+    pub fn schedule_named(&self, name: &str, schedule: impl fmt::Display) -> Result<Program> {
+        let (start, text) = (Instant::now(), schedule.to_string());
+        let (mut module, mut source) = (Module::clone(&self.module), Source::clone(&self.source));
+        let first_offset = source.end() as u32;
+        source.add_text(name, &text);
+        if source.end() > MAX_SOURCE_BYTES {
+            let message = format!(
+                "the program and its schedule exceed the limit of {MAX_SOURCE_BYTES} bytes"
+            );
+            return Err(Error::new(ErrorKind::Program, message));
+        }
+        veclift_ir::parse_into(&mut module, &text, first_offset)
+            .and_then(|()| veclift_ir::verify(&module))
+            .map_err(|diagnostic| source.error(ErrorKind::Program, diagnostic))?;
+        let times = [&self.times[..], &[("parse", start.elapsed())]].concat();
+        Ok(Program {
+            jit: self.jit.clone(),
+            module: Arc::new(module),
+            source: Arc::new(source),
+            times,
+        })
+    }
+
+    /// Compiles one function, and all that it calls, to machine code.
+    pub fn function(&self, name: &str) -> Result<Kernel> {
+        Kernel::compile(self.clone(), self.find(name)?)
+    }
+
+    /// The names of the functions that have a body.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        self.definitions().map(|(_, function)| &*function.name)
+    }
+
+    /// The function to run when none is named: `main`, or else the only public one.
+    pub fn default_function(&self) -> Result<&str> {
+        let mut public = self.definitions().filter(|(_, function)| function.is_public());
+        match (self.functions().find(|&name| name == "main"), public.next(), public.next()) {
+            (Some(main), ..) => Ok(main),
+            (None, Some((_, only)), None) => Ok(&only.name),
+            _ => Err(self.no_such_function("@main or a single public function")),
+        }
+    }
+
+    /// The names that [`run_passes`](Self::run_passes) takes.
+    pub fn passes() -> impl Iterator<Item = &'static str> {
+        pipeline::PASSES.iter().copied()
+    }
+
+    /// Applies passes in order, such as `"collapse"`, `"vectorize"` and `"hoist"`.
+    pub fn run_passes(&self, names: &[&str]) -> Result<Program> {
+        let mut module = Module::clone(&self.module);
+        for name in names {
+            if !Program::passes().any(|known| known == *name) {
+                return Err(unknown("pass", name, Program::passes()));
+            }
+            let mut rw = Rewriter::new(&mut module);
+            let outcome = pipeline::run_pass(&mut rw, name, &self.jit.options, &self.target());
+            outcome.map_err(|diagnostic| self.fault(diagnostic))?;
+        }
+        Ok(Program { module: Arc::new(module), ..self.clone() })
+    }
+
+    /// The names that [`emit`](Self::emit) takes, in the order of the pipeline.
+    pub fn stages() -> impl Iterator<Item = &'static str> {
+        pipeline::STAGES.iter().copied().chain(["lir", "clif"])
+    }
+
+    /// Compiles a function as far as a stage, and prints what it has become. This is for reading:
+    /// the stages and their output may change in any release.
+    pub fn emit(&self, function: &str, stage: &str) -> Result<String> {
+        if !Program::stages().any(|known| known == stage) {
+            return Err(unknown("stage", stage, Program::stages()));
+        }
+        let entry = self.find(function)?;
+        let stop =
+            |done| if done == stage { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        let module = self.optimise(entry, None, stop)?;
+        let text = match stage {
+            "lir" => crate::lower::lir_text(&module, entry, &self.target()),
+            "clif" => crate::lower::clif_text(&module, entry, &self.target()),
+            _ => Ok(veclift_ir::print(&module)),
+        };
+        text.map_err(|diagnostic| self.fault(diagnostic))
+    }
+
+    /// Runs the default pipeline on a copy of the module.
+    pub(crate) fn optimise(
+        &self,
+        entry: OpId,
+        listener: Option<&dyn Listener>,
+        mut after_stage: impl FnMut(&'static str) -> ControlFlow<()>,
+    ) -> Result<Module> {
+        let mut module = Module::clone(&self.module);
+        let mut run = |rw: &mut Rewriter| {
+            pipeline::compile(rw, entry, &self.jit.options, &self.target(), &mut |stage, _| {
+                after_stage(stage)
+            })
+        };
+        let outcome = match listener {
+            Some(listener) => run(&mut Rewriter::new(&mut module).with_listener(listener)),
+            None => run(&mut Rewriter::new(&mut module)),
+        };
+        outcome.map_err(|diagnostic| self.fault(diagnostic))?;
+        Ok(module)
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        let host = crate::lower::host_target(self.jit.backend != Backend::Cranelift);
+        Target { threads: self.jit.thread_count(), ..host }
+    }
+
+    pub(crate) fn fault(&self, diagnostic: Diagnostic) -> Error {
+        self.source.error(ErrorKind::Program, diagnostic)
+    }
+
+    fn definitions(&self) -> impl Iterator<Item = (OpId, &Func)> {
+        let defined =
+            self.module.functions().filter(|&op| self.module.entry_block(op, 0).is_some());
+        defined.filter_map(|op| Some((op, self.module.get(op)?)))
+    }
+
+    fn find(&self, name: &str) -> Result<OpId> {
+        let name = name.strip_prefix('@').unwrap_or(name);
+        let found = self.definitions().find(|(_, function)| &*function.name == name);
+        found.map(|(op, _)| op).ok_or_else(|| self.no_such_function(&format!("a function @{name}")))
+    }
+
+    fn no_such_function(&self, expected: &str) -> Error {
+        let names: Vec<_> = self.functions().map(|name| format!("@{name}")).collect();
+        let found =
+            if names.is_empty() { "no function with a body".into() } else { names.join(", ") };
+        Error::new(ErrorKind::Argument, format!("expected {expected}, found {found}"))
+    }
+}
+
+fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    let known = known.collect::<Vec<_>>().join(", ");
+    Error::new(ErrorKind::Argument, format!("there is no {noun} `{name}`; expected one of {known}"))
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&veclift_ir::print(&self.module))
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Program").field(&self.functions().collect::<Vec<_>>()).finish()
+    }
+}
