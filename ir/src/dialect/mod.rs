@@ -13,16 +13,21 @@ pub mod tensor;
 pub mod veclift;
 pub mod vector;
 
+mod fold;
 mod kinds;
 mod renamed;
+mod shaped;
 
 pub use kinds::*;
 pub(crate) use renamed::RENAMED;
+pub use shaped::*;
 
 /// What every op's file needs.
 pub(crate) mod prelude {
     pub(crate) use super::arith::Flags;
+    pub(crate) use super::fold::*;
     pub(crate) use super::kinds::*;
+    pub(crate) use super::shaped::*;
     pub(crate) use crate::op::{op_struct, plain_fields};
     pub(crate) use crate::text::*;
     pub(crate) use crate::verify::{Verifier, ensure};

@@ -1,9 +1,13 @@
 //! Structured ops: a loop nest given by maps, and a scalar body.
 
 mod body;
+mod folds;
+mod named;
 mod pack;
 mod softmax;
 mod structured;
+mod syntax;
+mod verify;
 
 pub use body::*;
 pub use pack::*;

@@ -1,5 +1,6 @@
 //! The one struct behind `linalg.generic` and every named linalg op.
 
+use super::named::ROWS;
 use crate::dialect::prelude::*;
 
 op_struct! {
@@ -53,6 +54,12 @@ impl Structured {
         self.operands().filter_map(move |(value, map)| Some((value, map.position_of(dim)?)))
     }
 
+    /// The types of the body's arguments.
+    pub fn element_types(&self, module: &Module) -> Vec<Type> {
+        let element = |ty: &Type| if ty.is_vector() { ty.clone() } else { ty.element() };
+        self.inputs.iter().chain(&self.outputs).map(|&value| element(module.ty(value))).collect()
+    }
+
     /// Each loop's extent where some operand's type gives it, and [`DYNAMIC`] elsewhere.
     pub fn static_extents(&self, module: &Module) -> Shape {
         let extent = |dim| {
@@ -67,6 +74,20 @@ impl OpName for Structured {
     fn name(&self) -> &str {
         self.named.as_ref().map_or("linalg.generic", |named| named.name)
     }
+
+    fn named(name: &str) -> Option<Self> {
+        if name.strip_prefix("linalg.")? == "generic" {
+            return Some(Fields::blank());
+        }
+        let &(name, _) = ROWS.iter().find(|row| row.0 == name)?;
+        let named = Some(Named { name, attributes: Attributes::default() });
+        Some(Self { named, ..Fields::blank() })
+    }
+
+    fn names(all: &mut Vec<&'static str>) {
+        all.push("linalg.generic");
+        all.extend(ROWS.iter().map(|row| row.0));
+    }
 }
 
 impl Definition for Structured {
@@ -74,4 +95,26 @@ impl Definition for Structured {
         self.operands().for_each(|(value, _)| report(Effect::Read(value)));
         self.outputs.iter().for_each(|&output| report(Effect::Write(output)));
     }
+
+    fn parse(&mut self, p: &mut Parser) -> Result<()> {
+        self.parse_custom(p)
+    }
+
+    fn read_generic(&mut self, p: &mut Parser, generic: &mut Generic) -> Result<()> {
+        self.read_operands(p, generic)
+    }
+
+    fn finish(&mut self, p: &mut Parser) -> Result<()> {
+        self.complete(p)
+    }
+
+    fn print(&self, p: &mut Printer) {
+        self.print_custom(p);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        self.verify_all(v)
+    }
+
+    simplify!(rewrites: [without_casts, of_identity]);
 }

@@ -1,5 +1,6 @@
 //! Contiguous loads and stores.
 
+use super::{rules, uniform_mask};
 use crate::dialect::prelude::*;
 
 op_struct! {
@@ -8,11 +9,20 @@ op_struct! {
         pub base: Value,
         pub indices: Values,
     }
+    syntax "$base[$indices] $attrs : $type(base), $result"
 }
 
 impl Definition for Load {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.base));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_plain(v, self.base, &self.indices, rules::vector_result(v)?)
+    }
+
+    fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
+        absorb_memref_casts(rw, op)
     }
 }
 
@@ -23,11 +33,21 @@ op_struct! {
         pub base: Value,
         pub indices: Values,
     }
+    syntax "$value, $base[$indices] $attrs : $type(base), $type(value)"
 }
 
 impl Definition for Store {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Write(self.base));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.vector(self.value)?;
+        verify_plain(v, self.base, &self.indices, v.ty(self.value))
+    }
+
+    fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
+        absorb_memref_casts(rw, op)
     }
 }
 
@@ -39,11 +59,25 @@ op_struct! {
         pub mask: Value,
         pub pass_thru: Value,
     }
+    syntax "$base[$indices], $mask, $pass_thru $attrs : $type(base), $type(mask), $type(pass_thru) into $result"
 }
 
 impl Definition for MaskedLoad {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.base));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_masked(v, self.base, &self.indices, self.mask, self.pass_thru)?;
+        v.expect_result(v.ty(self.pass_thru))
+    }
+
+    simplify!(folds: [with_uniform_mask]);
+}
+
+impl MaskedLoad {
+    fn with_uniform_mask(&self, rw: &mut Rewriter, _: &Type) -> Option<Value> {
+        unmasked_load(rw, self.base, &self.indices, self.mask, self.pass_thru)
     }
 }
 
@@ -55,11 +89,25 @@ op_struct! {
         pub mask: Value,
         pub value: Value,
     }
+    syntax "$base[$indices], $mask, $value $attrs : $type(base), $type(mask), $type(value)"
 }
 
 impl Definition for MaskedStore {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Write(self.base));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_masked(v, self.base, &self.indices, self.mask, self.value)
+    }
+
+    simplify!(rewrites: [with_uniform_mask]);
+}
+
+impl MaskedStore {
+    fn with_uniform_mask(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
+        let Self { base, indices, mask, value } = self.clone();
+        unmasked_store(rw, op, mask, Store { value, base, indices })
     }
 }
 
@@ -71,11 +119,26 @@ op_struct! {
         pub mask: Value,
         pub pass_thru: Value,
     }
+    syntax "$base[$indices], $mask, $pass_thru $attrs : $type(base), $type(mask), $type(pass_thru) into $result"
 }
 
 impl Definition for ExpandLoad {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.base));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_masked(v, self.base, &self.indices, self.mask, self.pass_thru)?;
+        v.expect_result(v.ty(self.pass_thru))
+    }
+
+    simplify!(folds: [with_uniform_mask]);
+}
+
+impl ExpandLoad {
+    fn with_uniform_mask(&self, rw: &mut Rewriter, ty: &Type) -> Option<Value> {
+        require(ty.rank() == 1)?;
+        unmasked_load(rw, self.base, &self.indices, self.mask, self.pass_thru)
     }
 }
 
@@ -87,11 +150,26 @@ op_struct! {
         pub mask: Value,
         pub value: Value,
     }
+    syntax "$base[$indices], $mask, $value $attrs : $type(base), $type(mask), $type(value)"
 }
 
 impl Definition for CompressStore {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Write(self.base));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_masked(v, self.base, &self.indices, self.mask, self.value)
+    }
+
+    simplify!(rewrites: [with_uniform_mask]);
+}
+
+impl CompressStore {
+    fn with_uniform_mask(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
+        require(rw.ty(self.value).rank() == 1)?;
+        let Self { base, indices, mask, value } = self.clone();
+        unmasked_store(rw, op, mask, Store { value, base, indices })
     }
 }
 
@@ -100,6 +178,80 @@ op_struct! {
     pub struct TypeCast = "vector.type_cast" {
         pub source: Value,
     }
+    syntax "$source $attrs : $type(source) to $result"
 }
 
-impl Definition for TypeCast {}
+impl Definition for TypeCast {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (from, to) = (v.ty(self.source), v.result()?);
+        for ty in [from, to] {
+            let is_plain = ty.strided() == Some(Strided::row_major(ty.shape()));
+            ensure!(
+                v,
+                is_plain && ty.element_count().is_some(),
+                "expected a row-major memref of static shape, found {ty}"
+            );
+        }
+        let sizes = |ty: &Type| [ty.shape(), ty.element().shape()].concat();
+        let space = |ty: &Type| ty.as_memref().and_then(|memref| memref.space.clone());
+        ensure!(
+            v,
+            sizes(from) == sizes(to) && from.scalar() == to.scalar() && space(from) == space(to),
+            "{from} and {to} do not hold the same elements"
+        );
+        Ok(())
+    }
+}
+
+/// Whether `vector.load` and `vector.store` can move a `vector` at any place of a memref of scalars.
+pub fn is_contiguous_access(base: &Type, vector: &Type) -> bool {
+    let is_dense = || base.strided().is_some_and(|layout| layout.strides.last() == Some(&1));
+    base.is_memref()
+        && base.element() == vector.element()
+        && vector.rank() <= base.rank()
+        && (vector.element_count() == Some(1) || is_dense())
+}
+
+fn verify_plain(v: &Verifier, base: Value, indices: &[Value], vector: &Type) -> Result<()> {
+    let element = &v.memref(base)?.element();
+    let base = rules::indexed(v, base, indices)?;
+    if element.is_vector() {
+        return v.same("the vector", vector, element);
+    }
+    rules::same_element(v, base, vector)?;
+    ensure!(v, vector.rank() <= base.rank(), "{vector} has more dimensions than {base}");
+    ensure!(v, is_contiguous_access(base, vector), "expected a last stride of 1, found {base}");
+    Ok(())
+}
+
+fn verify_masked(v: &Verifier, base: Value, at: &[Value], mask: Value, lanes: Value) -> Result<()> {
+    v.memref(base)?;
+    let base = rules::indexed(v, base, at)?;
+    rules::mask_of_shape(v, mask, &rules::ranked_vector(v, lanes)?.shape)?;
+    let vector = v.ty(lanes);
+    ensure!(v, vector.rank() <= base.rank(), "{vector} has more dimensions than {base}");
+    rules::same_element(v, base, vector)
+}
+
+fn unmasked_load(
+    rw: &mut Rewriter,
+    base: Value,
+    indices: &[Value],
+    mask: Value,
+    pass_thru: Value,
+) -> Option<Value> {
+    if !uniform_mask(rw, mask)? {
+        return Some(pass_thru);
+    }
+    let ty = rw.ty(pass_thru).clone();
+    require(is_contiguous_access(rw.ty(base), &ty))?;
+    Some(rw.value(Load { base, indices: indices.into() }, ty))
+}
+
+fn unmasked_store(rw: &mut Rewriter, op: OpId, mask: Value, store: Store) -> Option<()> {
+    if !uniform_mask(rw, mask)? {
+        return replace(rw, op, &[]);
+    }
+    require(is_contiguous_access(rw.ty(store.base), rw.ty(store.value)))?;
+    set_fields(rw, op, store)
+}

@@ -1,17 +1,22 @@
 //! Values of fixed shape that live in registers.
 
 mod access;
+pub mod build;
 mod cast;
 mod contract;
 mod elements;
 mod extract;
 mod gather;
 mod insert;
+mod lanes;
 mod mask;
 mod print;
 mod reduction;
+mod rules;
 mod shuffle;
 mod transfer;
+mod transfer_folds;
+mod window;
 
 pub use access::*;
 pub use cast::*;
@@ -20,8 +25,10 @@ pub use elements::*;
 pub use extract::*;
 pub use gather::*;
 pub use insert::*;
+pub use lanes::*;
 pub use mask::*;
 pub use print::*;
 pub use reduction::*;
 pub use shuffle::*;
 pub use transfer::*;
+pub use window::*;

@@ -14,11 +14,7 @@ pub struct Generic {
 }
 
 impl Generic {
-    pub(in crate::text) fn new(
-        p: &mut Parser,
-        operands: Values,
-        blocks: Vec<Block>,
-    ) -> Result<Self> {
+    pub(crate) fn new(p: &mut Parser, operands: Values, blocks: Vec<Block>) -> Result<Self> {
         let segments = p.take_optional::<Shape>("operandSegmentSizes")?;
         let segments = segments.or(p.take_optional("operand_segment_sizes")?);
         Ok(Self {
@@ -69,7 +65,7 @@ impl Generic {
         self.successors.next().ok_or_else(|| p.op_error("this op needs more successors"))
     }
 
-    pub(in crate::text) fn finish(self, p: &Parser) -> Result<()> {
+    pub(crate) fn finish(self, p: &Parser) -> Result<()> {
         match (self.operands.len(), self.successors.len()) {
             (0, 0) => Ok(()),
             (0, extra) => Err(p.op_error(format!("this op has {extra} successors too many"))),

@@ -1,0 +1,111 @@
+//! The named ops, one row each.
+
+use super::Function::*;
+use super::Kind::{self, *};
+
+/// A formula lists the loops in their order, and then the indices of each operand. A loop that the
+/// output lacks is a reduction. A capital is the window of the loop with that small letter: the
+/// first operand's index `h` stands for `h * stride + H * dilation`.
+#[rustfmt::skip]
+pub const ROWS: &[(&str, Kind)] = &[
+    ("linalg.fill", Fill),
+    ("linalg.copy", Copy),
+    ("linalg.transpose", Transpose),
+    ("linalg.broadcast", Broadcast),
+    ("linalg.map", Map),
+    ("linalg.reduce", Reduce),
+    ("linalg.contract", Contract),
+    ("linalg.elementwise", Elementwise),
+    ("linalg.fill_rng_2d", Random),
+
+    ("linalg.matmul", Matmul("mnk: mk,kn -> mn")),
+    ("linalg.batch_matmul", Matmul("bmnk: bmk,bkn -> bmn")),
+    ("linalg.batch_reduce_matmul", Matmul("bmnk: bmk,bkn -> mn")),
+    ("linalg.dot", Product("k: k,k -> ")),
+    ("linalg.matvec", Product("mk: mk,k -> m")),
+    ("linalg.vecmat", Product("nk: k,kn -> n")),
+    ("linalg.batch_matvec", Product("bmk: bmk,bk -> bm")),
+    ("linalg.batch_vecmat", Product("bnk: bk,bkn -> bn")),
+    ("linalg.mmt4d", Product("mnkxyz: mkxz,nkyz -> mnxy")),
+    ("linalg.batch_mmt4d", Product("bmnkxyz: bmkxz,bnkyz -> bmnxy")),
+    ("linalg.quantized_matmul", Product("mnk: mk,kn,, -> mn")),
+    ("linalg.quantized_batch_matmul", Product("bmnk: bmk,bkn,, -> bmn")),
+
+    ("linalg.conv_1d", Product("wW: w,W -> w")),
+    ("linalg.conv_2d", Product("hwHW: hw,HW -> hw")),
+    ("linalg.conv_3d", Product("dhwDHW: dhw,DHW -> dhw")),
+    ("linalg.conv_1d_nwc_wcf", Convolution("nwfWc: nwc,Wcf -> nwf")),
+    ("linalg.conv_1d_ncw_fcw", Convolution("nfwcW: ncw,fcW -> nfw")),
+    ("linalg.conv_2d_nhwc_hwcf", Convolution("nhwfHWc: nhwc,HWcf -> nhwf")),
+    ("linalg.conv_2d_nhwc_hwcf_q", Convolution("nhwfHWc: nhwc,HWcf,, -> nhwf")),
+    ("linalg.conv_2d_nhwc_fhwc", Convolution("nhwfHWc: nhwc,fHWc -> nhwf")),
+    ("linalg.conv_2d_nhwc_fhwc_q", Convolution("nhwfHWc: nhwc,fHWc,, -> nhwf")),
+    ("linalg.conv_2d_nchw_fchw", Convolution("nfhwcHW: nchw,fcHW -> nfhw")),
+    ("linalg.conv_2d_nchw_fchw_q", Convolution("nfhwcHW: nchw,fcHW,, -> nfhw")),
+    ("linalg.conv_2d_ngchw_fgchw", Convolution("ngfhwcHW: ngchw,fgcHW -> ngfhw")),
+    ("linalg.conv_2d_ngchw_gfchw", Convolution("ngfhwcHW: ngchw,gfcHW -> ngfhw")),
+    ("linalg.conv_2d_ngchw_gfchw_q", Convolution("ngfhwcHW: ngchw,gfcHW,, -> ngfhw")),
+    ("linalg.conv_2d_nhwgc_gfhwc", Convolution("nhwgfHWc: nhwgc,gfHWc -> nhwgf")),
+    ("linalg.conv_2d_nhwgc_gfhwc_q", Convolution("nhwgfHWc: nhwgc,gfHWc,, -> nhwgf")),
+    ("linalg.conv_3d_ndhwc_dhwcf", Convolution("ndhwfDHWc: ndhwc,DHWcf -> ndhwf")),
+    ("linalg.conv_3d_ndhwc_dhwcf_q", Convolution("ndhwfDHWc: ndhwc,DHWcf,, -> ndhwf")),
+    ("linalg.conv_3d_ncdhw_fcdhw", Convolution("nfdhwcDHW: ncdhw,fcDHW -> nfdhw")),
+    ("linalg.depthwise_conv_1d_nwc_wc", Convolution("nwcW: nwc,Wc -> nwc")),
+    ("linalg.depthwise_conv_1d_ncw_cw", Convolution("nwcW: ncw,cW -> ncw")),
+    ("linalg.depthwise_conv_1d_nwc_wcm", Convolution("nwcmW: nwc,Wcm -> nwcm")),
+    ("linalg.depthwise_conv_2d_nhwc_hwc", Convolution("nhwcHW: nhwc,HWc -> nhwc")),
+    ("linalg.depthwise_conv_2d_nhwc_hwc_q", Convolution("nhwcHW: nhwc,HWc,, -> nhwc")),
+    ("linalg.depthwise_conv_2d_nchw_chw", Convolution("nhwcHW: nchw,cHW -> nchw")),
+    ("linalg.depthwise_conv_2d_nhwc_hwcm", Convolution("nhwcmHW: nhwc,HWcm -> nhwcm")),
+    ("linalg.depthwise_conv_2d_nhwc_hwcm_q", Convolution("nhwcmHW: nhwc,HWcm,, -> nhwcm")),
+    ("linalg.depthwise_conv_3d_ndhwc_dhwc", Convolution("ndhwDHWc: ndhwc,DHWc -> ndhwc")),
+    ("linalg.depthwise_conv_3d_ncdhw_cdhw", Convolution("ndhwDHWc: ncdhw,cDHW -> ncdhw")),
+    ("linalg.depthwise_conv_3d_ndhwc_dhwcm", Convolution("ndhwmDHWc: ndhwc,DHWcm -> ndhwcm")),
+
+    ("linalg.pooling_nwc_sum", Pooling(NWC, Add)),
+    ("linalg.pooling_nwc_max", Pooling(NWC, MaxSigned)),
+    ("linalg.pooling_nwc_max_unsigned", Pooling(NWC, MaxUnsigned)),
+    ("linalg.pooling_nwc_min", Pooling(NWC, MinSigned)),
+    ("linalg.pooling_nwc_min_unsigned", Pooling(NWC, MinUnsigned)),
+    ("linalg.pooling_ncw_sum", Pooling(NCW, Add)),
+    ("linalg.pooling_ncw_max", Pooling(NCW, MaxSigned)),
+    ("linalg.pooling_nhwc_sum", Pooling(NHWC, Add)),
+    ("linalg.pooling_nhwc_max", Pooling(NHWC, MaxSigned)),
+    ("linalg.pooling_nhwc_max_unsigned", Pooling(NHWC, MaxUnsigned)),
+    ("linalg.pooling_nhwc_min", Pooling(NHWC, MinSigned)),
+    ("linalg.pooling_nhwc_min_unsigned", Pooling(NHWC, MinUnsigned)),
+    ("linalg.pooling_nchw_sum", Pooling(NCHW, Add)),
+    ("linalg.pooling_nchw_max", Pooling(NCHW, MaxSigned)),
+    ("linalg.pooling_ndhwc_sum", Pooling(NDHWC, Add)),
+    ("linalg.pooling_ndhwc_max", Pooling(NDHWC, MaxSigned)),
+    ("linalg.pooling_ndhwc_min", Pooling(NDHWC, MinSigned)),
+
+    ("linalg.abs", Pointwise(Abs)),
+    ("linalg.ceil", Pointwise(Ceil)),
+    ("linalg.erf", Pointwise(Erf)),
+    ("linalg.exp", Pointwise(Exp)),
+    ("linalg.floor", Pointwise(Floor)),
+    ("linalg.log", Pointwise(Log)),
+    ("linalg.negf", Pointwise(NegF)),
+    ("linalg.reciprocal", Pointwise(Reciprocal)),
+    ("linalg.round", Pointwise(Round)),
+    ("linalg.rsqrt", Pointwise(Rsqrt)),
+    ("linalg.sqrt", Pointwise(Sqrt)),
+    ("linalg.square", Pointwise(Square)),
+    ("linalg.tanh", Pointwise(Tanh)),
+    ("linalg.add", Pointwise(Add)),
+    ("linalg.sub", Pointwise(Sub)),
+    ("linalg.mul", Pointwise(Mul)),
+    ("linalg.div", Pointwise(Div)),
+    ("linalg.div_unsigned", Pointwise(DivUnsigned)),
+    ("linalg.max", Pointwise(MaxSigned)),
+    ("linalg.min", Pointwise(MinSigned)),
+    ("linalg.powf", Pointwise(PowF)),
+    ("linalg.select", Pointwise(Select)),
+];
+
+const NWC: &str = "nwcW: nwc,W -> nwc";
+const NCW: &str = "ncwW: ncw,W -> ncw";
+const NHWC: &str = "nhwcHW: nhwc,HW -> nhwc";
+const NCHW: &str = "nchwHW: nchw,HW -> nchw";
+const NDHWC: &str = "ndhwcDHW: ndhwc,DHW -> ndhwc";
