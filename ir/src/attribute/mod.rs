@@ -55,7 +55,11 @@ impl Attribute {
     pub fn as_keyword(&self) -> Option<&str> {
         match self {
             Self::String(text) => Some(text),
-            Self::Opaque(text) => Some(text.split_once('<')?.1.strip_suffix('>')?.trim()),
+            Self::Opaque(text) => {
+                let body = text.split_once('<')?.1.strip_suffix('>')?.trim();
+                // `#index<cmp_predicate slt>` has its name inside.
+                Some(if body.contains(',') { body } else { body.rsplit(' ').next()? })
+            }
             _ => None,
         }
     }

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::arith::ArithOp;
 use crate::op::plain_fields;
 use crate::text::{AttributeField, Parser, Printer};
-use crate::{Attribute, List, Number, Result, Scalar};
+use crate::verify::{Verifier, ensure};
+use crate::{Attribute, List, Number, Result, Scalar, Type};
 
 /// Adjacent dimensions that a reshape merges or splits.
 pub type Group = SmallVec<[usize; 4]>;
@@ -125,6 +126,16 @@ keywords! {
     /// What `vector.print` prints last.
     pub enum Punctuation = "vector.punctuation" {
         Newline = "newline", None = "no_punctuation", Comma = "comma", Open = "open", Close = "close",
+    }
+}
+
+impl AtomicKind {
+    /// Checks that values of type `ty` can be combined in this way.
+    pub(crate) fn verify(self, v: &Verifier, ty: &Type) -> Result<()> {
+        let takes_floats = self.keyword().ends_with('f');
+        let fits = |ty: Scalar| self == Self::Assign || ty.is_float() == takes_floats;
+        ensure!(v, ty.as_scalar().is_some_and(fits), "`{}` cannot combine `{ty}`", self.keyword());
+        Ok(())
     }
 }
 

@@ -16,6 +16,7 @@ pub mod vector;
 mod fold;
 mod kinds;
 mod renamed;
+mod shape_rules;
 mod shaped;
 
 pub use kinds::*;
@@ -27,6 +28,7 @@ pub(crate) mod prelude {
     pub(crate) use super::arith::Flags;
     pub(crate) use super::fold::*;
     pub(crate) use super::kinds::*;
+    pub(crate) use super::shape_rules::may_agree;
     pub(crate) use super::shaped::*;
     pub(crate) use crate::op::{op_struct, plain_fields};
     pub(crate) use crate::text::*;

@@ -115,6 +115,7 @@ impl<'a> Verifier<'a> {
     }
 
     kind_of_type! {
+        integer: |ty| ty.as_scalar().is_some_and(Scalar::is_integer), "an integer or an index";
         vector: Type::is_vector, "a vector";
         memref: |ty| ty.as_memref().is_some(), "a ranked memref";
         tensor: |ty| ty.as_tensor().is_some(), "a ranked tensor";
@@ -144,6 +145,17 @@ impl<'a> Verifier<'a> {
         let dynamic = ty.shape().iter().filter(|&&size| size == DYNAMIC).count();
         self.count("dynamic sizes", sizes.len(), dynamic)?;
         self.index(sizes)
+    }
+
+    pub fn distinct(&self, what: &str, numbers: &[i64]) -> Result<()> {
+        let mut sorted = Shape::from_slice(numbers);
+        sorted.sort_unstable();
+        match sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => {
+                Err(self.error(format!("expected distinct {what}, found {} twice", pair[0])))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn region_count(&self, count: usize) -> Result<()> {
@@ -181,6 +193,18 @@ impl<'a> Verifier<'a> {
     ) -> Result<()> {
         let last = self.ends_with::<T>(block)?;
         self.about(last).expect_types("the operands", self.operands(last), types)
+    }
+
+    /// Checks a `then` and an `else` region, which may be empty if there are no results.
+    pub fn alternatives<T: OpStruct + Fields + OpName>(&self) -> Result<()> {
+        let results = self.result_types();
+        self.region_count(2)?;
+        self.yields::<T>(self.block(0, &[])?, &results)?;
+        if self.entry_block(self.op, 1).is_some() {
+            return self.yields::<T>(self.block(1, &[])?, &results);
+        }
+        ensure!(self, results.is_empty(), "expected an `else` region, since there are results");
+        Ok(())
     }
 
     /// Checks a region of any number of blocks. Each branches, or leaves with a `T` of `types`.

@@ -2,6 +2,21 @@
 
 use crate::dialect::prelude::*;
 
+/// The text that the three ops share: `#map(dims)[symbols]`.
+macro_rules! application_syntax {
+    () => {
+        fn parse(&mut self, p: &mut Parser) -> Result<()> {
+            (self.map, self.operands) = p.map_with_operands()?;
+            p.format(self, "$attrs => index")
+        }
+
+        fn print(&self, p: &mut Printer) {
+            p.map_with_operands(&self.map, &self.operands);
+            p.format(self, "$attrs");
+        }
+    };
+}
+
 op_struct! {
     /// The one result of a map.
     pub struct Apply = "affine.apply" {
@@ -11,7 +26,15 @@ op_struct! {
     }
 }
 
-impl Definition for Apply {}
+impl Definition for Apply {
+    application_syntax!();
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.count("result of the map", self.map.results().len(), 1)?;
+        v.map_operands(&self.map, &self.operands)?;
+        v.expect_result(&Type::INDEX)
+    }
+}
 
 op_struct! {
     /// The least result of a map.
@@ -21,7 +44,14 @@ op_struct! {
     }
 }
 
-impl Definition for Min {}
+impl Definition for Min {
+    application_syntax!();
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.bound(&self.map, &self.operands)?;
+        v.expect_result(&Type::INDEX)
+    }
+}
 
 op_struct! {
     /// The greatest result of a map.
@@ -31,4 +61,11 @@ op_struct! {
     }
 }
 
-impl Definition for Max {}
+impl Definition for Max {
+    application_syntax!();
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.bound(&self.map, &self.operands)?;
+        v.expect_result(&Type::INDEX)
+    }
+}

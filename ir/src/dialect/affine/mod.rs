@@ -4,8 +4,11 @@ mod access;
 mod apply;
 mod control;
 mod linearize;
+mod operands;
+mod parallel;
 
 pub use access::*;
 pub use apply::*;
 pub use control::*;
 pub use linearize::*;
+pub use parallel::*;

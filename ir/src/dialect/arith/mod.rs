@@ -3,6 +3,7 @@
 mod constant;
 mod elementwise;
 mod flags;
+mod spelling;
 mod table;
 
 pub use constant::*;

@@ -1,6 +1,10 @@
 //! The scalar ops, one row each.
 
+use smallvec::{SmallVec, smallvec};
+
+use super::Flags;
 use crate::dialect::{FloatPredicate, IntPredicate};
+use crate::{Scalar, Type};
 
 /// The operands and results of a scalar op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +31,33 @@ pub enum Signature {
     Cast,
 }
 
+impl Signature {
+    pub fn arity(self) -> usize {
+        use Signature::*;
+        match self {
+            IntUnary | FloatUnary | FloatPair | FloatTest | Cast => 1,
+            FloatTernary | Select => 3,
+            _ => 2,
+        }
+    }
+
+    pub fn takes_integers(self) -> bool {
+        use Signature::*;
+        matches!(self, IntUnary | IntBinary | IntExtended | IntCarry | IntCompare)
+    }
+
+    /// The result types of any op but a cast, from the type of the values that it works on.
+    pub fn results(self, ty: &Type) -> SmallVec<[Type; 2]> {
+        use Signature::*;
+        match self {
+            IntCompare | FloatCompare | FloatTest => smallvec![ty.with_scalar(Scalar::I1)],
+            IntExtended | FloatPair => smallvec![ty.clone(), ty.clone()],
+            IntCarry => smallvec![ty.clone(), ty.with_scalar(Scalar::I1)],
+            _ => smallvec![ty.clone()],
+        }
+    }
+}
+
 macro_rules! table {
     ($($op:ident = $name:literal, $signature:ident;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +76,16 @@ macro_rules! table {
                     Self::CmpI(_) => "arith.cmpi",
                     Self::CmpF(_) => "arith.cmpf",
                     $(Self::$op => $name,)*
+                }
+            }
+
+            /// The op of this name. A comparison gets its first predicate.
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    "arith.cmpi" => Some(Self::CmpI(IntPredicate::Eq)),
+                    "arith.cmpf" => Some(Self::CmpF(FloatPredicate::False)),
+                    $($name => Some(Self::$op),)*
+                    _ => None,
                 }
             }
 
@@ -159,5 +200,38 @@ impl ArithOp {
     pub fn is_integer_division(self) -> bool {
         use ArithOp::*;
         matches!(self, DivSI | DivUI | CeilDivSI | CeilDivUI | FloorDivSI | RemSI | RemUI)
+    }
+
+    /// The flags that MLIR has for this op.
+    pub fn allowed_flags(self) -> Flags {
+        use ArithOp::*;
+        match self {
+            AddI | SubI | MulI | ShLI | TruncI => Flags::NSW | Flags::NUW,
+            DivSI | DivUI | ShRSI | ShRUI => Flags::EXACT,
+            ExtF | TruncF => Flags::FAST,
+            _ if matches!(self.signature(), Signature::Cast | Signature::Select) => Flags::NONE,
+            _ if self.signature().takes_integers() => Flags::NONE,
+            _ => Flags::FAST,
+        }
+    }
+
+    /// Whether this cast can turn a `from` into a `to`.
+    pub fn can_cast(self, from: Scalar, to: Scalar) -> bool {
+        use ArithOp::*;
+        let is_int = |ty| matches!(ty, Scalar::Int(..));
+        let (ints, floats) = (is_int(from) && is_int(to), from.is_float() && to.is_float());
+        match self {
+            ExtSI | ExtUI => ints && from.bits() < to.bits(),
+            TruncI => ints && from.bits() > to.bits(),
+            ExtF => floats && from.bits() < to.bits(),
+            TruncF => floats && from.bits() > to.bits(),
+            SIToFP | UIToFP => is_int(from) && to.is_float(),
+            FPToSI | FPToUI => from.is_float() && is_int(to),
+            IndexCast | IndexCastUI => {
+                from.is_integer() && to.is_integer() && is_int(from) != is_int(to)
+            }
+            Bitcast => from.bits() == to.bits() && from != Scalar::Index && to != Scalar::Index,
+            _ => false,
+        }
     }
 }

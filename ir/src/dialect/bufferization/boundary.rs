@@ -9,11 +9,20 @@ op_struct! {
         pub copy: Option<Value>,
         pub size_hint: Option<Value>,
     }
+    syntax "($sizes){ copy($copy)}{ size_hint=$size_hint} $attrs : $result"
 }
 
 impl Definition for AllocTensor {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let result = v.tensor(v.result_value()?)?;
+        v.index(self.size_hint.as_slice())?;
+        let Some(copy) = self.copy else { return v.dynamic_sizes(result, &self.sizes) };
+        ensure!(v, self.sizes.is_empty(), "expected no sizes beside a copy");
+        v.same("the copied tensor", v.ty(copy), result)
     }
 }
 
@@ -22,11 +31,16 @@ op_struct! {
     pub struct DeallocTensor = "bufferization.dealloc_tensor" {
         pub tensor: Value,
     }
+    syntax "$tensor $attrs : $type(tensor)"
 }
 
 impl Definition for DeallocTensor {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Free(self.tensor));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.any_tensor(self.tensor).map(drop)
     }
 }
 
@@ -37,11 +51,16 @@ op_struct! {
         pub restrict: bool,
         pub writable: bool,
     }
+    syntax "$buffer $restrict $writable $attrs : $type(buffer) to $result"
 }
 
 impl Definition for ToTensor {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.buffer));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_twins(v, v.result_value()?, self.buffer)
     }
 }
 
@@ -51,11 +70,16 @@ op_struct! {
         pub tensor: Value,
         pub read_only: bool,
     }
+    syntax "$tensor $read_only $attrs : $type(tensor) to $result"
 }
 
 impl Definition for ToBuffer {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_twins(v, self.tensor, v.result_value()?)
     }
 }
 
@@ -67,12 +91,19 @@ op_struct! {
         pub restrict: bool,
         pub writable: bool,
     }
+    syntax "$source in $restrict $writable $dest $attrs : $signature"
 }
 
 impl Definition for MaterializeInDestination {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
         report(Effect::Write(self.dest));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let dest = v.ranked(self.dest)?;
+        v.compatible(v.tensor(self.source)?, dest)?;
+        if dest.is_tensor() { v.expect_result(dest) } else { Ok(()) }
     }
 }
 
@@ -81,6 +112,7 @@ op_struct! {
     pub struct Clone = "bufferization.clone" {
         pub source: Value,
     }
+    syntax "$source $attrs : $type(source) to $result"
 }
 
 impl Definition for Clone {
@@ -88,4 +120,15 @@ impl Definition for Clone {
         report(Effect::Allocate);
         report(Effect::Read(self.source));
     }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.compatible(v.any_memref(self.source)?, v.any_memref(v.result_value()?)?)
+    }
+}
+
+fn verify_twins(v: &Verifier, tensor: Value, buffer: Value) -> Result<()> {
+    let (tensor, buffer) = (v.any_tensor(tensor)?, v.any_memref(buffer)?);
+    let agree = tensor.is_ranked() == buffer.is_ranked() && tensor.shape() == buffer.shape();
+    ensure!(v, agree, "the shapes of `{tensor}` and `{buffer}` disagree");
+    v.same_element(tensor, buffer)
 }

@@ -5,7 +5,7 @@ use crate::dialect::prelude::*;
 op_struct! {
     /// One block without a terminator. It holds functions, globals and other modules.
     pub struct ModuleOp = "builtin.module" {
-        pub name: Option<Name>,
+        pub name: Option<Name> = "sym_name",
     }
 }
 
@@ -17,6 +17,26 @@ impl Definition for ModuleOp {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Output);
     }
+
+    fn symbol(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    fn parse(&mut self, p: &mut Parser) -> Result<()> {
+        p.format(self, "{$symbol(name)} $attributes")?;
+        p.isolated_region(&[])?;
+        p.ensure_block();
+        Ok(())
+    }
+
+    fn print(&self, p: &mut Printer) {
+        p.format(self, "{$symbol(name)} $attributes");
+        p.region(0, Show::Body);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.unterminated(v.only_block(&[])?)
+    }
 }
 
 op_struct! {
@@ -24,9 +44,15 @@ op_struct! {
     pub struct UnrealizedCast = "builtin.unrealized_conversion_cast" {
         pub inputs: Values,
     }
+    syntax "{$inputs : $type(inputs)} to $results $attrs"
 }
 
-impl Definition for UnrealizedCast {}
+impl Definition for UnrealizedCast {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.result_values();
+        Ok(())
+    }
+}
 
 op_struct! {
     /// An unknown op in generic form. It is printed again, and cannot be compiled.

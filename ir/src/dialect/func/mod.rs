@@ -2,6 +2,7 @@
 
 mod call;
 mod function;
+mod signature;
 
 pub use call::*;
 pub use function::*;

@@ -8,11 +8,18 @@ op_struct! {
         pub memref: Value,
         pub indices: Values,
     }
+    syntax "$memref[$indices] $attrs : $type(memref) => $element(memref)"
 }
 
 impl Definition for Load {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.memref));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let element = v.memref(self.memref)?.element();
+        v.indices(self.memref, &self.indices)?;
+        v.expect_result(&element)
     }
 }
 
@@ -23,11 +30,18 @@ op_struct! {
         pub memref: Value,
         pub indices: Values,
     }
+    syntax "$value, $memref[$indices] $attrs : $type(memref)"
 }
 
 impl Definition for Store {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Write(self.memref));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let element = v.memref(self.memref)?.element();
+        v.indices(self.memref, &self.indices)?;
+        v.same("the value", v.ty(self.value), &element)
     }
 }
 
@@ -37,12 +51,17 @@ op_struct! {
         pub source: Value,
         pub dest: Value,
     }
+    syntax "$source, $dest $attrs : $type(source) to $type(dest)"
 }
 
 impl Definition for Copy {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
         report(Effect::Write(self.dest));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.compatible(v.any_memref(self.source)?, v.any_memref(self.dest)?)
     }
 }
 
@@ -54,12 +73,21 @@ op_struct! {
         pub indices: Values,
         pub kind: AtomicKind,
     }
+    syntax "$kind $value, $memref[$indices] $attrs : ($type(value), $type(memref)) -> $result"
 }
 
 impl Definition for AtomicRmw {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.memref));
         report(Effect::Write(self.memref));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let element = v.memref(self.memref)?.element();
+        v.indices(self.memref, &self.indices)?;
+        v.same("the value", v.ty(self.value), &element)?;
+        self.kind.verify(v, &element)?;
+        v.expect_result(&element)
     }
 }
 
@@ -68,14 +96,40 @@ op_struct! {
     pub struct Prefetch = "memref.prefetch" {
         pub memref: Value,
         pub indices: Values,
-        pub write: bool,
-        pub locality: i64,
-        pub data: bool,
+        pub write: bool = "isWrite",
+        pub locality: i64 = "localityHint",
+        pub data: bool = "isDataCache",
     }
 }
 
 impl Definition for Prefetch {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Output);
+    }
+
+    fn parse(&mut self, p: &mut Parser) -> Result<()> {
+        p.format(self, "$memref[$indices], $write")?;
+        if !self.write {
+            p.expect("read")?;
+        }
+        p.format(self, ", locality<$locality>, $data")?;
+        if !self.data {
+            p.expect("instr")?;
+        }
+        p.format(self, "$attrs : $type(memref)")
+    }
+
+    fn print(&self, p: &mut Printer) {
+        p.format(self, "$memref[$indices], ");
+        p.text(if self.write { "write" } else { "read" });
+        p.format(self, ", locality<$locality>, ");
+        p.text(if self.data { "data" } else { "instr" });
+        p.format(self, " $attrs : $type(memref)");
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.memref(self.memref)?;
+        ensure!(v, (0..=3).contains(&self.locality), "expected a locality from 0 to 3");
+        v.indices(self.memref, &self.indices)
     }
 }

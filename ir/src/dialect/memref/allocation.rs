@@ -10,11 +10,16 @@ op_struct! {
         /// One for each dynamic part of the layout.
         pub symbols: Values,
     }
+    syntax "($sizes){[$symbols]} $attrs : $result"
 }
 
 impl Definition for Alloc {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_allocation(v, &self.sizes, &self.symbols)
     }
 }
 
@@ -24,11 +29,16 @@ op_struct! {
         pub sizes: Values,
         pub symbols: Values,
     }
+    syntax "($sizes){[$symbols]} $attrs : $result"
 }
 
 impl Definition for Alloca {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_allocation(v, &self.sizes, &self.symbols)
     }
 }
 
@@ -38,6 +48,7 @@ op_struct! {
         pub source: Value,
         pub size: Option<Value>,
     }
+    syntax "$source{($size)} $attrs : $type(source) to $result"
 }
 
 impl Definition for Realloc {
@@ -46,6 +57,16 @@ impl Definition for Realloc {
         report(Effect::Read(self.source));
         report(Effect::Free(self.source));
     }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.memref(self.source)?, v.memref(v.result_value()?)?);
+        for ty in [source, result] {
+            v.count("dimension", ty.rank(), 1)?;
+            v.row_major(ty)?;
+        }
+        v.same_element(result, source)?;
+        v.dynamic_sizes(result, self.size.as_slice())
+    }
 }
 
 op_struct! {
@@ -53,30 +74,65 @@ op_struct! {
     pub struct Dealloc = "memref.dealloc" {
         pub memref: Value,
     }
+    syntax "$memref $attrs : $type(memref)"
 }
 
 impl Definition for Dealloc {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Free(self.memref));
     }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.any_memref(self.memref).map(drop)
+    }
 }
 
 op_struct! {
     /// Runs its region, and ends the life of the allocas in it.
     pub struct AllocaScope = "memref.alloca_scope" {}
+    syntax "$arrow $region $attrs"
 }
 
-impl Definition for AllocaScope {}
+impl Definition for AllocaScope {
+    fn parse(&mut self, p: &mut Parser) -> Result<()> {
+        p.format(self, "$arrow $region")?;
+        p.ensure_terminator(AllocaScopeReturn::blank());
+        p.attr_dict()
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.yields::<AllocaScopeReturn>(v.only_block(&[])?, &v.result_types())
+    }
+}
 
 op_struct! {
     /// Ends a scope.
     pub struct AllocaScopeReturn = "memref.alloca_scope.return" {
         pub values: Values,
     }
+    syntax "$attrs{ $values : $type(values)}"
 }
 
 impl Definition for AllocaScopeReturn {
     fn is_terminator(&self) -> bool {
         true
     }
+
+    fn verify(&self, _: &Verifier) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn verify_allocation(v: &Verifier, sizes: &[Value], symbols: &[Value]) -> Result<()> {
+    let ty = v.memref(v.result_value()?)?;
+    let expected = match ty.as_memref().map(|memref| &memref.layout) {
+        Some(Layout::Map(map)) => map.symbols(),
+        Some(Layout::Strided(Strided { offset, strides })) => {
+            strides.iter().chain([offset]).filter(|&&entry| entry == DYNAMIC).count()
+        }
+        _ => 0,
+    };
+    v.count("symbols for the layout", symbols.len(), expected)?;
+    v.index(symbols)?;
+    v.dynamic_sizes(ty, sizes)
 }

@@ -7,11 +7,31 @@ op_struct! {
     pub struct Cast = "memref.cast" {
         pub source: Value,
     }
+    syntax "$source $attrs : $type(source) to $result"
 }
 
 impl Definition for Cast {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.any_memref(self.source)?, v.any_memref(v.result_value()?)?);
+        if let (Some(from), Some(to)) = (source.as_memref(), result.as_memref())
+            && from.layout != to.layout
+        {
+            let (from, to) = (v.strided(source)?, v.strided(result)?);
+            let mut dims =
+                from.strides.iter().zip(&to.strides).zip(source.shape().iter().zip(result.shape()));
+            let agree =
+                dims.all(|((&a, &b), sizes)| may_agree(a, b) || *sizes.0 == 1 || *sizes.1 == 1);
+            ensure!(
+                v,
+                agree && may_agree(from.offset, to.offset),
+                "the layouts {from} and {to} disagree"
+            );
+        }
+        v.compatible(source, result)
     }
 }
 
@@ -24,9 +44,51 @@ op_struct! {
     }
 }
 
+impl ReinterpretCast {
+    const LABELS: [&str; 3] = [" offset", ", sizes", ", strides"];
+}
+
 impl Definition for ReinterpretCast {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
+    }
+
+    fn parse(&mut self, p: &mut Parser) -> Result<()> {
+        p.format(self, "$source to")?;
+        let Slice { offsets, sizes, strides } = &mut self.slice;
+        for (labels, list) in Self::LABELS.into_iter().zip([offsets, sizes, strides]) {
+            labels.split_whitespace().try_for_each(|token| p.expect(token))?;
+            p.expect(":")?;
+            *list = p.list("[", "]", Parser::mixed)?;
+        }
+        p.format(self, "$attrs : $type(source) to $result")
+    }
+
+    fn print(&self, p: &mut Printer) {
+        p.format(self, "$source to");
+        let Slice { offsets, sizes, strides } = &self.slice;
+        for (label, list) in Self::LABELS.into_iter().zip([offsets, sizes, strides]) {
+            write!(p, "{label}: [");
+            list.print(p, label);
+            p.text("]");
+        }
+        p.format(self, " $attrs : $type(source) to $result");
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.any_memref(self.source)?, v.memref(v.result_value()?)?);
+        let Slice { offsets, sizes, strides } = &self.slice;
+        v.count("offset", offsets.len(), 1)?;
+        v.count("strides", strides.len(), result.rank())?;
+        v.mixed(offsets)?;
+        v.mixed(strides)?;
+        v.listed_shape(sizes, result)?;
+        v.same_element(result, source)?;
+        let known = |&entry: &Mixed| v.known(entry).unwrap_or(DYNAMIC);
+        v.view_layout(
+            result,
+            &Strided { offset: known(&offsets[0]), strides: strides.iter().map(known).collect() },
+        )
     }
 }
 
@@ -37,11 +99,22 @@ op_struct! {
         pub byte_shift: Value,
         pub sizes: Values,
     }
+    syntax "$source[$byte_shift][$sizes] $attrs : $type(source) to $result"
 }
 
 impl Definition for View {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.memref(self.source)?, v.memref(v.result_value()?)?);
+        let is_bytes = source.rank() == 1 && source.element() == Scalar::I8.into();
+        ensure!(v, is_bytes, "expected one dimension of `i8`, found `{source}`");
+        v.row_major(source)?;
+        v.row_major(result)?;
+        v.index(&[self.byte_shift])?;
+        v.dynamic_sizes(result, &self.sizes)
     }
 }
 
@@ -51,11 +124,18 @@ op_struct! {
         pub source: Value,
         pub alignment: i64,
     }
+    syntax "$source, $alignment $attrs : $type(source) => $type(source)"
 }
 
 impl Definition for AssumeAlignment {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let is_power = u32::try_from(self.alignment).is_ok_and(u32::is_power_of_two);
+        ensure!(v, is_power, "expected a power of two, found {}", self.alignment);
+        v.expect_result(v.any_memref(self.source)?)
     }
 }
 
@@ -64,6 +144,19 @@ op_struct! {
     pub struct MemorySpaceCast = "memref.memory_space_cast" {
         pub source: Value,
     }
+    syntax "$source $attrs : $type(source) to $result"
 }
 
-impl Definition for MemorySpaceCast {}
+impl Definition for MemorySpaceCast {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.any_memref(self.source)?, v.any_memref(v.result_value()?)?);
+        let anywhere =
+            |ty: &Type| ty.as_memref().map(|memref| MemRefType { space: None, ..memref.clone() });
+        ensure!(
+            v,
+            anywhere(source) == anywhere(result),
+            "`{source}` and `{result}` differ in more than their space"
+        );
+        v.same_element(result, source)
+    }
+}

@@ -4,6 +4,7 @@ mod access;
 mod allocation;
 mod cast;
 mod global;
+mod layout;
 mod query;
 mod reshape;
 mod subview;

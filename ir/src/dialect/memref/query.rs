@@ -8,33 +8,59 @@ op_struct! {
         pub source: Value,
         pub index: Value,
     }
+    syntax "$attrs $source, $index : $type(source) => index"
 }
 
-impl Definition for Dim {}
+impl Definition for Dim {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.dimension(v.any_memref(self.source)?, self.index)
+    }
+}
 
 op_struct! {
     /// The number of dimensions.
     pub struct Rank = "memref.rank" {
         pub source: Value,
     }
+    syntax "$source $attrs : $type(source) => index"
 }
 
-impl Definition for Rank {}
+impl Definition for Rank {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.any_memref(self.source)?;
+        v.expect_result(&Type::INDEX)
+    }
+}
 
 op_struct! {
     /// The root buffer as a 0-d memref, the offset, the sizes and the strides.
     pub struct ExtractStridedMetadata = "memref.extract_strided_metadata" {
         pub source: Value,
     }
+    syntax "$source : $type(source) -> $results $attrs"
 }
 
-impl Definition for ExtractStridedMetadata {}
+impl Definition for ExtractStridedMetadata {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let source = v.memref(self.source)?;
+        v.strided(source)?;
+        let mut results = vec![Type::INDEX; 2 + 2 * source.rank()];
+        results[0] = source.with_shape(&[]);
+        v.expect_results(&results)
+    }
+}
 
 op_struct! {
     /// The address from which the offset counts.
     pub struct ExtractAlignedPointer = "memref.extract_aligned_pointer_as_index" {
         pub source: Value,
     }
+    syntax "$source : $type(source) -> $result $attrs"
 }
 
-impl Definition for ExtractAlignedPointer {}
+impl Definition for ExtractAlignedPointer {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.any_memref(self.source)?;
+        v.expect_result(&Type::INDEX)
+    }
+}

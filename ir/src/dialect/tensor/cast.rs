@@ -7,11 +7,17 @@ op_struct! {
     pub struct Cast = "tensor.cast" {
         pub source: Value,
     }
+    syntax "$source $attrs : $type(source) to $result"
 }
 
 impl Definition for Cast {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.any_tensor(self.source)?, v.any_tensor(v.result_value()?)?);
+        v.compatible(source, result)
     }
 }
 
@@ -20,6 +26,19 @@ op_struct! {
     pub struct Bitcast = "tensor.bitcast" {
         pub source: Value,
     }
+    syntax "$source $attrs : $type(source) to $result"
 }
 
-impl Definition for Bitcast {}
+impl Definition for Bitcast {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.any_tensor(self.source)?, v.any_tensor(v.result_value()?)?);
+        match (source.element().as_scalar(), result.element().as_scalar()) {
+            (Some(from), Some(to)) if from.bits() == to.bits() => {
+                v.compatible(&source.with_scalar(to), result)
+            }
+            _ => {
+                Err(v.error(format!("expected elements of one width in `{source}` and `{result}`")))
+            }
+        }
+    }
+}

@@ -8,10 +8,16 @@ op_struct! {
         pub source: Value,
         pub slice: Slice,
     }
+    syntax "$source$slice $attrs : $type(source) to $result"
 }
 
 impl Definition for ExtractSlice {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.tensor(self.source)?, v.tensor(v.result_value()?)?);
+        v.window(source, &self.slice, result).map(drop)
     }
 }

@@ -1,6 +1,7 @@
 //! Replacing a window.
 
 use crate::dialect::prelude::*;
+use crate::dialect::scf::InParallel;
 
 op_struct! {
     /// `dest` with a window replaced.
@@ -9,12 +10,18 @@ op_struct! {
         pub dest: Value,
         pub slice: Slice,
     }
+    syntax "$source into $dest$slice $attrs : $type(source) into $type(dest) => $type(dest)"
 }
 
 impl Definition for InsertSlice {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
         report(Effect::Write(self.dest));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.window(v.tensor(self.dest)?, &self.slice, v.tensor(self.source)?)?;
+        v.expect_result(v.ty(self.dest))
     }
 }
 
@@ -25,11 +32,18 @@ op_struct! {
         pub dest: Value,
         pub slice: Slice,
     }
+    syntax "$source into $dest$slice $attrs : $type(source) into $type(dest)"
 }
 
 impl Definition for ParallelInsertSlice {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
         report(Effect::Write(self.dest));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let is_placed = v.parent(v.op).is_some_and(|parent| v.is::<InParallel>(parent));
+        ensure!(v, is_placed, "expected an `scf.forall.in_parallel` around it");
+        v.window(v.tensor(self.dest)?, &self.slice, v.tensor(self.source)?).map(drop)
     }
 }

@@ -6,24 +6,37 @@ op_struct! {
     /// Merges each group of dimensions into one.
     pub struct CollapseShape = "tensor.collapse_shape" {
         pub source: Value,
-        pub groups: Vec<Group>,
+        pub groups: Vec<Group> = "reassociation",
     }
+    syntax "$source $groups $attrs : $type(source) into $result"
 }
 
-impl Definition for CollapseShape {}
+impl Definition for CollapseShape {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.tensor(self.source)?, v.tensor(v.result_value()?)?);
+        v.reshape(source, &self.groups, result)
+    }
+}
 
 op_struct! {
     /// Splits each dimension into a group.
     pub struct ExpandShape = "tensor.expand_shape" {
         pub source: Value,
-        pub shape: Vec<Mixed>,
-        pub groups: Vec<Group>,
+        pub shape: Vec<Mixed> = "static_output_shape",
+        pub groups: Vec<Group> = "reassociation",
     }
+    syntax "$source $groups output_shape [$shape] $attrs : $type(source) into $result"
 }
 
 impl Definition for ExpandShape {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.tensor(self.source)?, v.tensor(v.result_value()?)?);
+        v.reshape(result, &self.groups, source)?;
+        v.listed_shape(&self.shape, result)
     }
 }
 
@@ -33,10 +46,16 @@ op_struct! {
         pub source: Value,
         pub shape: Value,
     }
+    syntax "$source($shape) $attrs : $signature"
 }
 
 impl Definition for Reshape {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let (source, result) = (v.any_tensor(self.source)?, v.any_tensor(v.result_value()?)?);
+        v.computed_reshape(source, v.tensor(self.shape)?, result)
     }
 }

@@ -18,6 +18,19 @@ impl Definition for Check {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Check);
     }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let condition = v.ty(self.condition);
+        let is_lanes = |ty: &Type| ty.is_scalar() || ty.is_vector();
+        ensure!(v, is_lanes(condition), "expected a scalar or a vector, found `{condition}`");
+        v.same("the condition", &condition.element(), &Type::I1)?;
+        for ty in self.values.iter().map(|&value| v.ty(value)) {
+            let fits = ty.is_scalar()
+                || (condition.is_vector() && ty.is_vector() && ty.shape() == condition.shape());
+            ensure!(v, fits && ty.scalar().is_some_and(Scalar::is_integer), "cannot show a `{ty}`");
+        }
+        Ok(())
+    }
 }
 
 op_struct! {
@@ -27,4 +40,9 @@ op_struct! {
     }
 }
 
-impl Definition for Root {}
+impl Definition for Root {
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.any_memref(self.source)?;
+        v.expect_results(&[Type::INDEX, Type::I1])
+    }
+}

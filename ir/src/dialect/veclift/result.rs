@@ -16,4 +16,8 @@ impl Definition for ResultBuffer {
         report(Effect::Allocate);
         report(Effect::Check);
     }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        v.dynamic_sizes(v.memref(v.result_value()?)?, &self.sizes)
+    }
 }

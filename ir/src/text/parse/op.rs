@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
         let start = self.position;
         let name = self.string()?;
         (self.op.span, self.op.is_generic) = (self.span(start, self.token_end), true);
-        let known = Op::named(&name).filter(|op| op.name() == name);
+        let known = Op::named(&name).filter(|_| name.contains('.'));
         let operands = self.delimited_operands("(", ")")?;
         let successors =
             if self.at("[") { self.list("[", "]", Self::block_reference)? } else { Vec::new() };

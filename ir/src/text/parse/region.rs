@@ -55,6 +55,31 @@ impl<'a> Parser<'a> {
         self.claim_types(values, types)
     }
 
+    /// `keyword(%argument = %init, ...) -> (types)`, if that is next. The types are the results'.
+    pub fn carried_values(&mut self, keyword: &str, inits: &mut Values) -> Result<Vec<Argument>> {
+        let mut arguments = Vec::new();
+        if self.eat(keyword) {
+            (arguments, *inits) = self.assignments()?;
+            let types = self.arrow_types()?;
+            self.type_assignments(&mut arguments, inits, &types)?;
+            self.op.results.extend(types);
+        }
+        Ok(arguments)
+    }
+
+    /// `{ ... } else { ... }`. The second region is empty if it is left out.
+    pub fn alternatives(&mut self, terminator: Op) -> Result<()> {
+        self.region(&[])?;
+        self.ensure_terminator(terminator.clone());
+        if self.eat("else") {
+            self.region(&[])?;
+            self.ensure_terminator(terminator);
+        } else {
+            self.op.regions.push(Region::new());
+        }
+        Ok(())
+    }
+
     /// Reads `{ ... }` as the op's next region. The entry block gets `arguments`, if there are any.
     pub fn region(&mut self, arguments: &[Argument]) -> Result<()> {
         self.expect("{")?;

@@ -129,6 +129,27 @@ impl<'m> Printer<'m> {
         self.text(")");
     }
 
+    /// ` keyword(%argument = %init, ...) -> (types)`, if there are any.
+    pub fn carried_values(&mut self, keyword: &str, arguments: &[Value], inits: &[Value]) {
+        if !inits.is_empty() {
+            self.space();
+            self.text(keyword);
+            self.assignments(arguments, inits);
+            self.text(" -> (");
+            self.types_of(inits);
+            self.text(")");
+        }
+    }
+
+    /// The op's first region, and its second after `else` unless that is empty.
+    pub fn alternatives(&mut self) {
+        self.region(0, Show::Implicit);
+        if self.module.entry_block(self.op, 1).is_some() {
+            self.text(" else");
+            self.region(1, Show::Implicit);
+        }
+    }
+
     pub fn label(&mut self, block: Block) {
         let number = self.names.block(block);
         write!(self, "^bb{number}");
@@ -195,7 +216,7 @@ impl<'m> Printer<'m> {
         self.printed_regions = index + 1;
     }
 
-    /// The op's generic form from after its name, with `own` for its fields.
+    /// The op's generic form, with `own` for its fields.
     fn generic(&mut self, properties: &Attributes, own: &Attributes, successors: &[Successor]) {
         let (module, op) = (self.module, self.op);
         write!(self, "{}(", Quoted(module.op(op).name()));
@@ -219,12 +240,22 @@ impl<'m> Printer<'m> {
         self.signature();
     }
 
-    /// The op's name and then its format, or the generic form if it has none.
+    /// Puts another name in place of the op's, before anything else is printed.
+    pub fn rename(&mut self, name: &str) {
+        self.take_name_back();
+        write!(self, "{name} ");
+    }
+
+    fn take_name_back(&mut self) {
+        self.out.truncate(self.out.trim_end().len() - self.module.op(self.op).name().len());
+    }
+
+    /// The op's format, or the generic form if it has none.
     pub(crate) fn default_form(&mut self, op: &dyn Fields) {
         if let Some(format) = op.format() {
             return self.format(op, format);
         }
-        self.out.truncate(self.out.trim_end().len() - self.module.op(self.op).name().len());
+        self.take_name_back();
         let mut own = Attributes::default();
         for (key, field) in op.field_names().iter().map(|name| op.field(name)) {
             field.attribute().into_iter().for_each(|value| own.set(key, value));
