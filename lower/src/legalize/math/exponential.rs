@@ -1,34 +1,41 @@
-//! The `f32` functions that rest on `x = n ln 2 + r`: exponentials, `tanh` and `erf`.
+//! The functions that rest on `x = n ln 2 + r`: exponentials, `tanh` and `erf`.
 //!
-//! Adding [`ROUNDER`] rounds to an integer and leaves it in the low bits, from where one shift
-//! makes it an exponent. The polynomials are minimax fits of the relative error.
+//! `n` is rounded by an addition that also biases it, so one shift makes it an exponent.
 
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E};
 
-use super::Formula;
-use crate::lir::{Unary, Value};
-
-/// 1.5 * 2^23: around it, floats are consecutive integers.
-pub const ROUNDER: f64 = 12_582_912.0;
-const BIAS: f64 = 127.0;
-/// For [`Formula::scale`], which makes two exponents of one number.
-pub const SCALE_ROUNDER: f64 = ROUNDER + 2.0 * BIAS;
+use super::{Formula, Group};
+use crate::lir::Unary;
 
 /// The leading 16 bits of ln 2, whose product with an exponent is exact, and the rest.
-const LN_2_HIGH: f64 = 45_426.0 / 65_536.0;
-const LN_2_LOW: f64 = LN_2 - LN_2_HIGH;
+const LN_2_PARTS: [f64; 2] = [45_426.0 / 65_536.0, 1.4286068203094173e-6];
 
 /// e^r for |r| <= ln 2 / 2.
 const EXP: [f64; 6] = [1.0, 0.9999997, 0.49999145, 0.16667648, 0.041898534, 0.008289842];
 /// 2^r for |r| <= 1/2.
-pub const EXP2: [f64; 6] = [1.0, 0.693147, 0.24022247, 0.055507112, 0.009671294, 0.0013269403];
+const EXP2: [f64; 6] = [1.0, 0.693147, 0.24022247, 0.055507112, 0.009671294, 0.0013269403];
 /// (e^r - 1) / r for |r| <= ln 2 / 2.
 const EXPM1: [f64; 6] = [1.0, 0.49999997, 0.16666546, 0.041667435, 0.008366273, 0.0013870704];
+/// e^r in `f64`, and without its first coefficient (e^r - 1) / r.
+const EXP_DOUBLE: [f64; 12] = [
+    1.0,
+    1.0,
+    0.5000000000000006,
+    0.16666666666666685,
+    0.041666666666572774,
+    0.008333333333315143,
+    0.0013888888932658135,
+    0.00019841269901855308,
+    2.4801504103696254e-5,
+    2.755722898595116e-6,
+    2.7626465787175495e-7,
+    2.5114152294430305e-8,
+];
 /// tanh(r) / r in r^2, for |r| <= ln 2 / 4.
 const TANH: [f64; 3] = [1.0, -0.3333127, 0.13110402];
 /// atanh(erf(x)) / x in x^2, for |x| <= 4, weighted by the effect on erf.
 const ATANH_ERF: [f64; 7] = [
-    std::f64::consts::FRAC_2_SQRT_PI,
+    FRAC_2_SQRT_PI,
     0.10277081,
     -0.00019568585,
     -0.0006167401,
@@ -38,40 +45,52 @@ const ATANH_ERF: [f64; 7] = [
 ];
 
 impl Formula<'_> {
-    pub fn exp(&mut self, x: Value) -> Value {
-        let x = self.clamp(x, -104.0, 89.0);
-        let (rounded, r) = self.reduce_by_ln_2(x, SCALE_ROUNDER);
-        let power = self.polynomial(r, &EXP);
+    pub fn exp(&mut self, x: Group) -> Group {
+        let (low, series) =
+            if self.is_single() { (-104.0, &EXP[..]) } else { (-746.0, &EXP_DOUBLE[..]) };
+        let (rounded, r) = self.reduce_by_ln_2(x, low, 2 * self.bias());
+        let power = self.polynomial(r, series);
         self.scale(power, rounded)
     }
 
-    pub fn exp2(&mut self, x: Value) -> Value {
-        let x = self.clamp(x, -151.0, 129.0);
-        let rounded = self.add(x, SCALE_ROUNDER);
-        let n = self.sub(rounded, SCALE_ROUNDER);
+    pub fn exp2(&mut self, x: Group) -> Group {
+        let (x, rounder) = (self.clamp(x, -151.0, 129.0), self.rounder());
+        let rounded = self.add(x, rounder);
+        let n = self.sub(rounded, rounder);
         let r = self.sub(x, n);
+        self.exp2_of_parts(n, r)
+    }
+
+    /// `2^(n + r)` in `f32`, for an integer `n` within 250 of zero and `|r| <= 1/2`.
+    pub fn exp2_of_parts(&mut self, n: Group, r: Group) -> Group {
+        let rounded = self.add(n, self.rounder() + 2.0 * self.bias() as f64);
         let power = self.polynomial(r, &EXP2);
         self.scale(power, rounded)
     }
 
-    /// `2^n (e^r - 1) + (2^n - 1)`, halved until the end so that `n` may be 128.
-    pub fn expm1(&mut self, x: Value) -> Value {
-        let x = self.clamp(x, -20.0, 89.0);
-        let (rounded, r) = self.reduce_by_ln_2(x, ROUNDER + BIAS - 1.0);
+    /// `2^n (e^r - 1) + (2^n - 1)`, halved until the end so that `2^n` may be too large a float.
+    pub fn expm1(&mut self, x: Group) -> Group {
+        let (rounded, r) = self.reduce_by_ln_2(x, -40.0, self.bias() - 1);
         let half_scale = self.power_of_two(rounded);
-        let quotient = self.polynomial(r, &EXPM1);
+        let quotient = self.polynomial(r, if self.is_single() { &EXPM1 } else { &EXP_DOUBLE[1..] });
         let fraction = self.mul(quotient, r);
         let rest = self.sub(0.5, half_scale);
         let half = self.mul_sub(half_scale, fraction, rest);
         self.add(half, half)
     }
 
-    pub fn tanh(&mut self, x: Value) -> Value {
-        let x = self.clamp(x, -10.0, 10.0);
-        self.tanh_of_small(x)
+    pub fn tanh(&mut self, x: Group) -> Group {
+        let x = self.clamp(x, -20.0, 20.0);
+        if self.is_single() {
+            return self.tanh_of_small(x);
+        }
+        let double = self.add(x, x);
+        let numerator = self.expm1(double);
+        let denominator = self.add(numerator, 2.0);
+        self.div(numerator, denominator)
     }
 
-    pub fn erf(&mut self, x: Value) -> Value {
+    pub fn erf(&mut self, x: Group) -> Group {
         let x = self.clamp(x, -4.0, 4.0);
         let square = self.mul(x, x);
         let quotient = self.polynomial(square, &ATANH_ERF);
@@ -81,45 +100,53 @@ impl Formula<'_> {
 
     /// The addition theorem on `x = n ln 2 / 2 + r`, where the first term's tanh is
     /// `(2^n - 1) / (2^n + 1)`. An error in `r` fades as `n` grows, so one step of reduction does.
-    fn tanh_of_small(&mut self, x: Value) -> Value {
-        let rounded = self.mul_add(x, 2.0 * LOG2_E, ROUNDER + BIAS);
-        let n = self.sub(rounded, ROUNDER + BIAS);
+    fn tanh_of_small(&mut self, x: Group) -> Group {
+        let rounder = self.rounder() + self.bias() as f64;
+        let rounded = self.mul_add(x, 2.0 * LOG2_E, rounder);
+        let n = self.sub(rounded, rounder);
         let r = self.mul_add(n, -LN_2 / 2.0, x);
         let square = self.mul(r, r);
         let quotient = self.polynomial(square, &TANH);
         let tanh_r = self.mul(quotient, r);
         let scale = self.power_of_two(rounded);
-        let (sum, difference) = (self.add(1.0, scale), self.sub(1.0, scale));
-        let numerator = self.mul_sub(sum, tanh_r, difference);
-        let negated = self.unary(Unary::Fneg, difference);
-        let denominator = self.mul_add(negated, tanh_r, sum);
-        self.div(numerator, denominator)
+        // Chain by chain from here: each needs two more registers.
+        self.each(|e, ty, chain| {
+            let one = e.float(ty, 1.0);
+            let (sum, difference) = (e.fadd(one, scale[chain]), e.fsub(one, scale[chain]));
+            let negated = e.unary(Unary::Fneg, difference);
+            let numerator = e.mul_add(sum, tanh_r[chain], negated);
+            let denominator = e.mul_add(negated, tanh_r[chain], sum);
+            e.fdiv(numerator, denominator)
+        })
     }
 
-    /// `n + rounder` and `r`.
-    fn reduce_by_ln_2(&mut self, x: Value, rounder: f64) -> (Value, Value) {
+    /// The float with `n + bias` in its low bits, and `r`, for `x` clamped from `low` to just
+    /// past where e^x overflows.
+    fn reduce_by_ln_2(&mut self, x: Group, low: f64, bias: i64) -> (Group, Group) {
+        let x = self.clamp(x, low, if self.is_single() { 89.0 } else { 710.0 });
+        let rounder = self.rounder() + bias as f64;
         let rounded = self.mul_add(x, LOG2_E, rounder);
         let n = self.sub(rounded, rounder);
-        let r = self.mul_add(n, -LN_2_HIGH, x);
-        (rounded, self.mul_add(n, -LN_2_LOW, r))
+        (rounded, LN_2_PARTS.iter().fold(x, |r, part| self.mul_add(n, -part, r)))
     }
 
     /// The float whose biased exponent is in the low bits of `rounded`.
-    fn power_of_two(&mut self, rounded: Value) -> Value {
+    fn power_of_two(&mut self, rounded: Group) -> Group {
         let bits = self.bits(rounded);
-        let bits = self.shl(bits, 23);
+        let bits = self.shl(bits, self.fraction_bits());
         self.float(bits)
     }
 
-    /// `x * 2^n`, given `n + SCALE_ROUNDER`. Two factors reach subnormals and infinity.
-    pub fn scale(&mut self, x: Value, rounded: Value) -> Value {
+    /// `x * 2^n`, given `n` with twice the bias. Two factors reach subnormals and infinity.
+    fn scale(&mut self, x: Group, rounded: Group) -> Group {
         let bits = self.bits(rounded);
-        let halved = self.shl(bits, 22);
-        let first = self.and(halved, 0x7f80_0000);
-        let whole = self.shl(bits, 23);
+        let halved = self.shl(bits, self.fraction_bits() - 1);
+        let first = self.and(halved, (2 * self.bias() + 1) << self.fraction_bits());
+        let factor = self.float(first);
+        let x = self.mul(x, factor);
+        let whole = self.shl(bits, self.fraction_bits());
         let second = self.int_sub(whole, first);
-        let (first, second) = (self.float(first), self.float(second));
-        let x = self.mul(x, first);
-        self.mul(x, second)
+        let factor = self.float(second);
+        self.mul(x, factor)
     }
 }

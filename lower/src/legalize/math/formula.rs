@@ -1,115 +1,212 @@
-//! Arithmetic on one register that takes literals as operands, so that formulas read as such.
+//! Arithmetic on a few registers in step, with literals as operands, so formulas read as such.
+//!
+//! A formula is one long chain of dependent instructions, and a core's scheduler sees too few of
+//! them at once to overlap one register's chain with the next. So the chains are interleaved here.
+
+use rustc_hash::FxHashMap;
 
 use crate::legalize::emitter::Emitter;
-use crate::lir::{Binary, FloatCond, IntCond, Type, Unary, Value};
+use crate::legalize::number::Element;
+use crate::legalize::vector::{Registers, Vector};
+use crate::lir::{Binary, FloatCond, IntCond, Lane, Type, Unary, Value};
 
-/// Emits operations on a float type and on the integer type of the same shape.
+/// More chains would not fit in 16 registers.
+const MAX_CHAINS: usize = 4;
+
+/// One register of each chain.
+pub type Group = [Value; MAX_CHAINS];
+
+/// Emits operations on floats, and on integers of the same width.
 pub struct Formula<'a> {
     pub e: &'a mut Emitter,
-    pub ty: Type,
+    /// The float type of each chain.
+    types: [Type; MAX_CHAINS],
+    chains: usize,
 }
 
-/// A value, a float literal, or an integer literal.
+/// A group, a float literal, or an integer literal.
 pub trait Term: Copy {
-    fn value(self, formula: &mut Formula) -> Value;
+    fn value(self, e: &mut Emitter, ty: Type, chain: usize) -> Value;
 }
 
-impl Term for Value {
-    fn value(self, _: &mut Formula) -> Value {
-        self
+impl Term for Group {
+    fn value(self, _: &mut Emitter, _: Type, chain: usize) -> Value {
+        self[chain]
     }
 }
 
 impl Term for f64 {
-    fn value(self, formula: &mut Formula) -> Value {
-        formula.e.float(formula.ty, self)
+    fn value(self, e: &mut Emitter, ty: Type, _: usize) -> Value {
+        e.float(ty, self)
     }
 }
 
 impl Term for i64 {
-    fn value(self, formula: &mut Formula) -> Value {
-        formula.e.int(formula.ty.as_int(), self)
+    fn value(self, e: &mut Emitter, ty: Type, _: usize) -> Value {
+        e.int(ty.as_int(), self)
+    }
+}
+
+impl Emitter {
+    /// Like [`Emitter::map`], for operands with lanes of 32 or 64 bits.
+    pub fn formula<const N: usize>(
+        &mut self,
+        result: Element,
+        operands: [&Vector; N],
+        mut formula: impl FnMut(&mut Formula, [Group; N]) -> Group,
+    ) -> Vector {
+        let mut places = FxHashMap::default();
+        let mut distinct = Vec::new();
+        for index in 0..operands[0].registers.len() {
+            let inputs = operands.map(|operand| operand.registers[index]);
+            places.entry(inputs).or_insert_with(|| {
+                distinct.push(inputs);
+                distinct.len() - 1
+            });
+        }
+        let mut results = Registers::new();
+        let even_share = distinct.len().div_ceil(distinct.len().div_ceil(MAX_CHAINS));
+        for chains in distinct.chunks(even_share) {
+            let groups: [Group; N] = std::array::from_fn(|operand| {
+                std::array::from_fn(|chain| chains[chain.min(chains.len() - 1)][operand])
+            });
+            let types = groups[0]
+                .map(|value| self.ty(value))
+                .map(|ty| ty.with_lane(if ty.lane().bytes() == 4 { Lane::F32 } else { Lane::F64 }));
+            let group = formula(&mut Formula { e: self, types, chains: chains.len() }, groups);
+            results.extend_from_slice(&group[..chains.len()]);
+        }
+        self.map(result, operands, |_, inputs| results[places[&inputs]])
     }
 }
 
 macro_rules! binary_ops {
     ($($name:ident $op:ident),*) => {$(
-        pub fn $name(&mut self, a: impl Term, b: impl Term) -> Value {
-            let (a, b) = (a.value(self), b.value(self));
-            self.e.binary(Binary::$op, a, b)
+        pub fn $name(&mut self, a: impl Term, b: impl Term) -> Group {
+            self.binary(Binary::$op, a, b)
         }
     )*};
 }
 
-impl<'a> Formula<'a> {
-    /// For values of the type of the float `like`.
-    pub fn on(e: &'a mut Emitter, like: Value) -> Self {
-        Formula { ty: e.ty(like), e }
+impl Formula<'_> {
+    binary_ops!(add Fadd, sub Fsub, mul Fmul, div Fdiv, and And, or Or, xor Xor);
+    binary_ops!(int_add Add, int_sub Sub, int_min Smin, shl Shl, ushr Ushr);
+
+    /// Emits `step` for each chain, given its float type and its number.
+    pub fn each(&mut self, mut step: impl FnMut(&mut Emitter, Type, usize) -> Value) -> Group {
+        let mut group = [step(self.e, self.types[0], 0); MAX_CHAINS];
+        for (chain, value) in group.iter_mut().enumerate().take(self.chains).skip(1) {
+            *value = step(self.e, self.types[chain], chain);
+        }
+        group
     }
 
-    binary_ops!(add Fadd, sub Fsub, mul Fmul, div Fdiv, and And, or Or, xor Xor);
-    binary_ops!(int_add Add, int_sub Sub, int_min Smin, shl Shl, ushr Ushr, sshr Sshr);
+    pub fn is_single(&self) -> bool {
+        self.types[0].lane() == Lane::F32
+    }
 
-    pub fn unary(&mut self, op: Unary, x: Value) -> Value {
-        self.e.unary(op, x)
+    pub fn fraction_bits(&self) -> i64 {
+        if self.is_single() { 23 } else { 52 }
+    }
+
+    /// What is added to an exponent in a float's bits.
+    pub fn bias(&self) -> i64 {
+        if self.is_single() { 127 } else { 1023 }
+    }
+
+    /// Around this number, floats are consecutive integers: adding it rounds to an integer and
+    /// leaves that in the low bits.
+    pub fn rounder(&self) -> f64 {
+        (3i64 << (self.fraction_bits() - 1)) as f64
+    }
+
+    pub fn unary(&mut self, op: Unary, x: Group) -> Group {
+        self.each(|e, _, chain| e.unary(op, x[chain]))
+    }
+
+    fn binary(&mut self, op: Binary, a: impl Term, b: impl Term) -> Group {
+        self.each(|e, ty, chain| {
+            let (a, b) = (a.value(e, ty, chain), b.value(e, ty, chain));
+            e.binary(op, a, b)
+        })
     }
 
     /// `a * b + c`, fused where that is an instruction.
-    pub fn mul_add(&mut self, a: impl Term, b: impl Term, c: impl Term) -> Value {
-        let (a, b, c) = (a.value(self), b.value(self), c.value(self));
-        self.e.mul_add(a, b, c)
+    pub fn mul_add(&mut self, a: impl Term, b: impl Term, c: impl Term) -> Group {
+        self.each(|e, ty, chain| {
+            let (a, b, c) = (a.value(e, ty, chain), b.value(e, ty, chain), c.value(e, ty, chain));
+            e.mul_add(a, b, c)
+        })
     }
 
     /// `a * b - c`, fused where that is an instruction.
-    pub fn mul_sub(&mut self, a: Value, b: Value, c: Value) -> Value {
+    pub fn mul_sub(&mut self, a: Group, b: Group, c: Group) -> Group {
         let c = self.unary(Unary::Fneg, c);
         self.mul_add(a, b, c)
     }
 
-    /// The coefficients start with the constant term.
-    pub fn polynomial(&mut self, x: Value, coefficients: &[f64]) -> Value {
-        let (last, rest) = coefficients.split_last().expect("a polynomial has a coefficient");
-        let last = last.value(self);
-        rest.iter().rev().fold(last, |sum, &coefficient| self.mul_add(sum, x, coefficient))
+    /// The coefficients, two or more, start with the constant term.
+    pub fn polynomial(&mut self, x: Group, coefficients: &[f64]) -> Group {
+        let (rest, &[next, last]) = coefficients.split_last_chunk().expect("two coefficients");
+        let start = self.mul_add(x, last, next);
+        rest.iter().rev().fold(start, |sum, &coefficient| self.mul_add(sum, x, coefficient))
     }
 
     /// Keeps a NaN.
-    pub fn clamp(&mut self, x: Value, low: f64, high: f64) -> Value {
-        let (low, high) = (low.value(self), high.value(self));
-        let x = self.e.binary(Binary::FastMax, low, x);
-        self.e.binary(Binary::FastMin, high, x)
+    pub fn clamp(&mut self, x: Group, low: f64, high: f64) -> Group {
+        let x = self.binary(Binary::FastMax, low, x);
+        self.binary(Binary::FastMin, high, x)
     }
 
-    pub fn compare(&mut self, a: Value, cond: FloatCond, b: impl Term) -> Value {
-        let b = b.value(self);
-        self.e.fcmp(cond, a, b)
+    pub fn compare(&mut self, a: Group, cond: FloatCond, b: impl Term) -> Group {
+        self.each(|e, ty, chain| {
+            let b = b.value(e, ty, chain);
+            e.fcmp(cond, a[chain], b)
+        })
     }
 
-    pub fn int_compare(&mut self, a: Value, cond: IntCond, b: i64) -> Value {
-        self.e.icmp_imm(cond, a, b)
+    pub fn int_compare(&mut self, a: Group, cond: IntCond, b: i64) -> Group {
+        self.each(|e, _, chain| e.icmp_imm(cond, a[chain], b))
     }
 
-    pub fn select(&mut self, condition: Value, yes: impl Term, no: impl Term) -> Value {
-        let (yes, no) = (yes.value(self), no.value(self));
-        self.e.select(condition, yes, no)
+    pub fn select(&mut self, condition: Group, yes: impl Term, no: impl Term) -> Group {
+        self.each(|e, ty, chain| {
+            let (yes, no) = (yes.value(e, ty, chain), no.value(e, ty, chain));
+            e.select(condition[chain], yes, no)
+        })
     }
 
-    pub fn bits(&mut self, x: Value) -> Value {
-        self.e.bits_of(x)
+    pub fn bits(&mut self, x: Group) -> Group {
+        self.each(|e, _, chain| e.bits_of(x[chain]))
     }
 
-    pub fn float(&mut self, bits: Value) -> Value {
-        self.e.bitcast(self.ty, bits)
+    pub fn float(&mut self, bits: Group) -> Group {
+        self.each(|e, ty, chain| e.bitcast(ty, bits[chain]))
     }
 
     /// The zero with the sign of `x`.
-    pub fn sign(&mut self, x: Value) -> Value {
+    pub fn sign(&mut self, x: Group) -> Group {
         self.and(x, -0.0)
     }
 
-    pub fn copysign(&mut self, magnitude: impl Term, sign: Value) -> Value {
-        let magnitude = magnitude.value(self);
+    pub fn copysign(&mut self, magnitude: Group, sign: Group) -> Group {
         let (magnitude, sign) = (self.unary(Unary::Fabs, magnitude), self.sign(sign));
         self.or(magnitude, sign)
+    }
+
+    pub fn rsqrt(&mut self, x: Group) -> Group {
+        let root = self.unary(Unary::Sqrt, x);
+        self.div(1.0, root)
+    }
+
+    /// To the nearest integer, ties away from zero.
+    pub fn round(&mut self, x: Group) -> Group {
+        // A whole half would carry the float just below it up to 1.
+        let almost_half =
+            if self.is_single() { 0.5f32.next_down().into() } else { 0.5f64.next_down() };
+        let sign = self.sign(x);
+        let nudge = self.or(sign, almost_half);
+        let nudged = self.add(x, nudge);
+        self.unary(Unary::Trunc, nudged)
     }
 }

@@ -1,5 +1,7 @@
 //! Math functions that generated code takes from the `libm` crate, one register for each call.
 
+use veclift_ir::dialect::arith::ArithOp;
+
 use crate::legalize::emitter::Emitter;
 use crate::lir::{Address, Lane, Value};
 
@@ -11,17 +13,13 @@ type Operands<T, const LANES: usize> = [[T; LANES]; 2];
 
 macro_rules! library {
     ($($name:ident($($operand:ident),*) $single:ident $double:ident,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Library {
-            $($name,)*
-        }
-
-        impl Library {
-            fn address(self, lane: Lane) -> usize {
-                match (self, lane) {$(
-                    (Library::$name, Lane::F32) => library!(@host f32, $single($($operand),*)),
-                    (Library::$name, _) => library!(@host f64, $double($($operand),*)),
-                )*}
+        fn address(function: ArithOp, lane: Lane) -> usize {
+            match (function, lane) {
+                $(
+                    (ArithOp::$name, Lane::F32) => library!(@host f32, $single($($operand),*)),
+                    (ArithOp::$name, _) => library!(@host f64, $double($($operand),*)),
+                )*
+                _ => unreachable!("{function:?} is not a library function"),
             }
         }
     };
@@ -50,31 +48,24 @@ library! {
     Cosh(x) coshf cosh,
     Erf(x) erff erf,
     Erfc(x) erfcf erfc,
-    Exp(x) expf exp,
     Exp2(x) exp2f exp2,
-    Expm1(x) expm1f expm1,
-    Log(x) logf log,
-    Log10(x) log10f log10,
-    Log1p(x) log1pf log1p,
-    Log2(x) log2f log2,
-    Pow(x, y) powf pow,
-    Remainder(x, y) fmodf fmod,
+    PowF(x, y) powf pow,
+    RemF(x, y) fmodf fmod,
     Sin(x) sinf sin,
     Sinh(x) sinhf sinh,
     Tan(x) tanf tan,
-    Tanh(x) tanhf tanh,
 }
 
-impl Library {
+impl Emitter {
     /// Applies the function to every lane. One of a single operand ignores `y`.
-    pub fn call(self, e: &mut Emitter, x: Value, y: Value) -> Value {
-        let ty = e.ty(x);
-        let operands = e.scratch(2 * OPERAND_BYTES);
-        e.store(operands, x);
-        e.store(Address::new(operands, OPERAND_BYTES as i64), y);
-        let function = e.i64(self.address(ty.lane()) as i64);
-        let count = e.i64(ty.lanes() as i64);
-        e.call_indirect(function, &[operands, count], None);
-        e.load(ty, operands)
+    pub fn call_library(&mut self, function: ArithOp, x: Value, y: Value) -> Value {
+        let ty = self.ty(x);
+        let operands = self.scratch(2 * OPERAND_BYTES);
+        self.store(operands, x);
+        self.store(Address::new(operands, OPERAND_BYTES as i64), y);
+        let function = self.i64(address(function, ty.lane()) as i64);
+        let count = self.i64(ty.lanes() as i64);
+        self.call_indirect(function, &[operands, count], None);
+        self.load(ty, operands)
     }
 }

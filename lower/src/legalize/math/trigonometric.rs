@@ -2,9 +2,10 @@
 
 use std::f64::consts::{FRAC_1_PI, PI};
 
-use super::exponential::ROUNDER;
-use super::{Formula, Library};
-use crate::lir::{FloatCond, Unary, Value};
+use veclift_ir::dialect::arith::ArithOp;
+
+use super::{Formula, Group};
+use crate::lir::{FloatCond, Unary};
 
 /// Three floats whose sum is pi to 75 bits.
 const PI_PARTS: [f64; 3] = [PI, -8.742278e-8, -3.430249e-15];
@@ -15,28 +16,28 @@ const SIN: [f64; 4] = [-0.16666658, 0.00833303, -0.00019806848, 2.5994946e-6];
 
 /// These need fused multiply-adds.
 impl Formula<'_> {
-    pub fn sin(&mut self, x: Value) -> Value {
+    pub fn sin(&mut self, x: Group) -> Group {
         let magnitude = self.unary(Unary::Fabs, x);
-        let rounded = self.mul_add(magnitude, FRAC_1_PI, ROUNDER);
-        let n = self.sub(rounded, ROUNDER);
+        let rounded = self.mul_add(magnitude, FRAC_1_PI, self.rounder());
+        let n = self.sub(rounded, self.rounder());
         let sine = self.sine_near(magnitude, n, rounded);
         let sign = self.sign(x);
         let sine = self.xor(sine, sign);
-        self.unless_huge(x, sine, Library::Sin)
+        self.unless_huge(x, sine, ArithOp::Sin)
     }
 
-    pub fn cos(&mut self, x: Value) -> Value {
+    pub fn cos(&mut self, x: Group) -> Group {
         let magnitude = self.unary(Unary::Fabs, x);
         let turns = self.mul_add(magnitude, FRAC_1_PI, 0.5);
-        let rounded = self.add(turns, ROUNDER);
-        let n = self.sub(rounded, ROUNDER);
+        let rounded = self.add(turns, self.rounder());
+        let n = self.sub(rounded, self.rounder());
         let n = self.sub(n, 0.5);
         let cosine = self.sine_near(magnitude, n, rounded);
-        self.unless_huge(x, cosine, Library::Cos)
+        self.unless_huge(x, cosine, ArithOp::Cos)
     }
 
     /// `sin(x - n pi)`, negated if the lowest bit of `parity` is set.
-    fn sine_near(&mut self, x: Value, n: Value, parity: Value) -> Value {
+    fn sine_near(&mut self, x: Group, n: Group, parity: Group) -> Group {
         let r = PI_PARTS.iter().fold(x, |r, part| self.mul_add(n, -part, r));
         let square = self.mul(r, r);
         let cube = self.mul(square, r);
@@ -49,13 +50,16 @@ impl Formula<'_> {
     }
 
     /// `result`, but from the library in the lanes where `x` is too large to reduce.
-    fn unless_huge(&mut self, x: Value, result: Value, function: Library) -> Value {
+    fn unless_huge(&mut self, x: Group, result: Group, function: ArithOp) -> Group {
         let magnitude = self.unary(Unary::Fabs, x);
         let is_huge = self.compare(magnitude, FloatCond::Ogt, REDUCTION_LIMIT);
-        let any = if self.ty.is_vector() { self.e.mask_bits(is_huge) } else { is_huge };
-        self.e.unless_rarely(any, result, |e| {
-            let exact = function.call(e, x, x);
-            e.select(is_huge, exact, result)
+        self.each(|e, ty, chain| {
+            let (x, is_huge, result) = (x[chain], is_huge[chain], result[chain]);
+            let any = if ty.is_vector() { e.mask_bits(is_huge) } else { is_huge };
+            e.unless_rarely(any, result, |e| {
+                let exact = e.call_library(function, x, x);
+                e.select(is_huge, exact, result)
+            })
         })
     }
 }

@@ -7,7 +7,7 @@ use veclift_ir::dialect::arith::{Flags, Signature};
 
 use super::Element;
 use crate::legalize::emitter::Emitter;
-use crate::legalize::math::{self, Formula, Library};
+
 use crate::legalize::vector::Vector;
 use crate::lir::{Binary, FloatCond, Unary, Value};
 
@@ -34,7 +34,12 @@ impl Emitter {
                 let x = e.arithmetic(MinimumF, flags, x, high);
                 e.arithmetic(MaximumF, flags, x, low)
             }),
-            _ => self.map(element, [a, b], |e, [a, b]| e.arithmetic(op, flags, a, b)),
+            (SinCos, _) => self.math(Sin, a, a),
+            (AddF | SubF | MulF | DivF | MinimumF | MaximumF | MinNumF | MaxNumF, _)
+            | (NegF | AbsF | Sqrt | Floor | Ceil | Trunc | RoundEven, _) => {
+                self.map(element, [a, b], |e, [a, b]| e.arithmetic(op, flags, a, b))
+            }
+            _ => self.math(op, a, b),
         }
     }
 
@@ -64,10 +69,7 @@ impl Emitter {
             Ceil => self.unary(Unary::Ceil, a),
             Trunc => self.unary(Unary::Trunc, a),
             RoundEven => self.unary(Unary::Nearest, a),
-            Round => Formula::on(self, a).round(a),
-            Rsqrt => Formula::on(self, a).rsqrt(a),
-            CopySign => Formula::on(self, a).copysign(a, b),
-            _ => math::apply(self, math_function(op), a, b),
+            _ => unreachable!("{op:?} takes more than one instruction"),
         }
     }
 
@@ -102,8 +104,7 @@ impl Emitter {
             Element::F64 => f64::MIN_POSITIVE,
             _ => f32::MIN_POSITIVE.into(),
         };
-        self.map(Element::BOOL, [x], |e, [x]| {
-            let mut formula = Formula::on(e, x);
+        self.formula(Element::BOOL, [x], |formula, [x]| {
             let size = formula.unary(Unary::Fabs, x);
             match op {
                 IsNan => formula.compare(x, FloatCond::Uno, x),
@@ -155,36 +156,5 @@ impl Emitter {
             FloatPredicate::Uno => FloatCond::Uno,
         };
         self.fcmp(cond, a, b)
-    }
-}
-
-fn math_function(op: ArithOp) -> Library {
-    match op {
-        Acos => Library::Acos,
-        Acosh => Library::Acosh,
-        Asin => Library::Asin,
-        Asinh => Library::Asinh,
-        Atan => Library::Atan,
-        Atan2 => Library::Atan2,
-        Atanh => Library::Atanh,
-        Cbrt => Library::Cbrt,
-        Cos => Library::Cos,
-        Cosh => Library::Cosh,
-        Erf => Library::Erf,
-        Erfc => Library::Erfc,
-        Exp => Library::Exp,
-        Exp2 => Library::Exp2,
-        ExpM1 => Library::Expm1,
-        Log => Library::Log,
-        Log10 => Library::Log10,
-        Log1p => Library::Log1p,
-        Log2 => Library::Log2,
-        PowF => Library::Pow,
-        RemF => Library::Remainder,
-        Sin | SinCos => Library::Sin,
-        Sinh => Library::Sinh,
-        Tan => Library::Tan,
-        Tanh => Library::Tanh,
-        _ => unreachable!("{op:?} is not a math function"),
     }
 }

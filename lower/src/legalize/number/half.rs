@@ -2,9 +2,9 @@
 
 use super::Element;
 use crate::legalize::emitter::Emitter;
-use crate::legalize::math::Formula;
+use crate::legalize::math::{Formula, Group};
 use crate::legalize::vector::Vector;
-use crate::lir::{Convert, FloatCond, IntCond, Lane, Type, Unary, Value};
+use crate::lir::{Convert, FloatCond, IntCond, Type, Unary};
 
 const WORD: Element = Element::Int(32);
 /// How many more fraction bits an `f32` has than an `f16`.
@@ -19,8 +19,7 @@ impl Emitter {
             return self.convert_half(x, Convert::HalfToFloat, Element::F32);
         }
         let words = self.convert_lanes(x, Convert::Zext, WORD);
-        self.map(Element::F32, [&words], |e, [word]| {
-            let mut formula = Formula { ty: e.ty(word).with_lane(Lane::F32), e };
+        self.formula(Element::F32, [&words], |formula, [word]| {
             let bits = match x.element {
                 Element::F16 => formula.widen_f16(word),
                 _ => formula.shl(word, 16),
@@ -33,9 +32,9 @@ impl Emitter {
         if to == Element::F16 && self.isa().f16 {
             return self.convert_half(x, Convert::FloatToHalf, to);
         }
-        let words = self.map(WORD, [x], |e, [x]| match to {
-            Element::F16 => Formula::on(e, x).round_to_f16(x),
-            _ => Formula::on(e, x).round_to_bf16(x),
+        let words = self.formula(WORD, [x], |formula, [x]| match to {
+            Element::F16 => formula.round_to_f16(x),
+            _ => formula.round_to_bf16(x),
         });
         self.convert_lanes(&words, Convert::Truncate, to)
     }
@@ -54,7 +53,7 @@ impl Emitter {
 
 impl Formula<'_> {
     /// Multiplying corrects the exponent and normalises subnormals.
-    fn widen_f16(&mut self, half: Value) -> Value {
+    fn widen_f16(&mut self, half: Group) -> Group {
         let magnitude = self.and(half, 0x7fff);
         let shifted = self.shl(magnitude, EXTRA_FRACTION);
         let small = self.float(shifted);
@@ -68,7 +67,7 @@ impl Formula<'_> {
         self.or(bits, sign)
     }
 
-    fn round_to_f16(&mut self, x: Value) -> Value {
+    fn round_to_f16(&mut self, x: Group) -> Group {
         let size = self.unary(Unary::Fabs, x);
         let bits = self.bits(size);
         let rebiased = self.int_sub(bits, REBIAS << 23);
@@ -88,7 +87,7 @@ impl Formula<'_> {
         self.or(half, sign)
     }
 
-    fn round_to_bf16(&mut self, x: Value) -> Value {
+    fn round_to_bf16(&mut self, x: Group) -> Group {
         let bits = self.bits(x);
         let rounded = self.shift_rounding(bits, 16);
         let top = self.ushr(bits, 16);
@@ -97,7 +96,7 @@ impl Formula<'_> {
         self.select(is_nan, quiet, rounded)
     }
 
-    fn shift_rounding(&mut self, bits: Value, amount: i64) -> Value {
+    fn shift_rounding(&mut self, bits: Group, amount: i64) -> Group {
         let kept = self.ushr(bits, amount);
         let odd = self.and(kept, 1);
         let biased = self.int_add(bits, (1 << (amount - 1)) - 1);
