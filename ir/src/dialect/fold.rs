@@ -83,3 +83,9 @@ pub(crate) fn make_static(
 pub(crate) fn same_indices<T: Copy + Into<crate::Mixed>>(rw: &Rewriter, a: &[T], b: &[T]) -> bool {
     a.iter().map(|&index| rw.folded(index)).eq(b.iter().map(|&index| rw.folded(index)))
 }
+
+/// Erases a check whose condition, its first operand, is known to hold.
+pub(crate) fn erase_if_true(rw: &mut Rewriter, op: OpId) -> bool {
+    let holds = rw.constant_splat(rw.operands(op)[0]).is_some_and(|truth| truth.bits() != 0);
+    holds.then(|| rw.erase(op)).is_some()
+}

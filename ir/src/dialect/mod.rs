@@ -18,6 +18,7 @@ mod kinds;
 mod renamed;
 mod shape_rules;
 mod shaped;
+mod sizes;
 
 pub use kinds::*;
 pub(crate) use renamed::RENAMED;

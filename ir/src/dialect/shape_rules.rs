@@ -7,23 +7,6 @@ pub(crate) fn may_agree(a: i64, b: i64) -> bool {
     a == b || a == DYNAMIC || b == DYNAMIC
 }
 
-fn shapes_may_agree(a: &[i64], b: &[i64]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| may_agree(a, b))
-}
-
-/// The dimensions of a window that remain in `shape`, if it only lacks some of size 1.
-fn kept_dims(sizes: &[Mixed], shape: &[i64]) -> Option<Group> {
-    let mut kept = Group::new();
-    for (dim, size) in sizes.iter().enumerate() {
-        if shape.get(kept.len()) == Some(&size.in_type()) {
-            kept.push(dim);
-        } else if size.in_type() != 1 {
-            return None;
-        }
-    }
-    (kept.len() == shape.len()).then_some(kept)
-}
-
 impl Verifier<'_> {
     pub(crate) fn same_element(&self, a: &Type, b: &Type) -> Result<()> {
         self.same("the elements", &a.element(), &b.element())
@@ -31,7 +14,7 @@ impl Verifier<'_> {
 
     /// Checks that two types, ranked or not, may describe the same elements.
     pub(crate) fn compatible(&self, a: &Type, b: &Type) -> Result<()> {
-        let agree = !a.is_ranked() || !b.is_ranked() || shapes_may_agree(a.shape(), b.shape());
+        let agree = !a.is_ranked() || !b.is_ranked() || may_be_equal(a.shape(), b.shape());
         ensure!(self, agree, "the shapes of `{a}` and `{b}` disagree");
         self.same_element(a, b)
     }
@@ -52,7 +35,7 @@ impl Verifier<'_> {
             self.mixed(list)?;
         }
         self.same_element(part, whole)?;
-        kept_dims(&slice.sizes, part.shape()).ok_or_else(|| {
+        slice.kept_dims(part.shape()).ok_or_else(|| {
             let sizes = slice.sizes.iter().map(|size| match size {
                 Mixed::Static(size) => size.to_string(),
                 Mixed::Dynamic(_) => "?".into(),

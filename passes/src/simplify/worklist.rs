@@ -38,9 +38,13 @@ impl Worklist {
     pub fn pop(&self, module: &Module) -> Option<OpId> {
         let state = &mut *self.state.borrow_mut();
         while let Some(value) = state.released.pop() {
-            if let Some(definer) = definer(module, value).filter(|_| !module.is_used(value)) {
-                state.push(definer);
-            }
+            // Some folds wait for an op to be the only user of a value.
+            let next = if module.is_used(value) {
+                module.sole_user(value)
+            } else {
+                definer(module, value)
+            };
+            next.into_iter().for_each(|op| _ = state.push(op));
         }
         state.stack[state.settled..].reverse();
         loop {

@@ -34,6 +34,8 @@ impl Definition for Apply {
         v.map_operands(&self.map, &self.operands)?;
         v.expect_result(&Type::INDEX)
     }
+
+    simplify!(folds: [composed]);
 }
 
 op_struct! {
@@ -51,6 +53,8 @@ impl Definition for Min {
         v.bound(&self.map, &self.operands)?;
         v.expect_result(&Type::INDEX)
     }
+
+    simplify!(folds: [composed]);
 }
 
 op_struct! {
@@ -68,4 +72,6 @@ impl Definition for Max {
         v.bound(&self.map, &self.operands)?;
         v.expect_result(&Type::INDEX)
     }
+
+    simplify!(folds: [composed]);
 }

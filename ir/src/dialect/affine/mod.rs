@@ -3,6 +3,7 @@
 mod access;
 mod apply;
 mod control;
+mod folds;
 mod linearize;
 mod operands;
 mod parallel;

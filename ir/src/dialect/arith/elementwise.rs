@@ -84,6 +84,8 @@ impl Definition for Arith {
         }
         v.expect_results(&signature.results(ty))
     }
+
+    simplify!(rewrites: [of_constant_pair, with_constant_last], folds: [of_constants, by_identity]);
 }
 
 impl Arith {

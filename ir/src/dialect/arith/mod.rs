@@ -3,6 +3,7 @@
 mod constant;
 mod elementwise;
 mod flags;
+mod folds;
 mod spelling;
 mod table;
 

@@ -47,11 +47,25 @@ op_struct! {
     syntax "{$inputs : $type(inputs)} to $results $attrs"
 }
 
+impl UnrealizedCast {
+    fn there_and_back(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
+        let inner = rw
+            .defining_op(*self.inputs.first()?)
+            .filter(|&inner| rw.results(inner) == &self.inputs[..]);
+        let earlier = inner.and_then(|inner| rw.get::<Self>(inner));
+        let has_types = |cast: &&Self| rw.types(&cast.inputs) == rw.types(rw.results(op));
+        let values = [self].into_iter().chain(earlier).find(has_types)?.inputs.clone();
+        replace(rw, op, &values)
+    }
+}
+
 impl Definition for UnrealizedCast {
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.result_values();
         Ok(())
     }
+
+    simplify!(rewrites: [there_and_back]);
 }
 
 op_struct! {

@@ -19,4 +19,8 @@ impl Definition for Assert {
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.same("the condition", v.ty(self.condition), &Type::I1)
     }
+
+    fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
+        erase_if_true(rw, op)
+    }
 }

@@ -4,6 +4,17 @@ use super::Structured;
 use crate::dialect::prelude::*;
 
 impl Structured {
+    /// The scalar that a structured op puts into every element of its only output, if it does.
+    pub fn fill_value(module: &Module, op: OpId) -> Option<Value> {
+        let (fields, body) = (module.get::<Self>(op)?, module.body(op));
+        let (&[yielded], [map]) = (module.yielded(body), fields.output_maps()) else { return None };
+        let value = match module.def(yielded) {
+            Def::Argument(block, position) if block == body => *fields.inputs.get(position)?,
+            _ => Some(yielded).filter(|&value| !module.is_defined_inside(value, op))?,
+        };
+        (map.is_permutation() && module.ty(value) == module.ty(yielded)).then_some(value)
+    }
+
     pub(super) fn without_casts(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
         require(rw.operands(op).iter().any(|&value| before_forgetful_cast(rw, value).is_some()))?;
         let mut uncast = self.clone();

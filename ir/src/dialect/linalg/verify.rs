@@ -18,6 +18,12 @@ impl Structured {
 
     fn verify_maps(&self, v: &Verifier) -> Result<()> {
         let (operands, loops) = (self.inputs.len() + self.outputs.len(), self.loop_count());
+        ensure!(
+            v,
+            loops <= limits::MAX_RANK,
+            "{loops} loops are over the limit of {}",
+            limits::MAX_RANK
+        );
         let count = self.maps.len();
         ensure!(v, count == operands, "expected {operands} indexing maps, found {count}");
         for (position, (operand, map)) in self.operands().enumerate() {

@@ -21,6 +21,10 @@ impl Definition for Load {
         v.indices(self.memref, &self.indices)?;
         v.expect_result(&element)
     }
+
+    fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
+        absorb_memref_casts(rw, op)
+    }
 }
 
 op_struct! {
@@ -43,6 +47,10 @@ impl Definition for Store {
         v.indices(self.memref, &self.indices)?;
         v.same("the value", v.ty(self.value), &element)
     }
+
+    fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
+        absorb_memref_casts(rw, op)
+    }
 }
 
 op_struct! {
@@ -63,6 +71,8 @@ impl Definition for Copy {
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.compatible(v.any_memref(self.source)?, v.any_memref(self.dest)?)
     }
+
+    simplify!(rewrites: [onto_itself, without_casts]);
 }
 
 op_struct! {

@@ -21,6 +21,8 @@ impl Definition for Alloc {
     fn verify(&self, v: &Verifier) -> Result<()> {
         verify_allocation(v, &self.sizes, &self.symbols)
     }
+
+    simplify!(rewrites: [with_constants, that_is_only_freed]);
 }
 
 op_struct! {
@@ -40,6 +42,8 @@ impl Definition for Alloca {
     fn verify(&self, v: &Verifier) -> Result<()> {
         verify_allocation(v, &self.sizes, &self.symbols)
     }
+
+    simplify!(rewrites: [with_constants]);
 }
 
 op_struct! {
@@ -84,6 +88,10 @@ impl Definition for Dealloc {
 
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.any_memref(self.memref).map(drop)
+    }
+
+    fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
+        absorb_memref_casts(rw, op)
     }
 }
 

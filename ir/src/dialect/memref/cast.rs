@@ -33,6 +33,8 @@ impl Definition for Cast {
         }
         v.compatible(source, result)
     }
+
+    simplify!(folds: [of_cast]);
 }
 
 op_struct! {

@@ -3,6 +3,7 @@
 mod access;
 mod allocation;
 mod cast;
+mod folds;
 mod global;
 mod layout;
 mod query;

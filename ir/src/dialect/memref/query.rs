@@ -15,6 +15,8 @@ impl Definition for Dim {
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.dimension(v.any_memref(self.source)?, self.index)
     }
+
+    simplify!(folds: [of_known_size]);
 }
 
 op_struct! {
@@ -30,6 +32,8 @@ impl Definition for Rank {
         v.any_memref(self.source)?;
         v.expect_result(&Type::INDEX)
     }
+
+    simplify!(folds: [of_ranked]);
 }
 
 op_struct! {
@@ -48,6 +52,8 @@ impl Definition for ExtractStridedMetadata {
         results[0] = source.with_shape(&[]);
         v.expect_results(&results)
     }
+
+    simplify!(rewrites: [of_static_layout]);
 }
 
 op_struct! {

@@ -26,6 +26,8 @@ impl Definition for CollapseShape {
             &known.ok_or_else(|| v.error(format!("a group of `{source}` has gaps")))?,
         )
     }
+
+    simplify!(folds: [of_expansion]);
 }
 
 op_struct! {
@@ -52,6 +54,8 @@ impl Definition for ExpandShape {
             &layout::of_expansion(&v.strided(source)?, &self.groups, result.shape()),
         )
     }
+
+    simplify!(folds: [of_collapse]);
 }
 
 op_struct! {

@@ -22,4 +22,6 @@ impl Definition for SubView {
         let kept = v.window(source, &self.slice, result)?;
         v.view_layout(result, &layout::of_window(&v.strided(source)?, &self.slice, &kept))
     }
+
+    simplify!(rewrites: [with_constants], folds: [of_everything]);
 }

@@ -27,6 +27,8 @@ impl Definition for If {
         v.same("the condition", v.ty(self.condition), &Type::I1)?;
         v.alternatives::<Yield>()
     }
+
+    simplify!(rewrites: [of_constant, without_idle_results, without_empty_else]);
 }
 
 op_struct! {
@@ -76,6 +78,8 @@ impl Definition for IndexSwitch {
         (0..=self.cases.len())
             .try_for_each(|region| v.yields::<Yield>(v.block(region, &[])?, &results))
     }
+
+    simplify!(rewrites: [of_constant]);
 }
 
 op_struct! {
@@ -96,4 +100,6 @@ impl Definition for ExecuteRegion {
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.branching_region::<Yield>(&[], &v.result_types())
     }
+
+    simplify!(rewrites: [of_one_block]);
 }

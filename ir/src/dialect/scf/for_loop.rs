@@ -53,6 +53,8 @@ impl Definition for For {
         v.expect_results(&types[1..])?;
         v.yields::<Yield>(v.only_block(&types)?, &types[1..])
     }
+
+    simplify!(rewrites: [of_at_most_one_trip, without_idle_values, without_cast]);
 }
 
 op_struct! {

@@ -59,6 +59,8 @@ impl Definition for Forall {
         let body = v.only_block(&[vec![Type::INDEX; rank], shared].concat())?;
         v.ends_with::<InParallel>(body).map(drop)
     }
+
+    simplify!(rewrites: [with_constant_bounds, of_one_trip, without_cast]);
 }
 
 op_struct! {

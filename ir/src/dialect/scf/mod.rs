@@ -1,6 +1,7 @@
 //! Structured control flow.
 
 mod branch;
+mod folds;
 mod for_loop;
 mod forall;
 mod parallel;

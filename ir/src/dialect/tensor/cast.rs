@@ -19,6 +19,8 @@ impl Definition for Cast {
         let (source, result) = (v.any_tensor(self.source)?, v.any_tensor(v.result_value()?)?);
         v.compatible(source, result)
     }
+
+    simplify!(folds: [of_cast, of_empty]);
 }
 
 op_struct! {

@@ -37,4 +37,6 @@ impl Definition for Concat {
         }
         v.compatible(&result.with_shape(&shape), result)
     }
+
+    simplify!(folds: [of_one_input]);
 }

@@ -15,6 +15,8 @@ impl Definition for Empty {
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.dynamic_sizes(v.tensor(v.result_value()?)?, &self.sizes)
     }
+
+    simplify!(rewrites: [with_constants]);
 }
 
 op_struct! {
@@ -53,6 +55,8 @@ impl Definition for FromElements {
         );
         self.elements.iter().try_for_each(|&value| v.same("each element", v.ty(value), &element))
     }
+
+    simplify!(folds: [of_constants]);
 }
 
 op_struct! {

@@ -20,6 +20,8 @@ impl Definition for Extract {
         v.expect_result(&v.tensor(self.source)?.element())?;
         v.indices(self.source, &self.indices)
     }
+
+    simplify!(folds: [of_known_element]);
 }
 
 op_struct! {
@@ -43,6 +45,8 @@ impl Definition for Insert {
         v.indices(self.dest, &self.indices)?;
         v.expect_result(dest)
     }
+
+    simplify!(rewrites: [onto_cast]);
 }
 
 op_struct! {
@@ -58,6 +62,8 @@ impl Definition for Dim {
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.dimension(v.any_tensor(self.source)?, self.index)
     }
+
+    simplify!(folds: [of_known_size]);
 }
 
 op_struct! {
@@ -73,4 +79,6 @@ impl Definition for Rank {
         v.any_tensor(self.source)?;
         v.expect_result(&Type::INDEX)
     }
+
+    simplify!(folds: [of_ranked]);
 }

@@ -20,4 +20,6 @@ impl Definition for ExtractSlice {
         let (source, result) = (v.tensor(self.source)?, v.tensor(v.result_value()?)?);
         v.window(source, &self.slice, result).map(drop)
     }
+
+    simplify!(rewrites: [with_constants, of_cast], folds: [of_everything, of_insert, of_splat]);
 }

@@ -23,6 +23,8 @@ impl Definition for InsertSlice {
         v.window(v.tensor(self.dest)?, &self.slice, v.tensor(self.source)?)?;
         v.expect_result(v.ty(self.dest))
     }
+
+    simplify!(rewrites: [with_constants, onto_cast, over_insert], folds: [of_everything, of_nothing_new, of_transfer]);
 }
 
 op_struct! {
@@ -46,4 +48,6 @@ impl Definition for ParallelInsertSlice {
         ensure!(v, is_placed, "expected an `scf.forall.in_parallel` around it");
         v.window(v.tensor(self.dest)?, &self.slice, v.tensor(self.source)?).map(drop)
     }
+
+    simplify!(rewrites: [with_constants]);
 }

@@ -5,10 +5,13 @@ mod concat;
 mod create;
 mod element;
 mod extract_slice;
+mod folds;
 mod gather;
 mod insert_slice;
 mod pad;
 mod reshape;
+mod reshape_folds;
+mod slice_folds;
 
 pub use cast::*;
 pub use concat::*;

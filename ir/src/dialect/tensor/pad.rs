@@ -36,4 +36,6 @@ impl Definition for Pad {
         )?;
         super::create::verify_generator(v, result)
     }
+
+    simplify!(rewrites: [with_constants], folds: [by_nothing]);
 }

@@ -16,6 +16,8 @@ impl Definition for CollapseShape {
         let (source, result) = (v.tensor(self.source)?, v.tensor(v.result_value()?)?);
         v.reshape(source, &self.groups, result)
     }
+
+    simplify!(rewrites: [of_cast], folds: [of_reshape]);
 }
 
 op_struct! {
@@ -38,6 +40,8 @@ impl Definition for ExpandShape {
         v.reshape(result, &self.groups, source)?;
         v.listed_shape(&self.shape, result)
     }
+
+    simplify!(rewrites: [with_constants], folds: [of_reshape]);
 }
 
 op_struct! {

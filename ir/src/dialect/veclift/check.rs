@@ -31,6 +31,10 @@ impl Definition for Check {
         }
         Ok(())
     }
+
+    fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
+        erase_if_true(rw, op)
+    }
 }
 
 op_struct! {
@@ -44,5 +48,9 @@ impl Definition for Root {
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.any_memref(self.source)?;
         v.expect_results(&[Type::INDEX, Type::I1])
+    }
+
+    fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
+        absorb_memref_casts(rw, op)
     }
 }

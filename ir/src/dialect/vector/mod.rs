@@ -31,4 +31,5 @@ pub use print::*;
 pub use reduction::*;
 pub use shuffle::*;
 pub use transfer::*;
+pub use transfer_folds::through_slice;
 pub use window::*;

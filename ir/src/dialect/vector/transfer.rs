@@ -87,7 +87,7 @@ impl Definition for TransferWrite {
         rules::updates(v, self.dest)
     }
 
-    simplify!(rewrites: [of_nothing, with_known_bounds, into_cast, over_write], folds: [of_read]);
+    simplify!(rewrites: [of_nothing, with_known_bounds, onto_cast, over_write], folds: [of_read]);
 }
 
 /// The dimensions of a transfer's vector that its mask covers, in the mask's order.

@@ -94,7 +94,7 @@ impl TransferWrite {
         set_fields(rw, op, Self { mask, in_bounds, ..self.clone() })
     }
 
-    pub(super) fn into_cast(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
+    pub(super) fn onto_cast(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
         let dest = before_forgetful_cast(rw, self.dest)?;
         if let &[result] = rw.results(op) {
             retype(rw, result, rw.ty(dest).clone());
@@ -151,7 +151,7 @@ pub fn through_slice(
     indices: &[Value],
     map: &AffineMap,
 ) -> Option<(Values, AffineMap)> {
-    let kept = kept_dims(rw, slice, window)?;
+    let kept = slice.kept_dims(rw.ty(window).shape())?;
     let is_dense =
         |(at, &dim): (usize, &usize)| !map.uses_dim(at) || rw.known(slice.strides[dim]) == Some(1);
     require(kept.iter().enumerate().all(is_dense))?;
