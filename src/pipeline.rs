@@ -3,39 +3,116 @@
 use std::ops::ControlFlow;
 
 use veclift_ir::{Module, OpId, Result, Rewriter, Target};
-use veclift_passes::{Options, bufferize, expand, graph, guard, hoist, simplify};
+use veclift_passes::linalg::collapse;
+use veclift_passes::simplify::simplify;
+use veclift_passes::{Options, bufferize, calls, expand, graph, guard, hoist, schedule};
 
-pub const PASSES: &[&str] =
-    &["bufferize", "canonicalize", "expand", "fuse", "guard", "hoist", "transform"];
+/// The stages of [`compile`], in order.
+pub const STAGES: &[&str] =
+    &["guard", "transform", "expand", "fuse", "bufferize", "schedule", "hoist", "outline"];
 
-pub const STAGES: &[&str] = &["guard"];
+/// The passes that [`run_pass`] takes.
+pub const PASSES: &[&str] = &[
+    "bufferize",
+    "canonicalize",
+    "collapse",
+    "cse",
+    "expand",
+    "forward",
+    "fuse",
+    "guard",
+    "hoist",
+    "licm",
+    "transform",
+    "vectorize",
+];
 
-pub fn run_pass(rw: &mut Rewriter, name: &str, options: &Options, _target: &Target) -> Result<()> {
-    let root = rw.root();
-    match name {
-        "bufferize" => bufferize::run(rw, root, None)?,
-        "canonicalize" => _ = simplify::simplify(rw, root),
-        "expand" => expand::expand(rw, root),
-        "fuse" => graph::run(rw, root, options),
-        "guard" => guard::guard(rw, root),
-        "hoist" => hoist::hoist(rw, root),
-        _ => {}
-    }
-    Ok(())
-}
-
+/// Takes a verified module to the core ops that legalization accepts. `after_stage` may stop it.
 pub fn compile(
     rw: &mut Rewriter,
-    _entry: OpId,
+    entry: OpId,
     options: &Options,
     target: &Target,
     after_stage: &mut dyn FnMut(&'static str, &Module) -> ControlFlow<()>,
 ) -> Result<()> {
-    for stage in STAGES {
-        run_pass(rw, stage, options, target)?;
+    for &stage in STAGES {
+        run_stage(rw, stage, entry, options, target)?;
+        if cfg!(debug_assertions)
+            && let Err(fault) = veclift_ir::verify(rw)
+        {
+            panic!("invalid IR after `{stage}`: {}\n{}", fault.message, veclift_ir::print(rw));
+        }
         if after_stage(stage, rw).is_break() {
             break;
         }
+    }
+    Ok(())
+}
+
+fn run_stage(
+    rw: &mut Rewriter,
+    stage: &str,
+    entry: OpId,
+    options: &Options,
+    target: &Target,
+) -> Result<()> {
+    let root = rw.root();
+    match stage {
+        // Everything that the program merely claims is checked before it is relied on.
+        "guard" => guard::guard(rw, root),
+        // The user's schedule has been applied.
+        "transform" => {}
+        // Only what the entry reaches is left, mostly inlined, and in the core ops.
+        "expand" => {
+            calls::inline(rw, entry);
+            expand::expand(rw, root);
+            bufferize::expand_sugar(rw, root);
+            simplify(rw, root);
+        }
+        // Shapes are related, elementwise ops are fused, and transfers have left loops on tensors.
+        "fuse" => {
+            graph::run(rw, root, options);
+            if options.hoist {
+                hoist::hoist(rw, root);
+            }
+        }
+        // No tensor is left, and every forall may really run in parallel.
+        "bufferize" => {
+            bufferize::run(rw, root, Some(entry))?;
+            expand::serialize_races(rw, root);
+        }
+        // No structured op is left.
+        "schedule" => schedule::run(rw, root, options, target),
+        // Accumulators are carried by their loops.
+        "hoist" if options.hoist => hoist::hoist(rw, root),
+        "hoist" => {}
+        // Buffers have their lifetimes, and a big function's loop nests are functions.
+        "outline" => {
+            bufferize::plan_memory(rw);
+            calls::outline(rw);
+        }
+        _ => unreachable!("`{stage}` is not a stage"),
+    }
+    Ok(())
+}
+
+/// Applies one of [`PASSES`] to every function. Each works alone on any verified module.
+pub fn run_pass(rw: &mut Rewriter, name: &str, options: &Options, target: &Target) -> Result<()> {
+    let root = rw.root();
+    match name {
+        "bufferize" => bufferize::run(rw, root, None)?,
+        "canonicalize" => _ = simplify(rw, root),
+        "collapse" => collapse::run(rw, root),
+        "cse" => _ = veclift_passes::simplify::merge_duplicates(rw, root),
+        "expand" => expand::expand(rw, root),
+        "forward" => hoist::forward(rw, root),
+        "fuse" => graph::run(rw, root, options),
+        "guard" => guard::guard(rw, root),
+        "hoist" => hoist::hoist(rw, root),
+        "licm" => hoist::hoist_invariants(rw, root),
+        "transform" => {}
+        "vectorize" => schedule::vectorize(rw, root, options, target),
+        _ => unreachable!("`{name}` is not a pass"),
     }
     Ok(())
 }

@@ -15,7 +15,10 @@ pub struct Target {
     /// The width of a vector register: 32 for the wide emitter, 16 for Cranelift.
     pub vector_bytes: usize,
     pub vector_registers: usize,
+    /// On x86-64 this stands for all of x86-64-v3: AVX2, FMA, F16C and BMI2.
     pub has_fma: bool,
+    /// On x86-64, whether there is x86-64-v2 or only SSE2.
+    pub has_sse4: bool,
     /// Data cache sizes in bytes: of one core for L1 and L2, shared for L3.
     pub l1_bytes: usize,
     pub l2_bytes: usize,
@@ -31,6 +34,7 @@ impl Target {
         vector_bytes: 32,
         vector_registers: 16,
         has_fma: true,
+        has_sse4: true,
         l1_bytes: 32 << 10,
         l2_bytes: 512 << 10,
         l3_bytes: 16 << 20,

@@ -1,6 +1,7 @@
 //! What an op does besides computing its results.
 
 use super::{Module, OpId, Value};
+use crate::dialect::tensor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -41,7 +42,7 @@ impl Module {
 
     /// Whether the results depend on the operands alone, and nothing else happens.
     pub fn is_pure(&self, op: OpId) -> bool {
-        !self.op(op).definition().is_terminator()
+        !self.serves_its_parent(op)
             && !self.has_effect(op, |effect| match effect {
                 Effect::Read(value) | Effect::Write(value) => self.ty(value).is_memref(),
                 Effect::Partial => false,
@@ -51,17 +52,21 @@ impl Module {
 
     /// Whether `op` is pure and valid for any operands, so that it may run where it would not have.
     pub fn is_speculatable(&self, op: OpId) -> bool {
-        !self.op(op).definition().is_terminator() && !self.has_effect(op, |_| true)
+        !self.serves_its_parent(op) && !self.has_effect(op, |_| true)
     }
 
     /// Whether erasing `op` would change nothing.
     pub fn is_dead(&self, op: OpId) -> bool {
         self.results(op).iter().all(|&result| !self.is_used(result))
-            && !self.op(op).definition().is_terminator()
+            && !self.serves_its_parent(op)
             && !self.has_effect(op, |effect| match effect {
                 Effect::Write(value) => self.ty(value).is_memref(),
                 Effect::Read(_) | Effect::Allocate | Effect::Partial => false,
                 Effect::Free(_) | Effect::Check | Effect::Output | Effect::Unknown => true,
             })
+    }
+
+    fn serves_its_parent(&self, op: OpId) -> bool {
+        self.op(op).definition().is_terminator() || self.is::<tensor::ParallelInsertSlice>(op)
     }
 }

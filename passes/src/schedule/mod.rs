@@ -1,1 +1,107 @@
-//! The default schedule.
+//! The default schedule: what becomes of the structured ops that the user's schedule left.
+//!
+//! It runs on buffers, so that tensor and memref programs share one tuned path. Neighbouring ops
+//! form *kernels*, and each kernel is collapsed and then takes the first form that fits: a blocked
+//! contraction, a strip of vectors, or scalar loops. Every heuristic of the compiler is in this
+//! folder, and draws on the [`Target`] alone. The cost is linear in the number of ops.
+
+mod contraction;
+mod kernels;
+mod layouts;
+mod rows;
+mod streaming;
+mod strips;
+mod threads;
+
+use rustc_hash::FxHashMap;
+use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::{Name, OpId, Remark, Rewriter, Target, Values};
+
+use crate::Options;
+use crate::analysis::Aliases;
+use crate::linalg::nest::Nest;
+use crate::linalg::{overlap, to_loops, vectorize};
+use kernels::Kernel;
+
+/// Replaces every structured op in `scope`, which is bufferized, with loops.
+pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
+    if !options.vectorize {
+        let mut ops = Vec::new();
+        rw.walk_inner_first(scope, &mut |op| ops.extend(rw.is::<Structured>(op).then_some(op)));
+        return ops.into_iter().for_each(|op| to_loops(rw, op));
+    }
+    layouts::specialize(rw, scope, options);
+    let context = Context { options, target, symbols: &rw.symbols() };
+    let mut aliases = Aliases::default();
+    for run in kernels::runs(rw, scope) {
+        let kernels = kernels::form(rw, &mut aliases, &run, options);
+        let mut rest = &kernels[..];
+        while !rest.is_empty() {
+            let group = rows::Group::starting(rw, &mut aliases, rest, context);
+            let (taken, others) = rest.split_at(group.as_ref().map_or(1, |group| group.len()));
+            rw.before(taken[taken.len() - 1].last_op());
+            match group {
+                Some(group) => group.build(rw, context),
+                None => build_kernel(rw, &taken[0], context),
+            }
+            taken.iter().for_each(|kernel| kernel.erase(rw));
+            rest = others;
+        }
+    }
+}
+
+/// Vectorizes every structured op in `scope` by itself, on tensors or on buffers.
+pub fn vectorize(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
+    let mut aliases = Aliases::default();
+    for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
+        let nest = Nest::of(rw.before(op), op, options.strict_fp);
+        match nest.check_vectorizable(rw).and_then(|()| overlap::doubts(rw, &mut aliases, &nest)) {
+            Ok(doubts) => {
+                let tiling = strips::choose(rw, &nest, target).tiling;
+                let build = |rw: &mut Rewriter| vectorize::build(rw, &nest, &tiling);
+                let outputs = overlap::unless_overlapping(rw, &doubts, op, build);
+                vectorize::replace_with_outputs(rw, op, outputs);
+            }
+            Err(reason) => remark_scalar(rw, &nest, reason),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    options: &'a Options,
+    target: &'a Target,
+    symbols: &'a FxHashMap<Name, OpId>,
+}
+
+fn build_kernel(rw: &mut Rewriter, kernel: &Kernel, context: Context) {
+    rw.set_span(kernel.nest.main.span);
+    let doubts = match &kernel.doubts {
+        Ok(doubts) => doubts,
+        Err(reason) => {
+            remark_scalar(rw, &kernel.nest, reason);
+            return crate::linalg::build_loops(rw, kernel.last_op());
+        }
+    };
+    overlap::unless_overlapping(rw, doubts, kernel.last_op(), |rw| {
+        let mut nest = kernel.nest.clone();
+        if context.options.collapse {
+            nest.collapse(rw, |_| true);
+        }
+        let choice = strips::choose(rw, &nest, context.target);
+        match contraction::Plan::choose(rw, &nest, context, choice.cycles) {
+            Some(plan) => plan.build(rw, &nest, context),
+            None => {
+                choice.remark(rw, &nest);
+                streaming::build(rw, nest, &choice, context.target, context.target.threads);
+            }
+        }
+        Values::new()
+    });
+}
+
+fn remark_scalar(rw: &Rewriter, nest: &Nest, reason: &str) {
+    rw.remark(|| {
+        Remark::missed("vectorize", nest.main.span, format!("runs as scalar loops: {reason}"))
+    });
+}

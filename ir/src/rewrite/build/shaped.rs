@@ -1,7 +1,7 @@
 //! Sizes, windows and accesses of tensors and memrefs.
 
 use crate::dialect::linalg::{Named, Structured};
-use crate::dialect::{InBounds, IteratorKind, memref, tensor, vector};
+use crate::dialect::{InBounds, IteratorKind, memref, tensor, veclift, vector};
 use crate::*;
 
 impl Rewriter<'_> {
@@ -11,6 +11,9 @@ impl Rewriter<'_> {
         if size != DYNAMIC {
             return Mixed::Static(size);
         }
+        if let Some(size) = self.requested_size(source, dim) {
+            return self.folded(size);
+        }
         let index = self.index(dim as i64);
         Mixed::Dynamic(if self.ty(source).is_tensor() {
             self.value(tensor::Dim { source, index }, Type::INDEX)
@@ -19,8 +22,38 @@ impl Rewriter<'_> {
         })
     }
 
+    /// The operand that gave a new tensor or buffer one of its dynamic sizes.
+    fn requested_size(&self, source: Value, dim: usize) -> Option<Value> {
+        let (Op::Empty(tensor::Empty { sizes })
+        | Op::Alloc(memref::Alloc { sizes, .. })
+        | Op::ResultBuffer(veclift::ResultBuffer { sizes, .. })) =
+            self.op(self.defining_op(source)?)
+        else {
+            return None;
+        };
+        let earlier = self.ty(source).shape()[..dim].iter().filter(|&&size| size == DYNAMIC);
+        Some(sizes[earlier.count()])
+    }
+
     pub fn sizes(&mut self, source: Value) -> Vec<Mixed> {
         (0..self.ty(source).rank()).map(|dim| self.size(source, dim)).collect()
+    }
+
+    /// The strides of a strided memref, in elements.
+    pub fn strides(&mut self, source: Value) -> Vec<Mixed> {
+        let ty = self.ty(source).clone();
+        let strides = ty.strided().expect("a strided memref").strides;
+        if !strides.contains(&DYNAMIC) {
+            return strides.into_iter().map(Mixed::Static).collect();
+        }
+        let mut types = vec![Type::INDEX; 2 + 2 * ty.rank()];
+        types[0] = ty.with_shape(&[]);
+        let metadata = self.create(memref::ExtractStridedMetadata { source }, &types);
+        let values = &self.results(metadata)[2 + ty.rank()..];
+        let mixed = |(stride, &value): (i64, _)| {
+            if stride == DYNAMIC { Mixed::Dynamic(value) } else { stride.into() }
+        };
+        strides.into_iter().zip(values).map(mixed).collect()
     }
 
     /// The extent of each loop of a structured op.

@@ -1,0 +1,166 @@
+//! A structured op taken apart, so that its loops can be cut, merged and shared with its
+//! neighbours without building IR for each step.
+
+mod access;
+mod combine;
+mod stage;
+
+use veclift_ir::dialect::arith::Flags;
+use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::dialect::{CombiningKind, IteratorKind};
+use veclift_ir::{AffineExpr, AffineMap, Mixed, Module, OpId, Rewriter};
+
+pub use access::{Access, Indexing, Motion, estimate};
+pub use stage::Stage;
+
+/// Loops that all start at 0, and what happens in them.
+///
+/// A *reduction loop* is one that some output does not move along, whatever the op calls it, and
+/// such an output is an *accumulator*.
+#[derive(Clone, Debug)]
+pub struct Nest {
+    pub extents: Vec<Mixed>,
+    pub main: Stage,
+    /// Stages that give accumulators their first values, which then need not be read.
+    pub before: Vec<Stage>,
+    /// A stage that takes the only accumulator's last value, which then need not be written.
+    pub after: Option<Stage>,
+    /// What floating-point arithmetic may do: contract, reassociate, both or neither.
+    pub freedom: Flags,
+}
+
+impl Nest {
+    /// Builds the ops that compute dynamic extents at the cursor.
+    pub fn of(rw: &mut Rewriter, op: OpId, strict_fp: bool) -> Self {
+        let fields = rw.get::<Structured>(op).expect("a structured op").clone();
+        let (extents, main) = (rw.extents(&fields), Stage::of(rw, op));
+        let mut nest =
+            Self { extents, main, before: Vec::new(), after: None, freedom: Flags::NONE };
+        let is_declared = |dim: usize| fields.iterators[dim] == IteratorKind::Reduction;
+        nest.freedom = match strict_fp {
+            true => Flags::NONE,
+            false if nest.reduction_loops().all(is_declared) => Flags::CONTRACT | Flags::REASSOC,
+            false => Flags::CONTRACT,
+        };
+        nest
+    }
+
+    /// Loops around one stage.
+    pub fn around(extents: Vec<Mixed>, main: Stage, freedom: Flags) -> Self {
+        Self { extents, main, before: Vec::new(), after: None, freedom }
+    }
+
+    pub fn loops(&self) -> std::ops::Range<usize> {
+        0..self.extents.len()
+    }
+
+    pub fn is_reduction(&self, dim: usize) -> bool {
+        self.main.outputs.iter().any(|output| !output.uses(dim))
+    }
+
+    pub fn reduction_loops(&self) -> impl DoubleEndedIterator<Item = usize> + '_ {
+        self.loops().filter(|&dim| self.is_reduction(dim))
+    }
+
+    pub fn parallel_loops(&self) -> impl DoubleEndedIterator<Item = usize> + '_ {
+        self.loops().filter(|&dim| !self.is_reduction(dim))
+    }
+
+    pub fn has_reduction(&self) -> bool {
+        self.reduction_loops().next().is_some()
+    }
+
+    /// The positions of the outputs that are accumulators.
+    pub fn accumulators(&self) -> impl Iterator<Item = usize> + '_ {
+        let stands_still =
+            |&output: &usize| self.loops().any(|dim| !self.main.outputs[output].uses(dim));
+        (0..self.main.outputs.len()).filter(stands_still)
+    }
+
+    /// How each accumulator combines, if the reduction's steps may be taken in any order.
+    pub fn combining_kinds(&self, module: &Module) -> Option<Vec<CombiningKind>> {
+        let kind = |output: usize| {
+            let kind = self.main.combining_kind(module, output)?;
+            let rounds = module.scalar(self.main.yields[output]).is_float()
+                && matches!(kind, CombiningKind::Add | CombiningKind::Mul);
+            (!rounds || self.freedom.contains(Flags::REASSOC)).then_some(kind)
+        };
+        self.accumulators().map(kind).collect()
+    }
+
+    /// The estimated number of points in some of the loops.
+    pub fn points(&self, loops: impl Iterator<Item = usize>) -> i64 {
+        loops.map(|dim| estimate(self.extents[dim])).fold(1, i64::saturating_mul)
+    }
+
+    pub fn stages(&self) -> impl Iterator<Item = &Stage> {
+        self.before.iter().chain([&self.main]).chain(&self.after)
+    }
+
+    pub fn stages_mut(&mut self) -> impl Iterator<Item = &mut Stage> {
+        self.before.iter_mut().chain([&mut self.main]).chain(&mut self.after)
+    }
+
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        self.stages().flat_map(Stage::accesses)
+    }
+
+    pub fn accesses_mut(&mut self) -> impl Iterator<Item = &mut Access> {
+        self.stages_mut().flat_map(Stage::accesses_mut)
+    }
+
+    /// Whether [`Self::window`] applies to `dim`.
+    pub fn is_linear_in(&self, dim: usize) -> bool {
+        self.stages().flat_map(Stage::indexings).all(|indexing| indexing.is_linear_in(dim))
+    }
+
+    /// The part of the nest in which loop `dim` takes `extent` steps from `start`.
+    pub fn window(&self, rw: &mut Rewriter, dim: usize, start: Mixed, extent: Mixed) -> Self {
+        let mut part = self.clone();
+        part.narrow(rw, dim, start, extent);
+        part
+    }
+
+    pub fn narrow(&mut self, rw: &mut Rewriter, dim: usize, start: Mixed, extent: Mixed) {
+        self.extents[dim] = extent;
+        for indexing in self.stages_mut().flat_map(Stage::indexings_mut) {
+            indexing.shift(rw, dim, start);
+        }
+        self.accesses_mut().for_each(|access| access.is_whole &= !access.uses(dim));
+    }
+
+    /// Keeps only some loops, in the given order. The others stay at their first step.
+    pub fn keep_loops(&mut self, kept: &[usize]) {
+        let renamed = |dim| kept.iter().position(|&k| k == dim).map_or(0.into(), AffineExpr::dim);
+        let loops = AffineMap::new(kept.len(), 0, self.loops().map(renamed));
+        self.stages_mut().for_each(|stage| stage.substitute(&loops));
+        self.extents = kept.iter().map(|&dim| self.extents[dim]).collect();
+    }
+
+    /// Drops the loops of one step, but for one that makes an output an accumulator where other
+    /// stages count on that.
+    pub fn drop_unit_loops(&mut self) {
+        let mut kept: Vec<_> =
+            self.loops().filter(|&d| self.extents[d] != Mixed::Static(1)).collect();
+        let has_stages = !self.before.is_empty() || self.after.is_some();
+        if has_stages && !kept.iter().any(|&dim| self.is_reduction(dim)) {
+            kept.extend(self.reduction_loops().next());
+        }
+        if kept.len() < self.extents.len() {
+            self.keep_loops(&kept);
+        }
+    }
+
+    /// The stages as nests of their own, in order.
+    pub fn unfused(self) -> (Vec<Self>, Self, Option<Self>) {
+        let parallel: Vec<_> = self.parallel_loops().collect();
+        let Self { extents, main, before, after, freedom } = self;
+        let alone = |stage| {
+            let mut nest = Self::around(extents.clone(), stage, freedom);
+            nest.keep_loops(&parallel);
+            nest
+        };
+        let (before, after) = (before.into_iter().map(alone).collect(), after.map(alone));
+        (before, Self::around(extents, main, freedom), after)
+    }
+}

@@ -1,0 +1,80 @@
+//! Whether a nest on buffers writes what it also reads elsewhere. If so, only the written order of
+//! its points gives the result that the plain loops would.
+
+use veclift_ir::dialect::arith::ArithOp;
+use veclift_ir::{Module, OpId, Rewriter, Value, Values};
+
+use super::Reason;
+use super::loops::build_loops;
+use super::nest::{Access, Nest};
+use crate::analysis::{Aliases, build_disjointness_test};
+
+/// Pairs of memrefs that must not overlap, and of which only a run-time test can tell.
+pub type Doubts = Vec<(Value, Value)>;
+
+pub fn doubts(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<Doubts, Reason> {
+    const OVERLAP: Reason = "it reads or writes an output's buffer at other places too";
+    let mut doubts = Doubts::new();
+    let outputs =
+        || nest.main.outputs.iter().chain(nest.after.iter().flat_map(|stage| &stage.outputs));
+    for written in outputs().filter(|output| module.ty(output.value).is_memref()) {
+        if module
+            .ty(written.value)
+            .strided()
+            .is_some_and(|layout| repeats(module, written, &layout.strides))
+        {
+            return Err("an output's layout maps several indices to one element");
+        }
+        let others = nest.accesses().filter(|&other| !std::ptr::eq(other, written));
+        let others =
+            others.filter(|&other| !is_in_step(nest, written, other)).map(|other| other.value);
+        for other in others.chain(nest.stages().flat_map(|stage| stage.tables(module))) {
+            if other == written.value {
+                return Err(OVERLAP);
+            }
+            if module.ty(other).is_memref() && aliases.may_alias(module, written.value, other) {
+                doubts.push((written.value, other));
+            }
+        }
+    }
+    Ok(doubts)
+}
+
+fn repeats(module: &Module, output: &Access, strides: &[i64]) -> bool {
+    strides
+        .iter()
+        .zip(module.ty(output.value).shape())
+        .any(|(&stride, &size)| stride == 0 && size != 1)
+}
+
+/// Whether `other` touches only the element being written, and not while that is accumulating.
+fn is_in_step(nest: &Nest, written: &Access, other: &Access) -> bool {
+    let among = |access: &Access, list: &[Access]| list.iter().any(|a| std::ptr::eq(a, access));
+    let is_main_output = among(written, &nest.main.outputs);
+    let accumulates = is_main_output && nest.loops().any(|dim| !written.uses(dim));
+    let sees_partial_sums = accumulates && among(other, &nest.main.inputs);
+    let is_twin = is_main_output && among(other, &nest.main.outputs);
+    written.is_same_place(other) && !sees_partial_sums && !is_twin
+}
+
+/// Builds `fast`, and the plain loops of `op` for when the memrefs in doubt turn out to overlap.
+pub fn unless_overlapping(
+    rw: &mut Rewriter,
+    doubts: &Doubts,
+    op: OpId,
+    mut fast: impl FnMut(&mut Rewriter) -> Values,
+) -> Values {
+    let tests: Values = doubts.iter().map(|&(a, b)| build_disjointness_test(rw, a, b)).collect();
+    let Some(disjoint) = tests.into_iter().reduce(|a, b| rw.arith(ArithOp::AndI, &[a, b])) else {
+        return fast(rw);
+    };
+    rw.if_else(disjoint, |rw, disjoint| {
+        if disjoint {
+            drop(fast(rw))
+        } else {
+            build_loops(rw, op)
+        }
+        Values::new()
+    });
+    Values::new()
+}

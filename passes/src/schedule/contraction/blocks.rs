@@ -1,0 +1,94 @@
+//! Sizes the cache blocks of a contraction and its tasks. For dynamic extents this is code.
+
+use veclift_ir::{Mixed, Rewriter, Target};
+
+use super::plan::{Plan, RightSource};
+use crate::linalg::nest::Nest;
+use crate::schedule::threads::{self, block_size};
+
+/// Bounds the buffer of partial sums. The right factor is packed again for each such block.
+const MOST_ROWS: i64 = 1536;
+
+#[derive(Clone, Copy)]
+pub struct Blocks {
+    /// Steps of the outermost depth loop. One tile's rows of the left factor stay in the first cache.
+    pub depth: Mixed,
+    /// With that depth, the right factor's block stays in the second cache.
+    pub columns: Mixed,
+    pub rows: Mixed,
+    /// Whether there may be several blocks along the depth, with partial sums between them.
+    pub is_deep: bool,
+    pub is_parallel: bool,
+    /// For dynamic extents, how many tasks the work is worth.
+    pub tasks: Mixed,
+}
+
+impl Blocks {
+    pub fn new(rw: &mut Rewriter, nest: &Nest, plan: &Plan, target: &Target) -> Self {
+        let bytes = if plan.in_pairs { 2 } else { plan.scalar.bytes() as i64 };
+        let outer = nest.extents[plan.depth[0]];
+        let inner = product(rw, nest, &plan.depth[1..]);
+        let whole_depth = rw.mul(outer, inner);
+        let most_depth = target.l1_bytes as i64 / 16 / bytes;
+        let depth_blocks = at_least_one(rw, whole_depth, most_depth.into());
+        let granule = if plan.depth.len() == 1 { 4 } else { 1 };
+        let is_deep = depth_blocks != Mixed::Static(1);
+        let depth = if is_deep { block_size(rw, outer, depth_blocks, granule) } else { outer };
+
+        let panel_bytes = [inner, (plan.tile_columns * bytes).into()]
+            .into_iter()
+            .fold(depth, |a, b| rw.mul(a, b));
+        let panel_bytes = rw.max(panel_bytes, 1);
+        let most_panels = rw.div(target.l2_bytes as i64 / 2, panel_bytes);
+        let most_panels = rw.max(most_panels, 1);
+        let (rows, columns) = (product(rw, nest, &plan.rows), nest.extents[plan.column]);
+        let panels = rw.div_ceil(columns, plan.tile_columns);
+        let mut column_blocks = at_least_one(rw, panels, most_panels);
+        let mut row_blocks =
+            if is_deep { at_least_one(rw, rows, MOST_ROWS.into()) } else { 1.into() };
+
+        let tasks = threads::task_count(rw, nest, plan.cycles, target.threads);
+        let is_parallel = tasks != Mixed::Static(1);
+        let batch_suffices = product(rw, nest, &plan.batch).in_type() >= 4 * target.threads as i64;
+        if is_parallel && !batch_suffices {
+            let count = if splits_columns(nest, plan, target) {
+                &mut column_blocks
+            } else {
+                &mut row_blocks
+            };
+            let rounds = rw.div_ceil(*count, tasks);
+            *count = rw.mul(rounds, tasks);
+        }
+        let mut size = |extent, count, granule| match count {
+            Mixed::Static(1) => extent,
+            _ => block_size(rw, extent, count, granule),
+        };
+        let columns = size(columns, column_blocks, plan.tile_columns);
+        let rows = size(rows, row_blocks, plan.tile_rows);
+        Self { depth, columns, rows, is_deep, is_parallel, tasks }
+    }
+}
+
+/// Tasks on different columns share no packing, so they are preferred if they come out even.
+fn splits_columns(nest: &Nest, plan: &Plan, target: &Target) -> bool {
+    let threads = target.threads as i64;
+    let panels = super::plan::ceil(
+        crate::linalg::nest::estimate(nest.extents[plan.column]),
+        plan.tile_columns,
+    );
+    let row_tiles = plan.row_count(nest) / plan.tile_rows;
+    let is_packing_cheap =
+        row_tiles >= 64 * threads || matches!(plan.right_source, RightSource::InPlace);
+    let is_even = panels % threads == 0 || panels >= 8 * threads;
+    is_even && !(is_packing_cheap && row_tiles > 8 * panels) || panels > row_tiles
+}
+
+pub fn product(rw: &mut Rewriter, nest: &Nest, loops: &[usize]) -> Mixed {
+    loops.iter().fold(1.into(), |product, &dim| rw.mul(product, nest.extents[dim]))
+}
+
+/// How many blocks of `size` cover `extent`, and one for nothing.
+fn at_least_one(rw: &mut Rewriter, extent: Mixed, size: Mixed) -> Mixed {
+    let count = rw.div_ceil(extent, size);
+    rw.max(count, 1)
+}

@@ -1,0 +1,191 @@
+//! Forms kernels: a reduction takes in the op that fills its accumulator and the elementwise op
+//! that consumes it, so the accumulator never goes through memory.
+
+use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::dialect::memref;
+use veclift_ir::{AffineExpr, AffineMap, Effect, Module, OpId, Remark, Rewriter, Value, Values};
+
+use crate::Options;
+use crate::analysis::Aliases;
+use crate::linalg::Reason;
+use crate::linalg::nest::{Access, Nest, Stage};
+use crate::linalg::overlap::{self, Doubts};
+
+/// Structured ops that become one loop nest.
+pub struct Kernel {
+    pub nest: Nest,
+    /// In the order of the program.
+    pub ops: Vec<OpId>,
+    /// What must be tested before the points may be reordered, or why they never may.
+    pub doubts: Result<Doubts, Reason>,
+}
+
+/// The sequences of structured ops that have nothing between them but ops that they can sink past.
+/// Ops in a body come before the op that holds them.
+pub fn runs(module: &Module, scope: OpId) -> Vec<Vec<OpId>> {
+    let mut runs: Vec<Vec<OpId>> = Vec::new();
+    module.walk_inner_first(scope, &mut |op| {
+        if !module.is::<Structured>(op) {
+            return;
+        }
+        let mut earlier = std::iter::successors(module.previous(op), |&op| module.previous(op));
+        let barrier =
+            earlier.find(|&op| module.is::<Structured>(op) || !is_transparent(module, op));
+        match runs.last_mut() {
+            Some(run) if run.last().copied() == barrier => run.push(op),
+            _ => runs.push(vec![op]),
+        }
+    });
+    runs
+}
+
+fn is_transparent(module: &Module, op: OpId) -> bool {
+    !module.has_effect(op, |effect| {
+        !matches!(effect, Effect::Allocate | Effect::Partial | Effect::Check)
+    })
+}
+
+pub fn form(
+    rw: &mut Rewriter,
+    aliases: &mut Aliases,
+    run: &[OpId],
+    options: &Options,
+) -> Vec<Kernel> {
+    let mut kernels: Vec<Kernel> = Vec::new();
+    for &op in run {
+        let mut nest = Nest::of(rw.before(op), op, options.strict_fp);
+        nest.drop_unit_loops();
+        let doubts = nest.check_vectorizable(rw).and_then(|()| overlap::doubts(rw, aliases, &nest));
+        let mut kernel = Kernel { nest, ops: vec![op], doubts };
+        while let Some(previous) = kernels.last().filter(|_| options.fuse)
+            && let Some(fused) = previous.fused_with(rw, aliases, &kernel)
+        {
+            kernels.pop();
+            kernel = fused;
+        }
+        kernels.push(kernel);
+    }
+    for nest in kernels.iter().map(|kernel| &kernel.nest) {
+        let before =
+            nest.before.iter().map(|stage| (stage, "starts the accumulators in registers"));
+        for (stage, what) in
+            before.chain(nest.after.iter().map(|stage| (stage, "runs on each finished tile")))
+        {
+            rw.remark(|| {
+                let remark = Remark::applied(
+                    "fuse",
+                    stage.span,
+                    format!("fused into a reduction: it {what}"),
+                );
+                remark.note(nest.main.span, "the reduction")
+            });
+        }
+    }
+    kernels
+}
+
+impl Kernel {
+    pub fn last_op(&self) -> OpId {
+        self.ops[self.ops.len() - 1]
+    }
+
+    pub fn is_reorderable(&self) -> bool {
+        self.doubts.as_ref().is_ok_and(Vec::is_empty)
+    }
+
+    /// Erases the kernel's ops, and the buffers and views that only they needed.
+    pub fn erase(&self, rw: &mut Rewriter) {
+        for &op in &self.ops {
+            let operands = Values::from_slice(rw.operands(op));
+            rw.erase(op);
+            for operand in operands {
+                if let Some(source) = rw.defining_op(operand).filter(|_| rw.ty(operand).is_memref())
+                {
+                    rw.erase_if_dead(source);
+                }
+            }
+        }
+    }
+
+    fn fused_with(&self, module: &Module, aliases: &mut Aliases, next: &Self) -> Option<Self> {
+        if !self.is_reorderable() || !next.is_reorderable() {
+            return None;
+        }
+        let ops = [&self.ops[..], &next.ops].concat();
+        let nest = match (self.nest.has_reduction(), next.nest.has_reduction()) {
+            (false, true) => with_start(module, &self.nest, &next.nest)?,
+            (true, false) => with_finish(module, &self.nest, &next.nest, &ops)?,
+            _ => return None,
+        };
+        let fused = Self { doubts: overlap::doubts(module, aliases, &nest), nest, ops };
+        fused.is_reorderable().then_some(fused)
+    }
+}
+
+fn with_start(module: &Module, start: &Nest, reduction: &Nest) -> Option<Nest> {
+    let [filled] = &start.main.outputs[..] else { return None };
+    let outputs = &reduction.main.outputs;
+    let position =
+        reduction.accumulators().find(|&position| outputs[position].value == filled.value)?;
+    // A later stage that reads the buffer needs it written.
+    if reduction.before.iter().flat_map(Stage::accesses).any(|access| access.value == filled.value)
+    {
+        return None;
+    }
+    let mut stage = moved(module, start, filled, &outputs[position])?;
+    stage.outputs[0].accumulator = Some(position);
+    let mut nest = reduction.clone();
+    nest.before.insert(0, stage);
+    Some(nest)
+}
+
+fn with_finish(module: &Module, reduction: &Nest, finish: &Nest, ops: &[OpId]) -> Option<Nest> {
+    let ([accumulator], None) = (&reduction.main.outputs[..], &reduction.after) else {
+        return None;
+    };
+    let is_total = |access: &Access| access.value == accumulator.value;
+    let reader =
+        finish.main.accesses().find(|access| is_total(access) && access.element.is_some())?;
+    if !finish.main.outputs.iter().any(is_total) && !is_private(module, accumulator.value, ops) {
+        return None;
+    }
+    let mut stage = moved(module, finish, reader, accumulator)?;
+    let readers = stage.accesses_mut().filter(|access| access.is_same_place(accumulator));
+    readers.for_each(|access| access.accumulator = Some(0));
+    Some(Nest { after: Some(stage), ..reduction.clone() })
+}
+
+/// An elementwise nest's stage in the loops of another nest, where `own` and `other` both run once
+/// over all of one buffer.
+fn moved(module: &Module, nest: &Nest, own: &Access, other: &Access) -> Option<Stage> {
+    if !covers(module, own) || !covers(module, other) {
+        return None;
+    }
+    let (own, other) = (&own.indexing.map, &other.indexing.map);
+    let renamed = |dim| Some(other.results()[own.position_of(dim)?].clone());
+    let loops: Vec<_> = nest.loops().map(renamed).collect::<Option<_>>()?;
+    let mut stage = nest.main.clone();
+    stage.substitute(&AffineMap::new(other.dims(), 0, loops));
+    Some(stage)
+}
+
+/// Whether each dimension of the operand has a loop of its own, or has size 1.
+fn covers(module: &Module, access: &Access) -> bool {
+    let map = &access.indexing.map;
+    let is_covered = |(position, index): (usize, &AffineExpr)| match index.as_dim() {
+        Some(dim) => map.position_of(dim) == Some(position),
+        None => module.ty(access.value).shape()[position] == 1 && index.as_constant() == Some(0),
+    };
+    access.is_whole && map.results().iter().enumerate().all(is_covered)
+}
+
+/// Whether `buffer` is a fresh allocation whose elements only `ops` touch.
+pub fn is_private(module: &Module, buffer: Value, ops: &[OpId]) -> bool {
+    module.defining_op(buffer).is_some_and(|alloc| {
+        module.is::<memref::Alloc>(alloc)
+            && module.block_of(alloc) == module.block_of(ops[0])
+            && module
+                .users(buffer)
+                .all(|user| ops.contains(&user) || module.is::<memref::Dim>(user))
+    })
+}
