@@ -25,6 +25,8 @@ pub use graph::*;
 pub use op::*;
 pub use rewrite::*;
 pub use target::*;
-pub use text::{List, parse, parse_attribute, parse_into, parse_type, print, print_op};
+pub use text::{
+    AttributeField, List, parse, parse_attribute, parse_into, parse_type, print, print_op,
+};
 pub use types::*;
 pub use verify::verify;

@@ -10,6 +10,7 @@ pub mod linalg;
 pub mod memref;
 pub mod scf;
 pub mod tensor;
+pub mod transform;
 pub mod veclift;
 pub mod vector;
 

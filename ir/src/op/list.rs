@@ -259,6 +259,10 @@ ops! {
     VectorBitCast(vector::BitCast),
     Print(vector::Print),
 
+    NamedSequence(transform::NamedSequence),
+    TransformYield(transform::Yield),
+    Transform(transform::Transform),
+
     Check(veclift::Check),
     Root(veclift::Root),
     ResultBuffer(veclift::ResultBuffer),

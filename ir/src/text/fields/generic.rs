@@ -61,6 +61,11 @@ impl Generic {
         Ok(self.operands.by_ref().take(count).collect())
     }
 
+    /// All remaining operands, whatever their segments.
+    pub fn rest(&mut self) -> Values {
+        self.operands.by_ref().collect()
+    }
+
     pub fn successor(&mut self, p: &Parser) -> Result<Block> {
         self.successors.next().ok_or_else(|| p.op_error("this op needs more successors"))
     }

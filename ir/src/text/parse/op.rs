@@ -44,6 +44,14 @@ impl<'a> Parser<'a> {
         self.create(op, pending, &names)
     }
 
+    /// Whether the next op starts here, where an op that may have no operands could have one.
+    pub fn at_result_names(&mut self) -> bool {
+        let saved = (self.position, self.token_end);
+        let found = self.at("%") && self.result_names().is_ok();
+        (self.position, self.token_end) = saved;
+        found
+    }
+
     fn result_names(&mut self) -> Result<ResultNames<'a>> {
         let names = self.separated(|p| {
             if !p.at("%") {

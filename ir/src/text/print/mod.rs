@@ -71,6 +71,13 @@ impl<'m> Printer<'m> {
         }
     }
 
+    /// The same, unless a bracket has just been opened.
+    pub fn space_unless_opened(&mut self) {
+        if !self.out.ends_with(['(', '[', '{']) {
+            self.space();
+        }
+    }
+
     /// Starts a line at the op's indentation.
     pub fn newline(&mut self) {
         self.out.truncate(self.out.trim_end_matches(' ').len());
@@ -192,9 +199,7 @@ impl<'m> Printer<'m> {
     pub fn region(&mut self, index: usize, show: Show) {
         let module = self.module;
         let blocks = module.regions(self.op).get(index).map_or(&[][..], |region| region);
-        if !self.out.ends_with('(') {
-            self.space();
-        }
+        self.space_unless_opened();
         self.text("{");
         for (position, &block) in blocks.iter().enumerate() {
             let needs_label =
