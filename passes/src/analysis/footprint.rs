@@ -59,6 +59,41 @@ impl Extent {
     }
 }
 
+impl Footprint {
+    /// The least footprint that holds both, if they lie a fixed distance apart.
+    pub fn hull(&self, other: &Self) -> Option<Self> {
+        let hull = |(a, b): (&Extent, &Extent)| {
+            if a == b {
+                return Some(a.clone());
+            }
+            let distance = i64::from(i32::try_from(b.start.distance_from(&a.start)?).ok()?);
+            let end = a.reach.as_constant()?.max(b.reach.as_constant()?.checked_add(distance)?);
+            let (shift, step) = (distance.min(0), gcd(gcd(a.step, b.step), distance));
+            Some(Extent { start: &a.start + shift, reach: Linear::from(end) - shift, step })
+        };
+        let pairs = self.extents.as_ref()?.iter().zip(other.extents.as_ref()?);
+        let extents =
+            Some(pairs).filter(|_| self.frame == other.frame)?.map(hull).collect::<Option<_>>()?;
+        Some(Self { frame: self.frame, extents: Some(extents) })
+    }
+
+    /// Whether the root memref's own sizes and strides bound this. Its buffer may be larger.
+    fn stays_in_root_view(&self, module: &Module) -> bool {
+        let mut view = self.frame;
+        while let Some(source) = viewed(module, view) {
+            let op = module.defining_op(view).map(|op| module.op(op));
+            if let Some(
+                Op::ReinterpretCast(_) | Op::ExtractStridedMetadata(_) | Op::MemRefReshape(_),
+            ) = op
+            {
+                return false;
+            }
+            view = source;
+        }
+        self.extents.is_some() && module.ty(view).strided().is_some()
+    }
+}
+
 impl Memory {
     /// What `op` touches of its operand `base`.
     pub fn footprint(&mut self, module: &Module, op: OpId, base: Value) -> Footprint {
@@ -202,8 +237,13 @@ impl Memory {
         Footprint { frame, extents: Some(extents) }
     }
 
-    /// Whether two footprints on memrefs may share an element. The conditions around `at` hold.
+    /// Whether two footprints, on memrefs or on versions of one tensor, may share an element.
+    /// The conditions around `at` hold.
     pub fn overlap(&mut self, module: &Module, at: OpId, a: &Footprint, b: &Footprint) -> Overlap {
+        if module.ty(a.frame).is_tensor() {
+            let apart = self.differ_in_index(module, at, a, b);
+            return if apart { Overlap::None } else { Overlap::Possible };
+        }
         if !self.aliases.may_alias(module, a.frame, b.frame) {
             return Overlap::None;
         }
@@ -218,7 +258,12 @@ impl Memory {
         };
         let named = is_named(0) && is_named(1);
         if named && origins[0] != origins[1] {
-            return Overlap::IfBuffersDo(roots[0], roots[1]);
+            let testable = a.stays_in_root_view(module) && b.stays_in_root_view(module);
+            return if testable {
+                Overlap::IfBuffersDo(roots[0], roots[1])
+            } else {
+                Overlap::Possible
+            };
         }
         let same_root = roots[0] == roots[1] || named;
         let same_frame = a.frame == b.frame || named && [a.frame, b.frame] == roots;

@@ -1,0 +1,70 @@
+//! Accesses that other ops can express.
+
+use veclift_ir::dialect::vector::{TransferRead, TransferWrite};
+use veclift_ir::dialect::{AtomicKind, InBounds, memref};
+use veclift_ir::*;
+
+/// Turns a plain or masked vector load or store on a memref of scalars into a transfer.
+pub fn to_transfer(rw: &mut Rewriter, op: OpId) {
+    let (base, indices, mask, stored, pass_thru) = match rw.op(op).clone() {
+        Op::VectorLoad(op) => (op.base, op.indices, None, None, None),
+        Op::VectorStore(op) => (op.base, op.indices, None, Some(op.value), None),
+        Op::MaskedLoad(op) => (op.base, op.indices, Some(op.mask), None, Some(op.pass_thru)),
+        Op::MaskedStore(op) => (op.base, op.indices, Some(op.mask), Some(op.value), None),
+        _ => return,
+    };
+    let ty = rw.ty(stored.unwrap_or_else(|| rw.result(op))).clone();
+    if !rw.ty(base).element().is_scalar() || ty.rank() > indices.len() {
+        return;
+    }
+    let map = AffineMap::minor_identity(indices.len(), ty.rank());
+    let in_bounds = InBounds::from_elem(true, ty.rank());
+    if let Some(vector) = stored {
+        let write = TransferWrite { vector, dest: base, indices, mask, map, in_bounds };
+        return rw.update_op(op, |op| *op = write.into());
+    }
+    let uniform = pass_thru.and_then(|vector| rw.constant_splat(vector));
+    let padding = rw.number(uniform.unwrap_or(Number::zero(rw.scalar(base))));
+    let read = TransferRead { source: base, indices, padding, mask, map, in_bounds };
+    let mut loaded = rw.value(read, ty);
+    if let (Some(mask), Some(pass_thru), None) = (mask, pass_thru, uniform) {
+        loaded = rw.select(mask, loaded, pass_thru);
+    }
+    rw.replace(op, &[loaded]);
+}
+
+pub fn copy(rw: &mut Rewriter, op: OpId) {
+    let Op::MemRefCopy(memref::Copy { source, dest }) = *rw.op(op) else { return };
+    if rw.ty(source).is_ranked() && rw.ty(dest).is_ranked() {
+        let copy = rw.copy(source, dest);
+        rw.replace_with(op, copy);
+    }
+}
+
+pub fn realloc(rw: &mut Rewriter, op: OpId) {
+    let Op::Realloc(memref::Realloc { source, size }) = *rw.op(op) else { return };
+    let alloc = memref::Alloc { sizes: size.into_iter().collect(), symbols: Values::new() };
+    let buffer = rw.value(alloc, rw.ty(rw.result(op)).clone());
+    let (old_size, new_size) = (rw.size(source, 0), rw.size(buffer, 0));
+    let common = Slice::new(vec![Mixed::Static(0)], vec![rw.min(old_size, new_size)]);
+    let (from, to) = (rw.window(source, common.clone()), rw.window(buffer, common));
+    rw.copy(from, to);
+    rw.create(memref::Dealloc { memref: source }, &[]);
+    rw.replace(op, &[buffer]);
+}
+
+/// A plain update is enough: iterations that may meet at an element never run at the same time.
+pub fn atomic_update(rw: &mut Rewriter, op: OpId) {
+    let Op::AtomicRmw(memref::AtomicRmw { value, memref, indices, kind }) = rw.op(op).clone()
+    else {
+        return;
+    };
+    let old = rw.load(memref, indices.clone());
+    let value = combine(rw, kind, old, value);
+    rw.create(memref::Store { value, memref, indices }, &[]);
+    rw.replace(op, &[old]);
+}
+
+pub fn combine(rw: &mut Rewriter, kind: AtomicKind, old: Value, new: Value) -> Value {
+    eval::combining_kind(kind).map_or(new, |kind| rw.arith(kind.op(rw.scalar(old)), &[old, new]))
+}
