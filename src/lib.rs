@@ -37,7 +37,6 @@ mod error;
 mod jit;
 mod kernel;
 pub mod lab;
-mod lower;
 mod pipeline;
 mod program;
 mod report;

@@ -134,8 +134,12 @@ impl Program {
             |done| if done == stage { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let module = self.optimise(entry, None, stop)?;
         let text = match stage {
-            "lir" => crate::lower::lir_text(&module, entry, &self.target()),
-            "clif" => crate::lower::clif_text(&module, entry, &self.target()),
+            "lir" => {
+                veclift_lower::lir_text(&module, entry, &self.target(), self.jit.options.strict_fp)
+            }
+            "clif" => {
+                veclift_lower::clif_text(&module, entry, &self.target(), self.jit.options.strict_fp)
+            }
             _ => Ok(veclift_ir::print(&module)),
         };
         text.map_err(|diagnostic| self.fault(diagnostic))
@@ -163,7 +167,7 @@ impl Program {
     }
 
     pub(crate) fn target(&self) -> Target {
-        let host = crate::lower::host_target(self.jit.backend != Backend::Cranelift);
+        let host = veclift_lower::host_target(self.jit.backend != Backend::Cranelift);
         Target { threads: self.jit.thread_count(), ..host }
     }
 

@@ -82,7 +82,8 @@ impl Report {
         let mut remarks = Vec::from_iter(remarks.collect::<indexmap::IndexSet<_>>());
         remarks.sort_by(|a, b| a.location.cmp(&b.location));
 
-        let statistics = crate::lower::loop_statistics(&module, entry, &target);
+        let statistics =
+            veclift_lower::loop_statistics(&module, entry, &target, program.jit.options.strict_fp);
         let loops =
             statistics.map_err(|diagnostic| program.fault(diagnostic))?.into_iter().map(|counts| {
                 Loop {

@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::lower::Compiled;
 use veclift_ir::dialect::{func, memref, veclift};
 use veclift_ir::{Module, OpId, Value};
+use veclift_lower::Compiled;
 use veclift_runtime::{Environment, Executable, External, ScratchSize, Signature};
 
 use super::{plan, signature};
@@ -42,7 +42,8 @@ impl Native {
         signature: &mut Signature,
         times: &mut Times,
     ) -> Result<Native> {
-        let compiled = crate::lower::compile(module, entry, &program.target());
+        let compiled =
+            veclift_lower::compile(module, entry, &program.target(), program.jit.options.strict_fp);
         let compiled = Arc::new(compiled.map_err(|diagnostic| program.fault(diagnostic))?);
         times.extend(&compiled.times);
         refine_results(module, entry, signature);

@@ -4,6 +4,8 @@
 //! [`Builder`]; `op.rs` gives the meaning of each opcode.
 
 mod builder;
+mod cleanup;
+pub(crate) mod flow;
 mod op;
 mod print;
 mod types;
@@ -12,6 +14,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 pub use builder::{Address, Builder};
+pub use cleanup::clean_up;
 pub use op::{Access, Binary, Convert, Effect, FloatCond, IntCond, Op, Unary};
 pub use types::{Lane, Type};
 
@@ -125,6 +128,19 @@ impl Function {
         }
     }
 
+    /// The bytes of a constant, scalar or vector.
+    pub fn constant_bytes(&self, value: Value) -> Option<Bytes> {
+        let ty = self.ty(value);
+        match self.insts[value].op {
+            Op::Const(bits) => {
+                let (lane, size) = (bits.to_le_bytes(), ty.lane().bytes());
+                Some((0..ty.bytes()).map(|i| lane[i & (size - 1)]).collect())
+            }
+            Op::ConstVector(id) => Some(self.pool[id].clone()),
+            _ => None,
+        }
+    }
+
     /// Like [`Function::constant`], read as a signed number.
     pub fn signed_constant(&self, value: Value) -> Option<i64> {
         self.constant(value).map(|bits| self.ty(value).lane().signed(bits))
@@ -171,6 +187,8 @@ pub struct Isa {
     /// The size of the widest vector.
     pub vector_bytes: usize,
     pub vector_registers: usize,
+    /// On x86-64, the extensions up to SSE4.2.
+    pub sse4: bool,
     /// Fused multiply-add is an instruction. Without it, `Op::Fma` is a slow call for each lane.
     pub fma: bool,
     /// `Convert::HalfToFloat` and `Convert::FloatToHalf` may be used.

@@ -166,13 +166,12 @@ pub enum Access {
     LoadSplat,
     /// Reads the lanes that the mask in operand 2 selects, and zeroes the rest.
     LoadMasked,
-    /// Reads the lanes below the signed `I64` in operand 2, and zeroes the rest.
-    LoadFirst,
     /// Writes so many bytes, a power of two, from the low end of operand 2.
     Store(u8),
     /// Writes the lanes of operand 2 that the mask in operand 3 selects.
     StoreMasked,
-    /// Writes the lanes of operand 2 below the signed `I64` in operand 3.
+    /// Like `StoreMasked`, for a mask of the lanes below the signed `I64` in operand 4. Knowing that
+    /// number saves the slow masked store when all lanes are active.
     StoreFirst,
     /// A hint to fetch into the first-level cache. Any address is allowed.
     Prefetch,
@@ -231,11 +230,9 @@ pub enum Op {
         scale: u8,
         offset: i32,
     },
-    /// Lane `i` is read from `operand 0 + operand 1[i] * scale` (signed) if the mask in operand 2
+    /// Lane `i` is read from `operand 0 + operand 1[i] * lane size` (signed) if the mask in operand 2
     /// selects it, and is otherwise that of operand 3.
-    Gather {
-        scale: u8,
-    },
+    Gather,
     Call(FuncId),
     /// Calls the `extern "C"` function whose address is operand 0.
     CallIndirect,
@@ -254,11 +251,17 @@ impl Op {
     pub fn effect(self) -> Effect {
         use Access::*;
         match self {
-            Op::Memory { access: Load(_) | LoadSplat | LoadMasked | LoadFirst, .. }
-            | Op::Gather { .. } => Effect::Reads,
+            Op::Memory { access: Load(_) | LoadSplat | LoadMasked, .. } | Op::Gather => {
+                Effect::Reads
+            }
             Op::Memory { .. } | Op::Call(_) | Op::CallIndirect => Effect::Writes,
             _ => Effect::Pure,
         }
+    }
+
+    /// Whether this counts as a write only so that it is kept.
+    pub fn is_hint(self) -> bool {
+        matches!(self, Op::Memory { access: Access::Prefetch, .. })
     }
 
     pub fn is_constant(self) -> bool {

@@ -1,7 +1,7 @@
 //! Lane-wise arithmetic, comparisons and selection.
 
 use super::Builder;
-use crate::lir::{Binary, FloatCond, IntCond, Lane, Op, Unary, Value};
+use crate::lir::{Binary, Convert, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
 
 macro_rules! shorthands {
     ($($name:ident $op:ident),*) => {$(
@@ -16,11 +16,18 @@ impl Builder {
     shorthands!(fadd Fadd, fsub Fsub, fmul Fmul, fdiv Fdiv);
 
     pub fn unary(&mut self, op: Unary, a: Value) -> Value {
-        self.pure(Op::Unary(op), self.ty(a), &[a])
+        self.fold_unary(op, a)
+            .or_else(|| self.expand_unary(op, a))
+            .unwrap_or_else(|| self.pure(Op::Unary(op), self.ty(a), &[a]))
     }
 
     pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        self.pure(Op::Binary(op), self.ty(a), &[a, b])
+        debug_assert_eq!(self.ty(a), self.ty(b), "the operands of {op:?} differ in type");
+        let swap = op.is_commutative() && self.func.insts[a].op.is_constant();
+        let (a, b) = if swap { (b, a) } else { (a, b) };
+        self.fold_binary(op, a, b)
+            .or_else(|| self.expand_binary(op, a, b))
+            .unwrap_or_else(|| self.pure(Op::Binary(op), self.ty(a), &[a, b]))
     }
 
     /// [`Builder::binary`] with the bits of `b` in every lane.
@@ -36,7 +43,17 @@ impl Builder {
 
     /// `a * b + c` with one rounding on every target. An `Fneg` of an operand is absorbed.
     pub fn fma(&mut self, a: Value, b: Value, c: Value) -> Value {
-        self.pure(Op::Fma { negate_product: false, negate_addend: false }, self.ty(a), &[a, b, c])
+        let ty = self.ty(a);
+        debug_assert!(ty == self.ty(b) && ty == self.ty(c));
+        if ty.is_vector() && !self.isa.fma {
+            return self.scalarize(ty, [a, b, c], |this, [a, b, c]| this.fma(a, b, c));
+        }
+        let [(a, minus_a), (b, minus_b), (c, negate_addend)] =
+            [a, b, c].map(|value| match self.parts(value) {
+                (Op::Unary(Unary::Fneg), inner, _) => (inner, true),
+                _ => (value, false),
+            });
+        self.pure(Op::Fma { negate_product: minus_a != minus_b, negate_addend }, ty, &[a, b, c])
     }
 
     /// `a * b + c`, fused if the target has an instruction for it.
@@ -50,31 +67,85 @@ impl Builder {
 
     /// `a + b`, fused with an operand that is a `Binary::FmulFusing`.
     pub fn fadd_fusing(&mut self, a: Value, b: Value) -> Value {
-        self.fadd(a, b)
+        match (self.fusing_factors(a), self.fusing_factors(b)) {
+            (_, Some((x, y))) => self.fma(x, y, a),
+            (Some((x, y)), _) => self.fma(x, y, b),
+            _ => self.fadd(a, b),
+        }
     }
 
     /// `a - b`, fused with an operand that is a `Binary::FmulFusing`.
     pub fn fsub_fusing(&mut self, a: Value, b: Value) -> Value {
-        self.fsub(a, b)
+        match (self.fusing_factors(a), self.fusing_factors(b)) {
+            (_, Some((x, y))) => {
+                let minus_x = self.unary(Unary::Fneg, x);
+                self.fma(minus_x, y, a)
+            }
+            (Some((x, y)), _) => {
+                let minus_b = self.unary(Unary::Fneg, b);
+                self.fma(x, y, minus_b)
+            }
+            _ => self.fsub(a, b),
+        }
+    }
+
+    fn fusing_factors(&self, product: Value) -> Option<(Value, Value)> {
+        let (op, x, y) = self.parts(product);
+        (self.isa.fma && op == Op::Binary(Binary::FmulFusing)).then_some((x, y))
     }
 
     /// See [`Op::DotPairs`].
     pub fn dot_pairs(&mut self, a: Value, b: Value) -> Value {
+        debug_assert!(self.ty(a) == self.ty(b) && self.ty(a).lane() == Lane::I16);
         self.pure(Op::DotPairs, self.ty(a).with_lane(Lane::I32), &[a, b])
     }
 
     /// A flag for scalars, a mask for vectors.
     pub fn icmp(&mut self, cond: IntCond, a: Value, b: Value) -> Value {
-        self.pure(Op::Icmp(cond), self.ty(a).condition(), &[a, b])
+        debug_assert_eq!(self.ty(a), self.ty(b), "the operands of a comparison differ in type");
+        let swap = !self.ty(a).is_vector() && self.func.constant(a).is_some();
+        let (cond, a, b) = if swap { (cond.swapped(), b, a) } else { (cond, a, b) };
+        self.fold_icmp(cond, a, b)
+            .or_else(|| self.expand_icmp(cond, a, b))
+            .unwrap_or_else(|| self.pure(Op::Icmp(cond), self.ty(a).condition(), &[a, b]))
+    }
+
+    /// [`Builder::icmp`] with the bits of `b` in every lane.
+    pub fn icmp_imm(&mut self, cond: IntCond, a: Value, b: i64) -> Value {
+        let b = self.int(self.ty(a), b);
+        self.icmp(cond, a, b)
     }
 
     /// A flag for scalars, a mask for vectors.
     pub fn fcmp(&mut self, cond: FloatCond, a: Value, b: Value) -> Value {
-        self.pure(Op::Fcmp(cond), self.ty(a).condition(), &[a, b])
+        debug_assert_eq!(self.ty(a), self.ty(b), "the operands of a comparison differ in type");
+        self.expand_fcmp(cond, a, b)
+            .unwrap_or_else(|| self.pure(Op::Fcmp(cond), self.ty(a).condition(), &[a, b]))
     }
 
     /// `condition` is a flag, for operands of any type, or a mask with their lane width and count.
     pub fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
-        self.pure(Op::Select, self.ty(yes), &[condition, yes, no])
+        let (ty, by_lane) = (self.ty(yes), self.ty(condition).is_vector());
+        debug_assert_eq!(ty, self.ty(no), "the arms of a selection differ in type");
+        debug_assert_eq!(self.ty(condition), if by_lane { ty.as_int() } else { Type::I32 });
+        if let Some(folded) = self.fold_select(condition, yes, no) {
+            return folded;
+        }
+        if ty.is_vector() && !by_lane {
+            let mask = self.flag_to_mask(ty.as_int(), condition);
+            return self.select(mask, yes, no);
+        }
+        self.pure(Op::Select, ty, &[condition, yes, no])
+    }
+
+    fn flag_to_mask(&mut self, ty: Type, flag: Value) -> Value {
+        let flag = self.convert(Convert::Zext, Type::scalar(ty.lane()), flag);
+        let ones = self.negate(flag);
+        self.splat(ty, ones)
+    }
+
+    pub(super) fn negate(&mut self, a: Value) -> Value {
+        let zero = self.int(self.ty(a), 0);
+        self.sub(zero, a)
     }
 }

@@ -1,12 +1,114 @@
 //! Conversions between types.
+//!
+//! A back end sees: extensions; truncation of scalars; signed conversions between scalars and
+//! between `I32` lanes and floats; and conversions between floats. Both vectors are then no larger
+//! than their lanes need.
 
 use super::Builder;
-use crate::lir::{Convert, Lane, Op, Type, Value};
+use crate::lir::Convert::{self, *};
+use crate::lir::{Binary, FloatCond, IntCond, Lane, Op, Type, Value};
 
 impl Builder {
     /// Converts between any two lane types; see [`Convert`]. Extending a load is one instruction.
     pub fn convert(&mut self, kind: Convert, to: Type, value: Value) -> Value {
-        self.pure(Op::Convert(kind), to, &[value])
+        let from = self.ty(value);
+        debug_assert_eq!(from.is_vector(), to.is_vector());
+        if let Some(bits) = self.func.constant(value).and_then(|bits| fold(kind, from, to, bits)) {
+            return self.constant(to, bits);
+        }
+        if !to.is_vector() {
+            return self.convert_scalar(kind, to, value);
+        }
+        let lanes = from.lanes().min(to.lanes());
+        let value = self.resize(value, fitting(from.lane(), lanes).bytes());
+        let converted = self.convert_vector(kind, fitting(to.lane(), lanes), value);
+        self.resize(converted, to.bytes())
+    }
+
+    fn convert_scalar(&mut self, kind: Convert, to: Type, value: Value) -> Value {
+        let from = self.ty(value);
+        match (kind, self.parts(value)) {
+            _ if from == to => value,
+            (Truncate, (Op::Convert(Sext | Zext), narrow, _)) => narrow,
+            (UintToFloat, _) if from == Type::I32 => {
+                self.convert_via([Zext, SintToFloat], Type::I64, to, value)
+            }
+            (UintToFloat, _) => self.u64_to_float(to, value),
+            (FloatToUint, _) if to == Type::I32 => {
+                self.convert_via([FloatToSint, Truncate], Type::I64, to, value)
+            }
+            (FloatToUint, _) => self.float_to_unsigned(to, value),
+            _ => self.pure(Op::Convert(kind), to, &[value]),
+        }
+    }
+
+    fn convert_vector(&mut self, kind: Convert, to: Type, value: Value) -> Value {
+        let from = self.ty(value);
+        let words = fitting(Lane::I32, from.lanes().min(to.lanes()));
+        match (kind, from.lane(), to.lane()) {
+            _ if from == to => value,
+            (Sext | Zext | FloatToFloat | HalfToFloat | FloatToHalf, ..)
+            | (SintToFloat, Lane::I32, _)
+            | (FloatToSint, Lane::F32, Lane::I32) => self.pure(Op::Convert(kind), to, &[value]),
+            (FloatToSint, _, Lane::I32) if self.is_wide() => {
+                self.pure(Op::Convert(kind), to, &[value])
+            }
+            (Truncate, ..) => self.truncate_vector(to, value),
+            (SintToFloat | UintToFloat, Lane::I8 | Lane::I16, _) => {
+                let extend = if kind == SintToFloat { Sext } else { Zext };
+                self.convert_via([extend, SintToFloat], words, to, value)
+            }
+            (FloatToSint | FloatToUint, _, Lane::I8 | Lane::I16) => {
+                self.convert_via([FloatToSint, Truncate], words, to, value)
+            }
+            (UintToFloat, Lane::I32, _) => {
+                // Both parts are exact, so only the sum rounds.
+                let high = self.binary_imm(Binary::Ushr, value, 16);
+                let low = self.binary_imm(Binary::And, value, 0xffff);
+                let [high, low] = [high, low].map(|part| self.convert(SintToFloat, to, part));
+                let scale = self.float(to, 65536.0);
+                self.mul_add(high, scale, low)
+            }
+            (FloatToUint, Lane::F32, Lane::I32) => self.float_to_unsigned(to, value),
+            _ => self.scalarize(to, [value], |this, [lane]| {
+                this.convert(kind, Type::scalar(to.lane()), lane)
+            }),
+        }
+    }
+
+    fn convert_via(&mut self, kinds: [Convert; 2], via: Type, to: Type, value: Value) -> Value {
+        let between = self.convert(kinds[0], via, value);
+        self.convert(kinds[1], to, between)
+    }
+
+    /// Halves a number with the top bit set, keeping the lost bit so that it rounds correctly.
+    fn u64_to_float(&mut self, to: Type, value: Value) -> Value {
+        let half = self.binary_imm(Binary::Ushr, value, 1);
+        let lost = self.binary_imm(Binary::And, value, 1);
+        let half = self.or(half, lost);
+        let [small, half] = [value, half].map(|signed| self.convert(SintToFloat, to, signed));
+        let large = self.fadd(half, half);
+        let is_large = self.icmp_imm(IntCond::Slt, value, 0);
+        self.select(is_large, large, small)
+    }
+
+    fn float_to_unsigned(&mut self, to: Type, value: Value) -> Value {
+        let top_bit = to.lane().sign_bit();
+        let limit = self.float(self.ty(value), top_bit as f64);
+        let excess = self.fsub(value, limit);
+        let [small, excess] = [value, excess].map(|float| self.convert(FloatToSint, to, float));
+        let large = self.binary_imm(Binary::Xor, excess, top_bit as i64);
+        let is_small = self.fcmp(FloatCond::Olt, value, limit);
+        self.select(is_small, small, large)
+    }
+
+    fn truncate_vector(&mut self, to: Type, value: Value) -> Value {
+        let from = self.ty(value);
+        let ratio = from.lane().bytes() / to.lane().bytes();
+        let narrow = self.bitcast(from.with_lane(to.lane()), value);
+        let pattern: crate::lir::Bytes = (0..from.lanes()).map(|i| (i * ratio) as u8).collect();
+        let packed = self.shuffle(narrow, narrow, &pattern);
+        self.resize(packed, to.bytes())
     }
 
     /// Truncates the lanes of `low` and then of `high` to half their width, into one vector.
@@ -18,11 +120,47 @@ impl Builder {
 
     /// Sign-extends the low `I8` or `I16` of an integer scalar in place.
     pub fn sext_low(&mut self, from: Lane, value: Value) -> Value {
-        self.pure(Op::SextLow(from), self.ty(value), &[value])
+        debug_assert!(self.ty(value).is_scalar_int() && from.bytes() < 4);
+        match self.func.constant(value) {
+            Some(bits) => self.int(self.ty(value), from.signed(bits)),
+            None => self.pure(Op::SextLow(from), self.ty(value), &[value]),
+        }
     }
 
     /// The same bits as a type of the same size. Free between vectors.
     pub fn bitcast(&mut self, to: Type, value: Value) -> Value {
-        self.pure(Op::Bitcast, to, &[value])
+        let from = self.ty(value);
+        debug_assert_eq!(from.bytes(), to.bytes(), "a bitcast from {from} to {to}");
+        match self.parts(value) {
+            _ if from == to => value,
+            (Op::Bitcast, original, _) => self.bitcast(to, original),
+            (Op::Const(bits), ..) if from.lanes() == to.lanes() => self.constant(to, bits),
+            _ => match self.func.constant_bytes(value) {
+                Some(bytes) => self.constant_lanes(to, |i| lane_of(&bytes, to.lane(), i)),
+                None => self.pure(Op::Bitcast, to, &[value]),
+            },
+        }
+    }
+}
+
+/// The bits of lane `index` of a constant.
+pub(super) fn lane_of(bytes: &[u8], lane: Lane, index: usize) -> u64 {
+    let bytes = &bytes[index * lane.bytes()..][..lane.bytes()];
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
+/// The smallest vector that holds so many lanes.
+fn fitting(lane: Lane, lanes: usize) -> Type {
+    Type::vector(lane, (lane.bytes() * lanes).max(16))
+}
+
+fn fold(kind: Convert, from: Type, to: Type, bits: u64) -> Option<u64> {
+    let signed = from.lane().signed(bits);
+    match (kind, to.lane()) {
+        (Sext, _) => Some(signed as u64),
+        (Zext | Truncate, _) => Some(bits),
+        (SintToFloat, Lane::F32) => Some((signed as f32).to_bits().into()),
+        (SintToFloat, _) => Some((signed as f64).to_bits()),
+        _ => None,
     }
 }

@@ -1,37 +1,125 @@
 //! Moving data between lanes.
 
 use super::Builder;
-use crate::lir::{Binary, Bytes, IntCond, Op, Type, Value};
+use super::convert::lane_of;
+use crate::lir::{Binary, Bytes, Convert, IntCond, Lane, Op, Type, Value, Values};
 
 impl Builder {
+    /// In a shuffle's pattern, a lane whose value does not matter.
+    pub const ANY_LANE: u8 = u8::MAX;
+
     /// The splat of a load or of an extracted lane is one instruction.
     pub fn splat(&mut self, ty: Type, scalar: Value) -> Value {
-        self.pure(Op::Splat, ty, &[scalar])
+        debug_assert_eq!(self.ty(scalar), Type::scalar(ty.lane()));
+        match self.parts(scalar) {
+            (Op::Const(bits), ..) => self.constant(ty, bits),
+            (Op::Extract(lane), vector, _) if self.ty(vector).lane() == ty.lane() => {
+                let vector = self.resize(vector, ty.bytes());
+                self.shuffle_with(vector, vector, |_| lane.into())
+            }
+            _ => match self.still_in_memory(scalar, 0, ty.lane().bytes()) {
+                Some(at) => self.load_splat(ty, at),
+                None => self.pure(Op::Splat, ty, &[scalar]),
+            },
+        }
     }
 
     /// Narrow lanes are zero-extended to an `I32`.
-    pub fn extract(&mut self, vector: Value, lane: usize) -> Value {
-        self.pure(Op::Extract(lane as u8), Type::scalar(self.ty(vector).lane()), &[vector])
+    pub fn extract(&mut self, mut vector: Value, lane: usize) -> Value {
+        let ty = self.ty(vector);
+        let (scalar, size) = (Type::scalar(ty.lane()), ty.lane().bytes());
+        debug_assert!(lane < ty.lanes());
+        while let (Op::Insert(other), before, inserted) = self.parts(vector) {
+            if usize::from(other) == lane {
+                return self.zero_extend_lane(ty.lane(), inserted);
+            }
+            vector = before;
+        }
+        if let Some(bytes) = self.func.constant_bytes(vector) {
+            return self.constant(scalar, lane_of(&bytes, ty.lane(), lane));
+        }
+        // AArch64 multiplies by a lane directly; x86-64 does better to read it again.
+        if let Some(at) = self.still_in_memory(vector, lane * size, size)
+            && !self.isa.aarch64
+        {
+            return self.load_bytes(scalar, at, size);
+        }
+        match self.parts(vector) {
+            (Op::Splat, inner, _) => self.zero_extend_lane(ty.lane(), inner),
+            _ if ty.bytes() > 16 => {
+                let half = self.half(vector, lane >= ty.lanes() / 2);
+                self.extract(half, lane % (ty.lanes() / 2))
+            }
+            _ => self.pure(Op::Extract(lane as u8), scalar, &[vector]),
+        }
+    }
+
+    fn zero_extend_lane(&mut self, lane: Lane, scalar: Value) -> Value {
+        self.binary_imm(Binary::And, scalar, lane.ones() as i64)
     }
 
     pub fn insert(&mut self, vector: Value, lane: usize, scalar: Value) -> Value {
-        self.pure(Op::Insert(lane as u8), self.ty(vector), &[vector, scalar])
+        let ty = self.ty(vector);
+        debug_assert!(lane < ty.lanes() && self.ty(scalar) == Type::scalar(ty.lane()));
+        if let Some(bits) = self.func.constant(scalar)
+            && let Some(old) = self.func.constant_bytes(vector)
+        {
+            let new = |i| if i == lane { bits } else { lane_of(&old, ty.lane(), i) };
+            return self.constant_lanes(ty, new);
+        }
+        if ty.bytes() == 16 {
+            return self.pure(Op::Insert(lane as u8), ty, &[vector, scalar]);
+        }
+        let everywhere = self.splat(ty, scalar);
+        self.shuffle_with(vector, everywhere, |i| if i == lane { i + ty.lanes() } else { i })
     }
 
     /// A vector that starts with `scalars`. Any further lanes are unspecified.
     pub fn vector_of(&mut self, ty: Type, scalars: &[Value]) -> Value {
-        let first = self.splat(ty, scalars[0]);
-        (1..scalars.len()).fold(first, |vector, i| self.insert(vector, i, scalars[i]))
+        if scalars.iter().all(|&scalar| scalar == scalars[0]) {
+            return self.splat(ty, scalars[0]);
+        }
+        if ty.bytes() == 16 {
+            let first = self.splat(ty, scalars[0]);
+            return (1..scalars.len()).fold(first, |vector, i| self.insert(vector, i, scalars[i]));
+        }
+        let (low, high) = scalars.split_at(scalars.len().min(ty.lanes() / 2));
+        let low = self.vector_of(ty.half(), low);
+        if high.is_empty() {
+            return self.resize(low, ty.bytes());
+        }
+        let high = self.vector_of(ty.half(), high);
+        self.concat(low, high)
     }
 
     /// Lane `i` is lane `pattern[i]` of `a` followed by `b`, which have the result's type. Lanes
     /// past the end of the pattern, and those marked [`Builder::ANY_LANE`], are unspecified.
     pub fn shuffle(&mut self, a: Value, b: Value, pattern: &[u8]) -> Value {
-        let pattern = self.intern(pattern.into());
-        self.pure(Op::Shuffle(pattern), self.ty(a), &[a, b])
+        let ty = self.ty(a);
+        let lanes = ty.lanes() as u8;
+        debug_assert!(ty == self.ty(b) && pattern.len() <= ty.lanes());
+        let mut pattern = Bytes::from_slice(pattern);
+        pattern.resize(ty.lanes(), Self::ANY_LANE);
+        let uses_a = pattern.iter().any(|&source| source < lanes);
+        let uses_b = pattern.iter().any(|source| (lanes..2 * lanes).contains(source));
+        let (a, b) = (if uses_a { a } else { b }, if uses_b || !uses_a { b } else { a });
+        if a == b {
+            pattern.iter_mut().filter(|s| **s != Self::ANY_LANE).for_each(|s| *s %= lanes);
+            let in_place = (0..).zip(&pattern).all(|(i, &s)| s == i || s == Self::ANY_LANE);
+            if in_place || matches!(self.parts(a).0, Op::Splat | Op::Const(_)) {
+                return a;
+            }
+            let size = ty.lane().bytes();
+            if pattern.iter().all(|&source| source == pattern[0])
+                && !self.isa.aarch64
+                && let Some(at) = self.still_in_memory(a, usize::from(pattern[0]) * size, size)
+            {
+                return self.load_splat(ty, at);
+            }
+        }
+        let pattern = self.intern(pattern);
+        self.pure(Op::Shuffle(pattern), ty, &[a, b])
     }
-
-    pub const ANY_LANE: u8 = u8::MAX;
 
     /// [`Builder::shuffle`] with the pattern as a function of the result's lane.
     pub fn shuffle_with(&mut self, a: Value, b: Value, source: impl Fn(usize) -> usize) -> Value {
@@ -41,30 +129,76 @@ impl Builder {
 
     /// The vector cut or grown to `bytes`, for free. New lanes are unspecified.
     pub fn resize(&mut self, vector: Value, bytes: usize) -> Value {
-        self.pure(Op::Resize, Type::vector(self.ty(vector).lane(), bytes), &[vector])
+        let from = self.ty(vector);
+        let to = Type::vector(from.lane(), bytes);
+        debug_assert!(bytes <= self.isa.vector_bytes);
+        match self.parts(vector) {
+            _ if from == to => vector,
+            (Op::Const(bits), ..) => self.constant(to, bits),
+            (Op::ConstVector(id), ..) => {
+                let old = self.func.pool[id].clone();
+                self.constant_lanes(to, |i| lane_of(&old, from.lane(), i % from.lanes()))
+            }
+            (Op::Resize | Op::Concat, low, _) if self.ty(low) == to => low,
+            _ => self.pure(Op::Resize, to, &[vector]),
+        }
     }
 
     /// The upper half of a vector of more than 16 bytes.
     pub fn upper_half(&mut self, vector: Value) -> Value {
-        self.pure(Op::UpperHalf, self.ty(vector).half(), &[vector])
+        let half = self.ty(vector).half();
+        if let Some(bytes) = self.func.constant_bytes(vector) {
+            return self.constant_lanes(half, |i| lane_of(&bytes, half.lane(), half.lanes() + i));
+        }
+        if let Some(at) = self.still_in_memory(vector, half.bytes(), half.bytes()) {
+            return self.load(half, at);
+        }
+        match self.parts(vector) {
+            (Op::Concat, _, high) => high,
+            (Op::Splat, ..) => self.resize(vector, half.bytes()),
+            _ => self.pure(Op::UpperHalf, half, &[vector]),
+        }
+    }
+
+    fn half(&mut self, vector: Value, upper: bool) -> Value {
+        if upper {
+            self.upper_half(vector)
+        } else {
+            self.resize(vector, self.ty(vector).bytes() / 2)
+        }
+    }
+
+    pub(super) fn halves(&mut self, vector: Value) -> [Value; 2] {
+        [false, true].map(|upper| self.half(vector, upper))
     }
 
     pub fn concat(&mut self, low: Value, high: Value) -> Value {
         let half = self.ty(low);
+        debug_assert!(half == self.ty(high) && half.bytes() < self.isa.vector_bytes);
         self.pure(Op::Concat, Type::vector(half.lane(), half.bytes() * 2), &[low, high])
     }
 
     /// An `I32` whose bit `i` is the top bit of lane `i`.
     pub fn mask_bits(&mut self, mask: Value) -> Value {
+        let ty = self.ty(mask);
+        if ty.lane() == Lane::I16 && self.is_wide() {
+            let tops = self.binary_imm(Binary::Ushr, mask, 8);
+            let bytes = self.convert(Convert::Truncate, Type::vector(Lane::I8, 16), tops);
+            let bits = self.mask_bits(bytes);
+            return self.binary_imm(Binary::And, bits, (1 << ty.lanes()) - 1);
+        }
         self.pure(Op::MaskBits, Type::I32, &[mask])
     }
 
     /// The mask, for vectors of type `ty`, of the lanes below the signed `I64` `count`.
     pub fn first_lanes(&mut self, ty: Type, count: Value) -> Value {
         let ty = ty.as_int();
+        if let Some(count) = self.as_int(count) {
+            return self.constant_lanes(ty, |i| if (i as i64) < count { u64::MAX } else { 0 });
+        }
         let count = self.binary_imm(Binary::Smin, count, ty.lanes() as i64);
         let count = self.binary_imm(Binary::Smax, count, 0);
-        let count = self.convert(crate::lir::Convert::Truncate, Type::scalar(ty.lane()), count);
+        let count = self.convert(Convert::Truncate, Type::scalar(ty.lane()), count);
         let (count, steps) = (self.splat(ty, count), self.constant_lanes(ty, |i| i as u64));
         self.icmp(IntCond::Sgt, count, steps)
     }
@@ -72,8 +206,7 @@ impl Builder {
     /// Combines all lanes with `op`, as a tree, into a scalar.
     pub fn reduce(&mut self, op: Binary, mut vector: Value) -> Value {
         while self.ty(vector).bytes() > 16 {
-            let low = self.resize(vector, self.ty(vector).bytes() / 2);
-            let high = self.upper_half(vector);
+            let [low, high] = self.halves(vector);
             vector = self.binary(op, low, high);
         }
         for level in (0..self.ty(vector).lanes().ilog2()).rev() {
@@ -84,13 +217,34 @@ impl Builder {
     }
 
     /// Transposes a square in place: as many vectors as each has lanes.
+    ///
+    /// Lanes are cheap to interleave within 16 bytes, so the squares of that size are transposed
+    /// first, and then moved as wholes. That takes `n log n` shuffles.
     pub fn transpose(&mut self, rows: &mut [Value]) {
-        let n = rows.len();
-        for _ in 0..n.ilog2() {
-            let old = rows.to_vec();
+        let ty = self.ty(rows[0]);
+        debug_assert_eq!(rows.len(), ty.lanes());
+        let side = 16 / ty.lane().bytes();
+        for square in rows.chunks_mut(side) {
+            self.interleave_rounds(square, 1, side);
+        }
+        for first in 0..side {
+            let mut spread: Values = rows.iter().copied().skip(first).step_by(side).collect();
+            self.interleave_rounds(&mut spread, side, ty.lanes());
+            rows.iter_mut().skip(first).step_by(side).zip(spread).for_each(|(row, new)| *row = new);
+        }
+    }
+
+    /// Transposes `rows` as items of `item` lanes, within each `span` of lanes.
+    fn interleave_rounds(&mut self, rows: &mut [Value], item: usize, span: usize) {
+        let (count, lanes) = (rows.len(), self.ty(rows[0]).lanes());
+        for _ in 0..count.ilog2() {
+            let old = Values::from_slice(rows);
             for (i, row) in rows.iter_mut().enumerate() {
-                let (a, b) = (old[i / 2], old[i / 2 + n / 2]);
-                *row = self.shuffle_with(a, b, |j| i % 2 * n / 2 + j / 2 + j % 2 * n);
+                *row = self.shuffle_with(old[i / 2], old[i / 2 + count / 2], |lane| {
+                    let position = lane % span / item;
+                    let source = i % 2 * count / 2 + position / 2;
+                    lane - lane % span + source * item + lane % item + position % 2 * lanes
+                });
             }
         }
     }

@@ -1,7 +1,9 @@
 //! Loads and stores. Nothing needs alignment, and no byte of an inactive lane is touched.
 
+use cranelift_entity::EntityRef;
+
 use super::Builder;
-use crate::lir::{Access, Op, Type, Value, Values};
+use crate::lir::{Access, Binary, Op, Type, Value, Values};
 
 /// A pointer and a constant offset in bytes. The clean-up finds the addressing mode, so the pointer
 /// may be any naive sum of products.
@@ -35,6 +37,10 @@ impl Builder {
     /// Reads `bytes` into the low end of a `ty` and zeroes the rest. For an integer scalar `bytes`
     /// is a power of two, for a vector any whole number of lanes.
     pub fn load_bytes(&mut self, ty: Type, at: impl Into<Address>, bytes: usize) -> Value {
+        debug_assert!(bytes <= ty.bytes());
+        if ty.is_vector() && !is_one_access(bytes) {
+            return self.load_pieces(ty, at.into(), bytes);
+        }
         self.access(Access::Load(bytes as u8), ty, at.into(), &[])
     }
 
@@ -43,59 +49,75 @@ impl Builder {
         self.access(Access::LoadSplat, ty, at.into(), &[])
     }
 
-    /// Reads the lanes below the signed `I64` `count`, which may be any number, and zeroes the rest.
-    pub fn load_first(&mut self, ty: Type, at: impl Into<Address>, count: Value) -> Value {
-        self.access(Access::LoadFirst, ty, at.into(), &[count])
-    }
-
-    /// Reads the lanes that `mask` selects and zeroes the rest. Prefer [`Builder::load_first`].
-    pub fn load_masked(&mut self, ty: Type, at: impl Into<Address>, mask: Value) -> Value {
-        self.access(Access::LoadMasked, ty, at.into(), &[mask])
-    }
-
     pub fn store(&mut self, at: impl Into<Address>, value: Value) {
         self.store_bytes(at, value, self.ty(value).bytes());
     }
 
     /// Writes the low `bytes` of `value`, restricted as in [`Builder::load_bytes`].
     pub fn store_bytes(&mut self, at: impl Into<Address>, value: Value, bytes: usize) {
+        debug_assert!(bytes <= self.ty(value).bytes());
+        if self.ty(value).is_vector() && !is_one_access(bytes) {
+            return self.store_pieces(at.into(), value, bytes);
+        }
         self.access(Access::Store(bytes as u8), Type::VOID, at.into(), &[value]);
     }
 
-    /// Writes the lanes below the signed `I64` `count`, which may be any number.
-    pub fn store_first(&mut self, at: impl Into<Address>, value: Value, count: Value) {
-        self.access(Access::StoreFirst, Type::VOID, at.into(), &[value, count]);
-    }
-
-    /// Writes the lanes that `mask` selects. Slow: prefer [`Builder::store_first`].
-    pub fn store_masked(&mut self, at: impl Into<Address>, value: Value, mask: Value) {
-        self.access(Access::StoreMasked, Type::VOID, at.into(), &[value, mask]);
-    }
-
-    /// Lane `i` is read from `base + indices[i] * lane size` if `mask` selects it, and is otherwise
-    /// that of `otherwise`. The indices are signed, with the result's lane width and count.
-    pub fn gather(&mut self, base: Value, indices: Value, mask: Value, otherwise: Value) -> Value {
-        let ty = self.ty(otherwise);
-        let scale = ty.lane().bytes() as u8;
-        self.reading(Op::Gather { scale }, ty, &[base, indices, mask, otherwise])
-    }
-
-    /// `pointer` if the flag `active` is set, else the address of 64 bytes that may be freely read
-    /// and written: the way to make a scalar access conditional without a branch.
-    pub fn pointer_or_dummy(&mut self, active: Value, pointer: Value) -> Value {
-        let slot = self.slot(64, 16);
-        let dummy = self.slot_address(slot);
-        self.select(active, pointer, dummy)
-    }
-
     pub fn prefetch(&mut self, at: impl Into<Address>) {
-        self.access(Access::Prefetch, Type::VOID, at.into(), &[]);
+        if self.is_wide() {
+            let stable_since = self.memory_stable_since;
+            self.access(Access::Prefetch, Type::VOID, at.into(), &[]);
+            self.memory_stable_since = stable_since;
+        }
     }
 
-    fn access(&mut self, access: Access, ty: Type, at: Address, operands: &[Value]) -> Value {
-        let op = Op::Memory { access, scale: 1, offset: at.offset as i32 };
-        let mut args = Values::from_slice(&[at.base, self.i64(0)]);
+    /// Where `bytes` of `value`, from byte `start` on, were loaded from, if they are still there.
+    pub(super) fn still_in_memory(
+        &self,
+        value: Value,
+        start: usize,
+        bytes: usize,
+    ) -> Option<Address> {
+        let inst = &self.func.insts[value];
+        let Op::Memory { access, offset, .. } = inst.op else { return None };
+        let loaded = match access {
+            Access::Load(size) => start + bytes <= size.into(),
+            Access::LoadMasked => (self.func.constant_bytes(inst.args[2]))
+                .is_some_and(|mask| !mask[start..start + bytes].contains(&0)),
+            _ => false,
+        };
+        (loaded && value.index() >= self.memory_stable_since)
+            .then(|| Address::new(inst.args[0], i64::from(offset) + start as i64))
+    }
+
+    pub(super) fn pointer(&mut self, at: Address) -> Value {
+        self.binary_imm(Binary::Add, at.base, at.offset)
+    }
+
+    pub(super) fn access(
+        &mut self,
+        access: Access,
+        ty: Type,
+        mut at: Address,
+        operands: &[Value],
+    ) -> Value {
+        debug_assert_eq!(self.ty(at.base), Type::I64);
+        if let (Op::Binary(Binary::Add), base, addend) = self.parts(at.base)
+            && let Some(addend) = self.as_int(addend)
+        {
+            at = Address { base, ..at.plus(addend) };
+        }
+        let (base, offset) = match i32::try_from(at.offset) {
+            Ok(offset) => (at.base, offset),
+            Err(_) => (self.pointer(at), 0),
+        };
+        let op = Op::Memory { access, scale: 1, offset };
+        let mut args = Values::from_slice(&[base, self.i64(0)]);
         args.extend_from_slice(operands);
         if ty == Type::VOID { self.effectful(op, ty, &args) } else { self.reading(op, ty, &args) }
     }
+}
+
+/// Whether a vector register can be loaded or stored with this size.
+fn is_one_access(bytes: usize) -> bool {
+    bytes >= 4 && bytes.is_power_of_two()
 }

@@ -6,8 +6,11 @@
 
 mod arith;
 mod convert;
+mod expand;
+mod fold;
 mod lanes;
 mod memory;
+mod partial;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -15,8 +18,8 @@ use rustc_hash::FxHashMap;
 pub use memory::Address;
 
 use super::{
-    Block, BlockData, Bytes, Edge, Exit, FuncId, Function, Inst, Isa, Lane, MAX_FLOAT_PARAMS,
-    MAX_INT_PARAMS, Op, PoolId, Slot, SlotData, Type, Value, Values,
+    Backend, Block, BlockData, Bytes, Edge, Exit, FuncId, Function, Inst, Isa, Lane,
+    MAX_FLOAT_PARAMS, MAX_INT_PARAMS, Op, PoolId, Slot, SlotData, Type, Value, Values,
 };
 
 pub struct Builder {
@@ -29,6 +32,9 @@ pub struct Builder {
     path: Vec<Block>,
     /// The first value made since memory last changed or a block began.
     memory_stable_since: usize,
+    /// Slots that the expansions of partial accesses share.
+    dummy_slot: Option<Slot>,
+    staging_slot: Option<Slot>,
 }
 
 /// A block's place in the dominator tree. The parent is provisional until the block is entered.
@@ -51,6 +57,8 @@ impl Builder {
             tree: SecondaryMap::new(),
             path: Vec::new(),
             memory_stable_since: 0,
+            dummy_slot: None,
+            staging_slot: None,
         };
         let entry = builder.block(params);
         builder.tree[entry].entered = true;
@@ -86,6 +94,7 @@ impl Builder {
         self.func.entry()
     }
 
+    /// The block being built. A partial load or store may branch, and so change it.
     pub fn current(&self) -> Block {
         self.path[self.path.len() - 1]
     }
@@ -221,6 +230,18 @@ impl Builder {
         }
         let id = self.intern(bytes);
         self.pure(Op::ConstVector(id), ty, &[])
+    }
+
+    fn is_wide(&self) -> bool {
+        self.isa.backend == Backend::Wide
+    }
+
+    /// The opcode of `value` and its first two operands, for matching. It stands in for any that
+    /// it lacks.
+    fn parts(&self, value: Value) -> (Op, Value, Value) {
+        let inst = &self.func.insts[value];
+        let arg = |i: usize| inst.args.get(i).copied().unwrap_or(value);
+        (inst.op, arg(0), arg(1))
     }
 
     fn intern(&mut self, bytes: Bytes) -> PoolId {

@@ -1,0 +1,52 @@
+//! Counts what the innermost loops execute, from Cranelift's listing of its machine code.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::statistics::Counts;
+
+pub fn count_loops(listing: &str) -> Vec<Counts> {
+    let lines: Vec<_> = listing.lines().map(str::trim).collect();
+    let mut labels = FxHashMap::default();
+    let mut loops: Vec<Range<usize>> = Vec::new();
+    for (at, line) in lines.iter().enumerate() {
+        if let Some(number) = line.strip_prefix("block").and_then(|rest| rest.strip_suffix(':')) {
+            labels.insert(number, at);
+        }
+        let targets = line.split([' ', ',', ';']).filter_map(|word| word.strip_prefix("label"));
+        for &start in targets.filter_map(|number| labels.get(number)) {
+            // A cold block follows the return, and its jump back makes no loop.
+            let is_loop = !lines[start..at].iter().any(|line| line.starts_with("ret"));
+            if is_loop && loops.last().is_none_or(|inner| inner.end <= start) {
+                loops.push(start..at + 1);
+            }
+        }
+    }
+    loops.into_iter().map(|range| count(&lines[range])).collect()
+}
+
+fn count(lines: &[&str]) -> Counts {
+    let mut counts = Counts::default();
+    for (mnemonic, operands) in lines.iter().filter_map(|line| line.split_once(' ')) {
+        let is_any_of = |names: &[&str]| names.iter().any(|name| mnemonic.starts_with(name));
+        if matches!(mnemonic, "jmp" | "b") {
+            continue;
+        }
+        counts.instructions += 1;
+        counts.fmas += usize::from(is_any_of(&["vfm", "vfnm", "fmla", "fmls", "fmadd", "fmsub"]));
+        let is_memory = operands.contains("(%") || operands.contains(" [");
+        if operands.contains("%rsp)") || operands.contains("[sp") {
+            counts.spills += usize::from(!is_any_of(&["lea"]));
+        } else if is_memory
+            && (is_any_of(&["st"]) || operands.ends_with(')') && is_any_of(&["mov", "vmov"]))
+        {
+            counts.stores += 1;
+        } else if is_memory {
+            counts.loads += usize::from(!is_any_of(&["lea"]) && !operands.contains("const"));
+        } else if matches!(mnemonic, "mov" | "movq" | "movdqa" | "vmovdqa" | "movaps" | "vmovaps") {
+            counts.moves += usize::from(!operands.contains(['$', '#', '[']));
+        }
+    }
+    counts
+}

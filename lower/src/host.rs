@@ -1,0 +1,75 @@
+//! Describes the machine that we run on.
+
+use std::sync::OnceLock;
+
+use veclift_ir::{Arch, Target};
+
+use crate::lir::{Backend, Isa};
+
+/// This machine, for one thread. Without `wide`, or where the wide emitter cannot run, the target
+/// has Cranelift's 128-bit vectors.
+pub fn host_target(wide: bool) -> Target {
+    static HOST: OnceLock<Target> = OnceLock::new();
+    let host = HOST.get_or_init(detect).clone();
+    if wide { host } else { Target { vector_bytes: 16, ..host } }
+}
+
+impl From<&Target> for Isa {
+    fn from(target: &Target) -> Isa {
+        let is_wide = target.vector_bytes > 16;
+        Isa {
+            backend: if is_wide { Backend::Wide } else { Backend::Cranelift },
+            aarch64: target.arch == Arch::AArch64,
+            vector_bytes: target.vector_bytes,
+            vector_registers: target.vector_registers,
+            sse4: target.has_fma,
+            fma: target.has_fma,
+            f16: is_wide,
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn detect() -> Target {
+    macro_rules! has {
+        ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
+    }
+    let has_sse4 = has!("ssse3" "sse4.1" "sse4.2" "popcnt");
+    let has_fma = has_sse4 && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
+    // The wide emitter knows only the System V calling convention.
+    let vector_bytes = if has_fma && !cfg!(windows) { 32 } else { 16 };
+    let mut target = Target { vector_bytes, has_fma, ..Target::AVX2 };
+    let sizes = [&mut target.l1_bytes, &mut target.l2_bytes, &mut target.l3_bytes];
+    sizes.into_iter().zip(cache_sizes()).filter(|(_, found)| *found > 0).for_each(|(a, b)| *a = b);
+    target
+}
+
+/// The data caches by level, or 0 where unknown. In a virtual machine every `cpuid` is a trap, so
+/// this asks only what it needs.
+#[cfg(target_arch = "x86_64")]
+fn cache_sizes() -> [usize; 3] {
+    use std::arch::x86_64::__cpuid_count as cpuid;
+    // AMD describes its caches in two extended leaves; Intel leaves the first of them zero.
+    let l1 = cpuid(0x8000_0005, 0).ecx as usize >> 24;
+    if l1 > 0 {
+        let outer = cpuid(0x8000_0006, 0);
+        return [l1 << 10, (outer.ecx as usize >> 16) << 10, (outer.edx as usize >> 18) << 19];
+    }
+    const INSTRUCTIONS: u32 = 2;
+    let mut sizes = [0; 3];
+    let caches = (0..4).map(|index| cpuid(4, index)).take_while(|cache| cache.eax & 31 != 0);
+    for cache in caches.filter(|cache| cache.eax & 31 != INSTRUCTIONS) {
+        let ways_partitions_line_sets =
+            [cache.ebx >> 22, cache.ebx >> 12 & 0x3FF, cache.ebx & 0xFFF, cache.ecx];
+        if let Some(size) = sizes.get_mut((cache.eax as usize >> 5 & 7).wrapping_sub(1)) {
+            *size = ways_partitions_line_sets.iter().map(|&count| count as usize + 1).product();
+        }
+    }
+    sizes
+}
+
+/// User code cannot ask an AArch64 processor about its caches, so their sizes are typical ones.
+#[cfg(not(target_arch = "x86_64"))]
+fn detect() -> Target {
+    Target::NEON
+}

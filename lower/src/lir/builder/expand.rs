@@ -1,0 +1,281 @@
+//! Arithmetic that the target lacks, in terms of what it has. `None` means that it has the op.
+
+use super::Builder;
+use crate::lir::Binary::{self, *};
+use crate::lir::{Convert, FloatCond, IntCond, Lane, Op, Type, Unary, Value, Values};
+
+impl Builder {
+    pub(super) fn expand_unary(&mut self, op: Unary, a: Value) -> Option<Value> {
+        let ty = self.ty(a);
+        Some(match op {
+            Unary::Abs if !ty.is_vector() || ty.lane() == Lane::I64 => {
+                let negated = self.negate(a);
+                self.binary(Smax, a, negated)
+            }
+            Unary::Popcount if ty.is_vector() => self.count_bits(a),
+            Unary::TrailingZeros if ty.is_vector() => {
+                let below = self.binary_imm(Add, a, -1);
+                let trailing = self.binary(AndNot, below, a);
+                self.count_bits(trailing)
+            }
+            Unary::LeadingZeros if ty.is_vector() => {
+                let smeared = self.fold_shifted(Or, a, 1);
+                let leading = self.not(smeared);
+                self.count_bits(leading)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Sums bits in fields of 2, 4 and 8, then the bytes of each lane.
+    fn count_bits(&mut self, mut a: Value) -> Value {
+        for width in [1, 2, 4] {
+            let fields = (u64::MAX / ((1 << width) + 1)) as i64;
+            let shifted = self.binary_imm(Ushr, a, width);
+            let [low, high] = [a, shifted].map(|half| self.binary_imm(And, half, fields));
+            a = self.add(low, high);
+        }
+        let sum = self.fold_shifted(Add, a, 8);
+        self.binary_imm(And, sum, 0xff)
+    }
+
+    /// `a = op(a, a >> n)`, for `n` doubling from `first` up to the lane's width.
+    fn fold_shifted(&mut self, op: Binary, a: Value, first: u32) -> Value {
+        (first.ilog2()..self.ty(a).lane().bits().ilog2()).fold(a, |a, level| {
+            let shifted = self.binary_imm(Ushr, a, 1 << level);
+            self.binary(op, a, shifted)
+        })
+    }
+
+    pub(super) fn expand_binary(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
+        let ty = self.ty(a);
+        match op {
+            Minimum | Maximum if !self.isa.aarch64 => Some(self.propagating_extreme(op, a, b)),
+            MinNum | MaxNum => {
+                let fast = self.binary(if op == MinNum { FastMin } else { FastMax }, a, b);
+                if self.float_constant(b).is_some_and(|b| !b.is_nan()) {
+                    return Some(fast);
+                }
+                let is_nan = self.fcmp(FloatCond::Uno, b, b);
+                Some(self.select(is_nan, a, fast))
+            }
+            _ if ty.is_vector() => self.expand_vector(op, a, b),
+            Sdiv | Udiv | Srem | Urem => {
+                let divisor = self.safe_divisor(matches!(op, Sdiv | Srem), a, b);
+                Some(self.pure(Op::Binary(op), ty, &[a, divisor]))
+            }
+            _ => None,
+        }
+    }
+
+    fn expand_vector(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
+        let (ty, lane) = (self.ty(a), self.ty(a).lane());
+        Some(match (op, lane) {
+            (Shl | Ushr | Sshr, _) => return self.expand_shift(op, a, b),
+            (Mul, Lane::I8) if !self.isa.aarch64 => self.multiply_bytes(a, b),
+            (Smin | Smax | Umin | Umax, Lane::I64) => {
+                let cond = if matches!(op, Smin | Smax) { IntCond::Sgt } else { IntCond::Ugt };
+                let greater = self.icmp(cond, a, b);
+                let (yes, no) = if matches!(op, Smax | Umax) { (a, b) } else { (b, a) };
+                self.select(greater, yes, no)
+            }
+            (SmulHigh | UmulHigh, Lane::I8 | Lane::I16 | Lane::I32) => {
+                self.in_wider_lanes(op == SmulHigh, a, b, |this, a, b| {
+                    let product = this.mul(a, b);
+                    this.binary_imm(Ushr, product, lane.bits().into())
+                })
+            }
+            (Sdiv | Udiv, Lane::I8 | Lane::I16) => {
+                self.in_wider_lanes(op == Sdiv, a, b, |this, a, b| this.binary(Sdiv, a, b))
+            }
+            (Sdiv, Lane::I32) if self.is_wide() => self.divide_as_doubles(a, b),
+            (Srem | Urem, Lane::I8 | Lane::I16 | Lane::I32) => {
+                let quotient = self.binary(if op == Srem { Sdiv } else { Udiv }, a, b);
+                let multiple = self.mul(quotient, b);
+                self.sub(a, multiple)
+            }
+            (SmulHigh | UmulHigh | Sdiv | Udiv | Srem | Urem, _) => {
+                self.scalarize(ty, [a, b], |this, [a, b]| this.binary(op, a, b))
+            }
+            _ => return None,
+        })
+    }
+
+    /// Replaces a divisor that would trap by 1.
+    fn safe_divisor(&mut self, signed: bool, a: Value, b: Value) -> Value {
+        let ty = self.ty(a);
+        let mut traps = self.icmp_imm(IntCond::Eq, b, 0);
+        if signed {
+            let least = self.icmp_imm(IntCond::Eq, a, ty.lane().sign_bit() as i64);
+            let minus_one = self.icmp_imm(IntCond::Eq, b, -1);
+            let overflows = self.and(least, minus_one);
+            traps = self.or(traps, overflows);
+        }
+        let one = self.int(ty, 1);
+        self.select(traps, one, b)
+    }
+
+    /// The rounded quotient of two 32-bit integers never crosses an integer, so this is exact.
+    fn divide_as_doubles(&mut self, a: Value, b: Value) -> Value {
+        let ty = self.ty(a);
+        if ty.bytes() == self.isa.vector_bytes {
+            let ([a_low, a_high], [b_low, b_high]) = (self.halves(a), self.halves(b));
+            let low = self.divide_as_doubles(a_low, b_low);
+            let high = self.divide_as_doubles(a_high, b_high);
+            return self.concat(low, high);
+        }
+        let doubles = Type::vector(Lane::F64, ty.bytes() * 2);
+        let [a, b] = [a, b].map(|value| self.convert(Convert::SintToFloat, doubles, value));
+        let quotient = self.fdiv(a, b);
+        self.convert(Convert::FloatToSint, ty, quotient)
+    }
+
+    fn multiply_bytes(&mut self, a: Value, b: Value) -> Value {
+        let ty = self.ty(a);
+        let [a, b] = [a, b].map(|value| self.bitcast(ty.with_lane(Lane::I16), value));
+        let even = self.mul(a, b);
+        let even = self.binary_imm(And, even, 0xff);
+        let (a_odd, b_odd) = (self.binary_imm(Ushr, a, 8), self.binary_imm(And, b, 0xff00));
+        let odd = self.mul(a_odd, b_odd);
+        let both = self.or(even, odd);
+        self.bitcast(ty, both)
+    }
+
+    /// Computes the even and the odd lanes apart, each extended in place to twice its width.
+    fn in_wider_lanes(
+        &mut self,
+        signed: bool,
+        a: Value,
+        b: Value,
+        compute: impl Fn(&mut Self, Value, Value) -> Value,
+    ) -> Value {
+        let (ty, bits) = (self.ty(a), i64::from(self.ty(a).lane().bits()));
+        let wider = ty.with_lane(Lane::int(ty.lane().bytes() * 2));
+        let [even, odd] = [bits, 0].map(|to_top| {
+            let [a, b] = [a, b].map(|value| {
+                let value = self.bitcast(wider, value);
+                let top = self.binary_imm(Shl, value, to_top);
+                self.binary_imm(if signed { Sshr } else { Ushr }, top, bits)
+            });
+            compute(self, a, b)
+        });
+        let even = self.binary_imm(And, even, ty.lane().ones() as i64);
+        let odd = self.binary_imm(Shl, odd, bits);
+        let both = self.or(even, odd);
+        self.bitcast(ty, both)
+    }
+
+    fn expand_shift(&mut self, op: Binary, a: Value, amount: Value) -> Option<Value> {
+        let (ty, lane) = (self.ty(a), self.ty(a).lane());
+        let uniform = self.as_int(amount);
+        if uniform.is_none() && !(self.is_wide() && lane.bytes() >= 4) {
+            return Some((0..lane.bits().ilog2()).fold(a, |a, level| {
+                let bit = self.binary_imm(And, amount, 1 << level);
+                let stays = self.icmp_imm(IntCond::Eq, bit, 0);
+                let shifted = self.binary_imm(op, a, 1 << level);
+                self.select(stays, a, shifted)
+            }));
+        }
+        match (op, lane, uniform) {
+            _ if !self.is_wide() => None,
+            (Sshr, Lane::I8 | Lane::I64, _) => {
+                let sign = self.constant(ty, lane.sign_bit());
+                let [shifted, sign] = [a, sign].map(|value| self.binary(Ushr, value, amount));
+                let flipped = self.xor(shifted, sign);
+                Some(self.sub(flipped, sign))
+            }
+            (_, Lane::I8, Some(amount)) => {
+                let words = self.bitcast(ty.with_lane(Lane::I16), a);
+                let shifted = self.binary_imm(op, words, amount);
+                let shifted = self.bitcast(ty, shifted);
+                let kept = if op == Shl { 0xff << amount } else { 0xff >> amount };
+                Some(self.binary_imm(And, shifted, kept))
+            }
+            _ => None,
+        }
+    }
+
+    /// `Minimum` or `Maximum` from the x86-64 forms, which give their second operand for a NaN and
+    /// for two zeros.
+    fn propagating_extreme(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let fast = if op == Minimum { FastMin } else { FastMax };
+        let forward = self.binary(fast, b, a);
+        match self.float_constant(b) {
+            Some(b) if b != 0.0 && !b.is_nan() => return forward,
+            // Adding +0 turns -0 into +0 and changes nothing else.
+            Some(zero) if op == Maximum && zero.to_bits() == 0 => return self.fadd(forward, b),
+            _ => {}
+        }
+        let backward = self.binary(fast, a, b);
+        let merged = self.or(forward, backward);
+        if op == Minimum {
+            return merged;
+        }
+        // The two differ only for a NaN, which survives, or as +0 and -0, and -0 - -0 is +0.
+        let difference = self.xor(forward, backward);
+        self.fsub(merged, difference)
+    }
+
+    fn float_constant(&self, value: Value) -> Option<f64> {
+        self.func.constant(value).map(|bits| match self.ty(value).lane() {
+            Lane::F32 => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
+        })
+    }
+
+    /// AVX2 compares vectors only for `Eq` and `Sgt`.
+    pub(super) fn expand_icmp(&mut self, cond: IntCond, a: Value, b: Value) -> Option<Value> {
+        let ty = self.ty(a);
+        Some(match cond {
+            _ if !ty.is_vector() || !self.is_wide() => return None,
+            IntCond::Eq | IntCond::Sgt => return None,
+            IntCond::Slt | IntCond::Ult => self.icmp(cond.swapped(), b, a),
+            IntCond::Ugt => {
+                let [a, b] = [a, b].map(|x| self.binary_imm(Xor, x, ty.lane().sign_bit() as i64));
+                self.icmp(IntCond::Sgt, a, b)
+            }
+            _ => {
+                let opposite = self.icmp(cond.negated(), a, b);
+                self.not(opposite)
+            }
+        })
+    }
+
+    /// Cranelift has only some float conditions on all of its targets.
+    pub(super) fn expand_fcmp(&mut self, cond: FloatCond, a: Value, b: Value) -> Option<Value> {
+        use FloatCond::*;
+        Some(match cond {
+            _ if self.is_wide() => return None,
+            Oeq | Une | Olt | Ole | Ogt | Oge => return None,
+            Ord | Uno if !self.isa.aarch64 => return None,
+            One => {
+                let [less, greater] = [Olt, Ogt].map(|cond| self.fcmp(cond, a, b));
+                self.or(less, greater)
+            }
+            Ord => {
+                let [a, b] = [a, b].map(|value| self.fcmp(Oeq, value, value));
+                self.and(a, b)
+            }
+            Ueq | Ult | Ule | Ugt | Uge | Uno => {
+                let opposite = self.fcmp(cond.negated(), a, b);
+                self.negate_condition(opposite)
+            }
+        })
+    }
+
+    /// Computes lane by lane, for the lanes that the result and the operands all have.
+    pub(super) fn scalarize<const N: usize>(
+        &mut self,
+        ty: Type,
+        operands: [Value; N],
+        compute: impl Fn(&mut Self, [Value; N]) -> Value,
+    ) -> Value {
+        let results: Values = (0..ty.lanes().min(self.ty(operands[0]).lanes()))
+            .map(|lane| {
+                let scalars = operands.map(|vector| self.extract(vector, lane));
+                compute(self, scalars)
+            })
+            .collect();
+        self.vector_of(ty, &results)
+    }
+}

@@ -1,0 +1,307 @@
+//! Chooses addressing modes, and reduces the strength of addresses in innermost loops.
+//!
+//! Addresses are expanded into polynomials. Those that differ by a constant and by at most one
+//! invariant term form a group with one pointer, and the term becomes a scaled index register:
+//!
+//! ```text
+//! a + 4*k + 4*(i + r)*lda    for r in 0..6, in a loop over k
+//! [p], [p + s], [p + 2*s], [p + t], [p + 4*s], [p + u]    with s, t, u = 4, 12, 20 times lda
+//! ```
+//!
+//! A pointer that is linear in the loop's counters becomes a counter itself.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::Homes;
+use super::polynomial::{Expander, Polynomial, Product, Term};
+use crate::lir::flow::{Loop, Loops};
+use crate::lir::{Binary, Function, Inst, Isa, Op, Type, Value, Values};
+
+/// How many of the latest groups an access is compared with.
+const GROUPS_SEARCHED: usize = 16;
+
+pub fn choose_modes(func: &mut Function, loops: &Loops, homes: &mut Homes, isa: Isa) {
+    let mut pass = Addresses {
+        func,
+        loops,
+        homes,
+        // AArch64 has no mode with both an index and an offset, and registers to spare.
+        has_index: !isa.aarch64,
+        expander: Expander::default(),
+        made: FxHashMap::default(),
+        position: 0,
+    };
+    let mut position = 0;
+    while position < pass.func.layout.len() {
+        let inner = loops.at(position).filter(|l| l.is_innermost && l.preheader.is_some());
+        let last = inner.map_or(position, |inner| inner.last);
+        pass.rewrite(position..=last, inner);
+        position = last + 1;
+    }
+}
+
+struct Addresses<'a> {
+    func: &'a mut Function,
+    loops: &'a Loops,
+    homes: &'a mut Homes,
+    has_index: bool,
+    expander: Expander,
+    /// New instructions, by their block's position.
+    made: FxHashMap<(Inst, usize), Value>,
+    /// The block at whose end new instructions are needed.
+    position: usize,
+}
+
+struct Group {
+    /// The first member's pointer, and its expansion.
+    leader: Value,
+    address: Polynomial,
+    /// For each product in the members' index terms, a divisor of all its coefficients.
+    units: SmallVec<[(Product, i64); 1]>,
+    /// The mode that serves the whole loop, once chosen.
+    mode: Option<Mode>,
+}
+
+/// A member's address is its group's, plus these.
+struct Member {
+    group: usize,
+    index: Option<Term>,
+    offset: i64,
+}
+
+/// `base + index * scale + offset` is a group's address.
+#[derive(Clone, Copy)]
+struct Mode {
+    base: Value,
+    index: Option<(Value, u8)>,
+    offset: i64,
+}
+
+impl Addresses<'_> {
+    /// Rewrites the accesses of an innermost loop, or of one block outside any.
+    fn rewrite(&mut self, positions: RangeInclusive<usize>, inner: Option<&Loop>) {
+        let (mut groups, mut members) = (Vec::new(), Vec::new());
+        for position in positions.clone() {
+            let block = self.func.layout[position];
+            for index in 0..self.func.blocks[block].insts.len() {
+                let inst = &self.func.insts[self.func.blocks[block].insts[index]];
+                if matches!(inst.op, Op::Memory { .. }) && !self.func.blocks[block].cold {
+                    members.push(self.join_group(&mut groups, inst.args[0], inner));
+                }
+            }
+        }
+        if members.is_empty() {
+            return;
+        }
+        let mut steps = Vec::new();
+        if let Some(inner) = inner {
+            for group in &mut groups {
+                group.mode = self.loop_mode(group, inner, &mut steps);
+            }
+        }
+        let mut members = members.into_iter();
+        for position in positions {
+            let block = self.func.layout[position];
+            self.position = position;
+            for value in std::mem::take(&mut self.func.blocks[block].insts) {
+                if matches!(self.func.insts[value].op, Op::Memory { .. })
+                    && !self.func.blocks[block].cold
+                    && let Some(member) = members.next()
+                {
+                    self.rewrite_access(value, &member, &groups[member.group], inner);
+                }
+                self.func.blocks[block].insts.push(value);
+            }
+        }
+        self.func.blocks[self.func.layout[self.position]].insts.extend(steps);
+    }
+
+    fn join_group(&mut self, groups: &mut Vec<Group>, base: Value, inner: Option<&Loop>) -> Member {
+        let address = self.expander.expand(self.func, base);
+        let recent = groups.len().saturating_sub(GROUPS_SEARCHED)..groups.len();
+        for group in recent.rev() {
+            let distance = address.clone().plus(-1, &groups[group].address);
+            let index = match distance.terms[..] {
+                _ if i32::try_from(distance.constant).is_err() => continue,
+                [] => None,
+                [term] if self.has_index && !self.varies(term, inner) => Some(term),
+                _ => continue,
+            };
+            if let Some(Term { product, coefficient }) = index {
+                let units = &mut groups[group].units;
+                match units.iter_mut().find(|(known, _)| *known == product) {
+                    Some((_, unit)) => *unit = common_divisor(*unit, coefficient),
+                    None => units.push((product, coefficient)),
+                }
+            }
+            return Member { group, index, offset: distance.constant };
+        }
+        groups.push(Group { leader: base, address, units: SmallVec::new(), mode: None });
+        Member { group: groups.len() - 1, index: None, offset: 0 }
+    }
+
+    /// A mode that needs no address arithmetic in the loop but one of `steps` at its end.
+    fn loop_mode(&mut self, group: &Group, inner: &Loop, steps: &mut Vec<Value>) -> Option<Mode> {
+        self.position = inner.preheader?;
+        let (varying, mut fixed) = self.split(&group.address, inner);
+        let offset = take_offset(&mut fixed);
+        if varying.is_empty() {
+            return Some(Mode { base: self.sum(&fixed), index: None, offset });
+        }
+        if let [term] = varying[..]
+            && let [index] = term.product.factors().collect::<Values>()[..]
+            && matches!(term.coefficient, 1 | 2 | 4 | 8)
+            && self.has_index
+            && group.units.is_empty()
+            && !fixed.terms.is_empty()
+        {
+            let index = Some((index, term.coefficient as u8));
+            return Some(Mode { base: self.sum(&fixed), index, offset });
+        }
+        let (mut start, mut step) = (fixed, Polynomial::default());
+        for term in varying {
+            let mut counters = term.product.factors().filter(|&f| self.is_inside(f, inner));
+            let counter = counters.next().filter(|_| counters.next().is_none())?;
+            let (its_start, its_step) = self.counter(counter, inner)?;
+            start = start.plus(1, &term.substitute(counter, &its_start)?);
+            step = step.plus(1, &term.substitute(counter, &its_step)?);
+        }
+        let (start, step) = (self.sum(&start), self.sum(&step));
+        let pointer = self.push(Op::Param, smallvec![], inner.first);
+        let next = self.push(Op::Binary(Binary::Add), smallvec![pointer, step], inner.last);
+        steps.push(next);
+        let header = self.func.layout[inner.first];
+        self.func.blocks[header].params.push(pointer);
+        for (position, arg) in [(self.position, start), (inner.last, next)] {
+            let edges = self.func.blocks[self.func.layout[position]].exit.edges_mut();
+            edges.iter_mut().filter(|edge| edge.to == header).for_each(|edge| edge.args.push(arg));
+        }
+        Some(Mode { base: pointer, index: None, offset })
+    }
+
+    /// The start and the step of a parameter of the loop that grows by an invariant amount.
+    fn counter(&mut self, value: Value, inner: &Loop) -> Option<(Polynomial, Polynomial)> {
+        let (func, header) = (&*self.func, self.func.layout[inner.first]);
+        let index = func.blocks[header].params.iter().position(|&param| param == value)?;
+        let arguments = |positions: RangeInclusive<usize>| {
+            let edges = positions.flat_map(|at| func.blocks[func.layout[at]].exit.edges());
+            edges.filter(|edge| edge.to == header).map(|edge| edge.args[index]).collect::<Values>()
+        };
+        let start = arguments(inner.preheader?..=inner.preheader?)[0];
+        let [next] = arguments(inner.first..=inner.last)[..] else { return None };
+        let step = self.expander.expand(func, next).plus(-1, &Polynomial::opaque(value));
+        let is_fixed = step.terms.iter().all(|&term| !self.varies(term, Some(inner)));
+        is_fixed.then(|| (self.expander.expand(self.func, start), step))
+    }
+
+    fn rewrite_access(
+        &mut self,
+        value: Value,
+        member: &Member,
+        group: &Group,
+        inner: Option<&Loop>,
+    ) {
+        let mut mode = group.mode.unwrap_or_else(|| match inner {
+            None => Mode { base: group.leader, index: None, offset: 0 },
+            Some(_) => {
+                let mut address = group.address.clone();
+                let offset = take_offset(&mut address);
+                Mode { base: self.sum(&address), index: None, offset }
+            }
+        });
+        if let Some(term) = member.index {
+            let unit = group.units.iter().find(|(product, _)| *product == term.product);
+            let multiple = unit.map_or(1, |&(_, unit)| term.coefficient.wrapping_div(unit));
+            let log_scale = multiple.trailing_zeros().min(3);
+            let index = self.term(Term { coefficient: term.coefficient >> log_scale, ..term });
+            mode.index = Some((index, 1 << log_scale));
+        }
+        let (index, new_scale) = mode.index.unwrap_or((self.func.insts[value].args[1], 1));
+        let inst = &mut self.func.insts[value];
+        if let Op::Memory { scale, offset, .. } = &mut inst.op
+            && let Ok(total) = i32::try_from(i64::from(*offset) + mode.offset + member.offset)
+        {
+            (*scale, *offset, inst.args[0], inst.args[1]) = (new_scale, total, mode.base, index);
+        }
+    }
+
+    fn is_inside(&self, value: Value, inner: &Loop) -> bool {
+        self.homes[value] as usize >= inner.first
+    }
+
+    fn varies(&self, term: Term, inner: Option<&Loop>) -> bool {
+        inner.is_some_and(|inner| term.product.factors().any(|f| self.is_inside(f, inner)))
+    }
+
+    /// The terms that vary in the loop, and the rest.
+    fn split(&self, address: &Polynomial, inner: &Loop) -> (SmallVec<[Term; 4]>, Polynomial) {
+        let (varying, terms) =
+            address.terms.iter().copied().partition(|&t| self.varies(t, Some(inner)));
+        (varying, Polynomial { terms, constant: address.constant })
+    }
+
+    /// Computes a polynomial, the outermost terms first so that their sum leaves the most loops.
+    fn sum(&mut self, polynomial: &Polynomial) -> Value {
+        let mut values: Values = polynomial.terms.iter().map(|&term| self.term(term)).collect();
+        if polynomial.constant != 0 || values.is_empty() {
+            values.push(self.constant(polynomial.constant));
+        }
+        values.sort_by_key(|&value| self.homes[value]);
+        values[1..].iter().fold(values[0], |sum, &value| self.binary(Binary::Add, value, sum))
+    }
+
+    fn term(&mut self, term: Term) -> Value {
+        let mut factors: Values = term.product.factors().collect();
+        factors.sort_by_key(|&value| self.homes[value]);
+        let scaled = match term.coefficient {
+            1 => factors[0],
+            coefficient => {
+                let coefficient = self.constant(coefficient);
+                self.binary(Binary::Mul, factors[0], coefficient)
+            }
+        };
+        factors[1..].iter().fold(scaled, |product, &f| self.binary(Binary::Mul, product, f))
+    }
+
+    fn constant(&mut self, number: i64) -> Value {
+        self.numbered(Op::Const(number as u64), smallvec![], 0)
+    }
+
+    fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let defined = self.homes[a].max(self.homes[b]) as usize;
+        let home = self.loops.hoisting_target(self.position, defined).unwrap_or(self.position);
+        let args = if self.func.constant(a).is_some() { smallvec![b, a] } else { smallvec![a, b] };
+        self.numbered(Op::Binary(op), args, home)
+    }
+
+    fn numbered(&mut self, op: Op, args: Values, home: usize) -> Value {
+        let key = (Inst { op, ty: Type::I64, args: args.clone() }, home);
+        if let Some(&known) = self.made.get(&key) {
+            return known;
+        }
+        let value = self.push(op, args, home);
+        if !op.is_constant() {
+            self.func.blocks[self.func.layout[home]].insts.push(value);
+        }
+        self.made.insert(key, value);
+        value
+    }
+
+    fn push(&mut self, op: Op, args: Values, home: usize) -> Value {
+        let value = self.func.insts.push(Inst { op, ty: Type::I64, args });
+        self.homes[value] = home as u32;
+        value
+    }
+}
+
+/// Removes the constant if an addressing mode can hold it.
+fn take_offset(address: &mut Polynomial) -> i64 {
+    if i16::try_from(address.constant).is_ok() { std::mem::take(&mut address.constant) } else { 0 }
+}
+
+fn common_divisor(a: i64, b: i64) -> i64 {
+    if b == 0 { a } else { common_divisor(b, a.wrapping_rem(b)) }
+}

@@ -1,0 +1,258 @@
+//! Random programs with more variables than registers, against a direct evaluation. They test the
+//! clean-up and the register allocator: loops, branches, calls, division and computed addresses.
+
+use fastrand::Rng;
+
+use super::{Kernel, counted_loop, isas};
+use crate::lir::{self, Address, Binary, Builder, FuncId, IntCond, Isa, Lane, Type, Value};
+
+/// The words of memory that a program may touch.
+const WORDS: usize = 1024;
+/// Where the variables start and end, four words for each.
+const VARIABLES: usize = 512;
+
+/// Variables are numbered; the even ones are scalars and the odd ones vectors, of 64-bit integers.
+#[derive(Debug)]
+enum Statement {
+    Compute(Binary, [usize; 3]),
+    Constant(usize, i64),
+    Copy(usize, usize),
+    Splat(usize, usize),
+    Call {
+        is_host: bool,
+        operands: [usize; 3],
+    },
+    /// At the word `counter * (stride + scale) + row * stride + offset`, with a run-time stride.
+    Access {
+        is_store: bool,
+        variable: usize,
+        scale: usize,
+        row: usize,
+        offset: usize,
+    },
+    If {
+        is_cold: bool,
+        on: usize,
+        arms: [Vec<Statement>; 2],
+    },
+    Repeat(usize, Vec<Statement>),
+}
+
+const STRIDE: usize = 7;
+
+fn statements(rng: &mut Rng, pairs: usize, depth: usize) -> Vec<Statement> {
+    use Binary::*;
+    let statement = |rng: &mut Rng| {
+        let kind = rng.usize(..2);
+        let [a, b, c] = [(); 3].map(|_| rng.usize(..pairs) * 2 + kind);
+        match rng.u8(..if depth == 0 { 14 } else { 18 }) {
+            0..6 => Statement::Compute([Add, Sub, Xor, Mul, Umin][rng.usize(..5)], [a, b, c]),
+            6 => Statement::Compute(UmulHigh, [a & !1, b & !1, c & !1]),
+            7 => Statement::Constant(a, rng.i64(..) >> rng.u8(..64)),
+            8 => Statement::Copy(a, b),
+            9 => Statement::Splat(a | 1, b & !1),
+            10 if rng.bool() => {
+                Statement::Call { is_host: rng.bool(), operands: [a & !1, b & !1, c & !1] }
+            }
+            10..14 => {
+                let [scale, row, offset] = [3, 9, 40].map(|limit| rng.usize(..limit));
+                Statement::Access { is_store: rng.bool(), variable: a, scale, row, offset }
+            }
+            14 | 15 => {
+                let arms = [(); 2].map(|_| statements(rng, pairs, depth - 1));
+                Statement::If { is_cold: rng.bool(), on: a & !1, arms }
+            }
+            _ => Statement::Repeat(rng.usize(1..4), statements(rng, pairs, depth - 1)),
+        }
+    };
+    (0..rng.usize(..14)).map(|_| statement(rng)).collect()
+}
+
+extern "C" fn mix(a: u64, b: u64) -> u64 {
+    a.wrapping_mul(3).wrapping_sub(b)
+}
+
+struct Machine {
+    memory: Vec<u64>,
+    variables: Vec<Vec<u64>>,
+}
+
+impl Machine {
+    fn run(&mut self, program: &[Statement], counter: usize) {
+        for statement in program {
+            let variables = &mut self.variables;
+            match *statement {
+                Statement::Compute(op, [to, a, b]) => {
+                    let lane = |(&a, &b)| super::reference::binary(op, Lane::I64, a, b).unwrap();
+                    variables[to] = variables[a].iter().zip(&variables[b]).map(lane).collect();
+                }
+                Statement::Constant(to, bits) => variables[to].fill(bits as u64),
+                Statement::Copy(to, from) => variables[to] = variables[from].clone(),
+                Statement::Splat(to, from) => {
+                    variables[to] = vec![variables[from][0]; variables[to].len()]
+                }
+                Statement::Call { operands: [to, a, b], .. } => {
+                    variables[to][0] = mix(variables[a][0], variables[b][0]);
+                }
+                Statement::Access { is_store, variable, scale, row, offset } => {
+                    let word = counter * (STRIDE + scale) + row * STRIDE + offset;
+                    let (lanes, words) = (&mut variables[variable], &mut self.memory[word..]);
+                    for (lane, word) in lanes.iter_mut().zip(words) {
+                        if is_store { *word = *lane } else { *lane = *word }
+                    }
+                }
+                Statement::If { on, ref arms, .. } => {
+                    let arm = usize::from(variables[on][0] as i64 >= 0);
+                    self.run(&arms[arm], counter);
+                }
+                Statement::Repeat(count, ref body) => {
+                    (0..count).for_each(|i| self.run(body, counter + i))
+                }
+            }
+        }
+    }
+}
+
+struct Translator {
+    memory: Value,
+    stride: Value,
+}
+
+impl Translator {
+    fn emit(&self, b: &mut Builder, program: &[Statement], counter: Value, vars: &mut Vec<Value>) {
+        for statement in program {
+            match *statement {
+                Statement::Compute(op, [to, x, y]) => vars[to] = b.binary(op, vars[x], vars[y]),
+                Statement::Constant(to, bits) => vars[to] = b.int(b.ty(vars[to]), bits),
+                Statement::Copy(to, from) => vars[to] = vars[from],
+                Statement::Splat(to, from) => vars[to] = b.splat(b.ty(vars[to]), vars[from]),
+                Statement::Call { is_host, operands: [to, x, y] } => {
+                    let (args, host) = ([vars[x], vars[y]], b.i64(mix as *const () as i64));
+                    let result = match is_host {
+                        true => b.call_indirect(host, &args, Some(Type::I64)),
+                        false => b.call(FuncId::from_u32(1), &args, Some(Type::I64)),
+                    };
+                    vars[to] = result.unwrap();
+                }
+                Statement::Access { is_store, variable, scale, row, offset } => {
+                    let at = Address::new(self.pointer(b, counter, scale, row), offset as i64 * 8);
+                    match is_store {
+                        true => b.store(at, vars[variable]),
+                        false => vars[variable] = b.load(b.ty(vars[variable]), at),
+                    }
+                }
+                Statement::If { is_cold, on, ref arms } => {
+                    self.branch(b, (is_cold, on, arms), counter, vars)
+                }
+                Statement::Repeat(count, ref body) => {
+                    let count = b.i64(count as i64);
+                    *vars = counted_loop(b, (count, 1), vars, |b, i, carried| {
+                        let (mut vars, counter) = (carried.to_vec(), b.add(counter, i));
+                        self.emit(b, body, counter, &mut vars);
+                        vars
+                    });
+                }
+            }
+        }
+    }
+
+    fn pointer(&self, b: &mut Builder, counter: Value, scale: usize, row: usize) -> Value {
+        let row = b.binary_imm(Binary::Add, counter, row as i64);
+        let (rows, columns) =
+            (b.mul(row, self.stride), b.binary_imm(Binary::Mul, counter, scale as i64));
+        let words = b.add(rows, columns);
+        let bytes = b.binary_imm(Binary::Mul, words, 8);
+        b.add(self.memory, bytes)
+    }
+
+    fn branch(
+        &self,
+        b: &mut Builder,
+        (is_cold, on, arms): (bool, usize, &[Vec<Statement>; 2]),
+        counter: Value,
+        vars: &mut Vec<Value>,
+    ) {
+        let types: Vec<_> = vars.iter().map(|&value| b.ty(value)).collect();
+        let (yes, join) = (if is_cold { b.cold_block(&[]) } else { b.block(&[]) }, b.block(&types));
+        let negative = b.icmp_imm(IntCond::Slt, vars[on], 0);
+        // An empty arm is an edge straight to the join.
+        let (no, args) =
+            if arms[1].is_empty() { (join, &vars[..]) } else { (b.block(&[]), &[][..]) };
+        b.branch(negative, yes, &[], no, args);
+        for (block, arm) in [yes, no].into_iter().zip(arms).filter(|(block, _)| *block != join) {
+            b.enter(block);
+            let mut vars = vars.clone();
+            self.emit(b, arm, counter, &mut vars);
+            b.jump(join, &vars);
+        }
+        b.enter(join);
+        *vars = b.params(join).to_vec();
+    }
+}
+
+fn mix_function(isa: Isa) -> lir::Function {
+    let mut b = Builder::new(isa, "mix", &[Type::I64, Type::I64], Some(Type::I64));
+    let params = b.params(b.entry()).to_vec();
+    let thrice = b.binary_imm(Binary::Mul, params[0], 3);
+    let result = b.sub(thrice, params[1]);
+    b.ret(Some(result));
+    b.finish()
+}
+
+fn check(isa: Isa, seed: u64) {
+    let mut rng = Rng::with_seed(seed);
+    let pairs = rng.usize(1..24);
+    let program = statements(&mut rng, pairs, 3);
+    let types = [Type::I64, Type::vector(Lane::I64, isa.vector_bytes)];
+    let main = super::function(isa, |b, memory, stride| {
+        let home = |variable: usize| Address::new(memory, (VARIABLES + 4 * variable) as i64 * 8);
+        let mut vars: Vec<_> = (0..2 * pairs).map(|v| b.load(types[v % 2], home(v))).collect();
+        let zero = b.i64(0);
+        Translator { memory, stride }.emit(b, &program, zero, &mut vars);
+        vars.iter().enumerate().for_each(|(variable, &value)| b.store(home(variable), value));
+    });
+    let mut memory: Vec<u64> = (0..WORDS).map(|_| rng.u64(..)).collect();
+    let home = |v: usize| VARIABLES + 4 * v..VARIABLES + 4 * v + types[v % 2].lanes();
+    let variables = (0..2 * pairs).map(|v| memory[home(v)].to_vec()).collect();
+    let mut machine = Machine { memory: memory.clone(), variables };
+    machine.run(&program, 0);
+    (0..2 * pairs).for_each(|v| machine.memory[home(v)].copy_from_slice(&machine.variables[v]));
+    Kernel::of(isa, vec![main.clone(), mix_function(isa)]).call(&mut memory, STRIDE as i64);
+    assert!(memory == machine.memory, "seed {seed} on {isa:?}:\n{program:?}\n{main}");
+}
+
+/// `VECLIFT_CASES` sets the number of programs.
+#[test]
+fn random_programs() {
+    let cases = std::env::var("VECLIFT_CASES").map_or(150, |cases| cases.parse().unwrap());
+    for (index, isa) in isas().into_iter().enumerate() {
+        (0..if index == 0 { cases } else { cases / 25 }).for_each(|seed| check(isa, seed));
+    }
+}
+
+/// Two blocks that jump to each other, and can each be entered first.
+#[test]
+fn irreducible_loop() {
+    for isa in isas() {
+        let kernel = Kernel::new(isa, |b, memory, start| {
+            let blocks = [(); 2].map(|_| b.block(&[Type::I64]));
+            let (entry, exit) = (b.current(), b.block(&[Type::I64]));
+            let is_odd = b.binary_imm(Binary::And, start, 1);
+            b.branch(is_odd, blocks[0], &[start], blocks[1], &[start]);
+            for (index, op) in [Binary::Add, Binary::Mul].into_iter().enumerate() {
+                b.enter_below(blocks[index], entry);
+                let operand = b.binary_imm(Binary::Add, start, 1);
+                let next = b.binary(op, b.params(blocks[index])[0], operand);
+                let again = b.icmp_imm(IntCond::Slt, next, 100);
+                b.branch(again, blocks[1 - index], &[next], exit, &[next]);
+            }
+            b.enter(exit);
+            b.store(memory, b.params(exit)[0]);
+        });
+        for (start, expected) in [(2, 279), (3, 128)] {
+            let mut memory = [0i64];
+            kernel.call(&mut memory, start);
+            assert_eq!(memory[0], expected);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Tests of everything below LIR. Each runs on every instruction set that this machine has.
+
+mod code_quality;
+mod conformance;
+mod control_flow;
+#[cfg(unix)]
+mod memory;
+mod reference;
+
+use crate::backend::Compiler;
+use crate::code::Code;
+use crate::host_target;
+use crate::lir::{self, Builder, Function, Isa, Lane, Module, Type, Value};
+
+/// Both back ends, and Cranelift with the features of older processors.
+fn isas() -> Vec<Isa> {
+    let portable = Isa::from(&host_target(false));
+    let mut isas = vec![Isa::from(&host_target(true)), portable];
+    if !portable.aarch64 {
+        isas.extend([Isa { fma: false, ..portable }, Isa { fma: false, sse4: false, ..portable }]);
+    }
+    isas.dedup();
+    isas
+}
+
+const LANES: [Lane; 6] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64, Lane::F32, Lane::F64];
+
+fn vector_types(isa: Isa) -> Vec<Type> {
+    let sizes = [16, 32].into_iter().filter(|&bytes| bytes <= isa.vector_bytes);
+    sizes.flat_map(|bytes| LANES.map(|lane| Type::vector(lane, bytes))).collect()
+}
+
+fn all_types(isa: Isa) -> Vec<Type> {
+    [vec![Type::I32, Type::I64, Type::F32, Type::F64], vector_types(isa)].concat()
+}
+
+/// A function of two words, the first a pointer, that returns 0.
+fn function(isa: Isa, body: impl FnOnce(&mut Builder, Value, Value)) -> Function {
+    let mut builder = Builder::new(isa, "test", &[Type::I64, Type::I64], Some(Type::I32));
+    let params = builder.params(builder.entry()).to_vec();
+    body(&mut builder, params[0], params[1]);
+    let status = builder.int(Type::I32, 0);
+    builder.ret(Some(status));
+    let mut func = builder.finish();
+    lir::clean_up(&mut func, isa);
+    func
+}
+
+/// Installed functions, of which the first is called.
+struct Kernel(Code);
+
+impl Kernel {
+    fn new(isa: Isa, body: impl FnOnce(&mut Builder, Value, Value)) -> Kernel {
+        Kernel::of(isa, vec![function(isa, body)])
+    }
+
+    fn of(isa: Isa, functions: Vec<Function>) -> Kernel {
+        let module = Module { functions: functions.into_iter().collect() };
+        let image = Compiler::new(isa).and_then(|mut compiler| compiler.image(&module));
+        let image = image.unwrap_or_else(|error| panic!("{error} on {isa:?} in\n{module}"));
+        Kernel(Code::install(&image).unwrap())
+    }
+
+    #[allow(unsafe_code)]
+    fn call<T>(&self, memory: &mut [T], word: i64) {
+        // SAFETY: The code is for this machine, and each test keeps it within the memory it gives.
+        let status = unsafe { self.0.function(0)(memory.as_mut_ptr().cast(), word as *mut _) };
+        assert_eq!(status, 0);
+    }
+}
+
+/// Builds `for i in (0..count).step_by(step)` for a positive `count`, with carried values.
+fn counted_loop(
+    b: &mut Builder,
+    (count, step): (Value, i64),
+    initial: &[Value],
+    body: impl FnOnce(&mut Builder, Value, &[Value]) -> Vec<Value>,
+) -> Vec<Value> {
+    let initial = [&[b.i64(0)], initial].concat();
+    let types: Vec<_> = initial.iter().map(|&value| b.ty(value)).collect();
+    let (header, exit) = (b.block(&types), b.block(&[]));
+    b.jump(header, &initial);
+    b.enter(header);
+    let params = b.params(header).to_vec();
+    let results = body(b, params[0], &params[1..]);
+    let next = b.binary_imm(lir::Binary::Add, params[0], step);
+    let again = b.icmp(lir::IntCond::Slt, next, count);
+    b.branch(again, header, &[&[next], &results[..]].concat(), exit, &[]);
+    b.enter(exit);
+    results
+}

@@ -1,0 +1,381 @@
+//! The table of encodings.
+
+use super::inst::Cc;
+use crate::lir::{Lane, Type};
+
+/// Which operands of an [`Inst`](super::inst::Inst) go into which fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// reg: `dst`; vvvv: `src[0]`; the immediate's upper bits: `src[1]`.
+    Def,
+    /// reg: `dst`, which starts as `src[0]`; vvvv: `src[1]`.
+    Tied,
+    /// `Tied`, and the allocator may permute the operands: 231 and 213 are the forms selected.
+    Fma,
+    /// No result. reg: `src[0]` or the digit; vvvv: `src[1]`.
+    Use,
+    /// r/m: `dst`; reg: `src[0]` or the digit.
+    DefRm,
+    /// r/m: `dst`, which starts as `src[0]`; reg: the digit.
+    TiedRm,
+    /// vvvv: `dst`; reg: the digit.
+    DefVvvv,
+    /// No ModRM byte. `dst`, if any, is added to the opcode.
+    Short,
+    /// A masked store that becomes a plain one if the flags say "greater or equal".
+    StoreFirst,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Opcode {
+    pub form: Form,
+    /// 0 for none, then 66, F3 and F2.
+    pub prefix: u8,
+    /// 0 for none, then 0F, 0F38 and 0F3A.
+    pub map: u8,
+    pub byte: u8,
+    pub digit: u8,
+    pub imm_bytes: u8,
+    flags: u8,
+}
+
+pub const VEX: u8 = 1;
+/// REX.W or VEX.W.
+pub const W: u8 = 2;
+/// 256 bits.
+pub const L: u8 = 4;
+/// `src[0]` and `rm` may be exchanged.
+pub const COMMUTES: u8 = 8;
+/// `rm` must be a register.
+pub const NO_MEMORY: u8 = 16;
+/// Names a byte register, and so needs a REX prefix.
+pub const BYTE: u8 = 32;
+/// The index register is a vector.
+pub const GATHERS: u8 = 64;
+
+impl Opcode {
+    pub const fn has(self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+
+    pub const fn with(mut self, flags: u8) -> Opcode {
+        self.flags |= flags;
+        self
+    }
+
+    pub const fn with_if(self, condition: bool, flags: u8) -> Opcode {
+        self.with(if condition { flags } else { 0 })
+    }
+
+    /// The variant for a vector of this size.
+    pub const fn bytes(self, bytes: usize) -> Opcode {
+        self.with_if(bytes == 32, L)
+    }
+
+    /// The variant for an integer scalar, or for a vector, of this type's size.
+    pub const fn sized(self, ty: Type) -> Opcode {
+        self.bytes(ty.bytes()).with_if(ty.is_scalar_int() && ty.bytes() == 8, W)
+    }
+
+    /// The `ps`, `pd`, `ss` or `sd` variant of a float instruction.
+    pub const fn float(mut self, ty: Type) -> Opcode {
+        self.prefix = (ty.lane().bytes() == 8) as u8 + if ty.is_vector() { 0 } else { 2 };
+        self.bytes(ty.bytes())
+    }
+
+    /// The variant with this opcode byte added, as for a condition.
+    pub const fn plus(mut self, offset: u8) -> Opcode {
+        self.byte += offset;
+        self
+    }
+
+    pub const fn form(mut self, form: Form) -> Opcode {
+        self.form = form;
+        self
+    }
+
+    const fn digit(mut self, digit: u8) -> Opcode {
+        self.digit = digit;
+        self
+    }
+
+    const fn imm(mut self, bytes: u8) -> Opcode {
+        self.imm_bytes = bytes;
+        self
+    }
+
+    const fn prefix(mut self, prefix: u8) -> Opcode {
+        self.prefix = prefix;
+        self
+    }
+}
+
+/// `code` is spelled as in the manual: `0x0FAF` is 0F AF.
+const fn legacy(form: Form, code: u32) -> Opcode {
+    let map = match code >> 8 {
+        0 => 0,
+        0x0F => 1,
+        0x0F38 => 2,
+        _ => 3,
+    };
+    Opcode { form, prefix: 0, map, byte: code as u8, digit: 0, imm_bytes: 0, flags: 0 }
+}
+
+const fn vex(prefix: u8, code: u32) -> Opcode {
+    legacy(Form::Def, code).prefix(prefix).with(VEX)
+}
+
+const NP: u8 = 0;
+const P66: u8 = 1;
+const PF3: u8 = 2;
+const PF2: u8 = 3;
+
+/// The eight classic integer operations, by their digit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Alu {
+    Add = 0,
+    Or = 1,
+    And = 4,
+    Sub = 5,
+    Xor = 6,
+    Cmp = 7,
+}
+
+impl Alu {
+    pub const fn with_rm(self) -> Opcode {
+        let form = if matches!(self, Alu::Cmp) { Form::Use } else { Form::Tied };
+        legacy(form, self as u32 * 8 + 3).with_if(!matches!(self, Alu::Sub | Alu::Cmp), COMMUTES)
+    }
+
+    pub fn with_imm(self, imm: i32) -> Opcode {
+        let form = if self == Alu::Cmp { Form::Use } else { Form::TiedRm };
+        let (code, bytes) = if i8::try_from(imm).is_ok() { (0x83, 1) } else { (0x81, 4) };
+        legacy(form, code).digit(self as u8).imm(bytes)
+    }
+}
+
+pub const fn cmov(cc: Cc) -> Opcode {
+    legacy(Form::Tied, 0x0F40).plus(cc.0)
+}
+
+pub const fn setcc(cc: Cc) -> Opcode {
+    legacy(Form::DefRm, 0x0F90).plus(cc.0).with(BYTE)
+}
+
+/// A row of integer vector instructions, for lanes of 1, 2, 4 and 8 bytes; 0 where there is none.
+#[derive(Clone, Copy)]
+pub struct ByLane([u32; 4], u8);
+
+impl ByLane {
+    pub const fn lane(self, lane: Lane) -> Opcode {
+        let code = self.0[lane.bytes().ilog2() as usize];
+        assert!(code != 0, "the builder expands what AVX2 lacks");
+        vex(P66, code).with(self.1)
+    }
+
+    pub const fn of(self, ty: Type) -> Opcode {
+        self.lane(ty.lane()).sized(ty)
+    }
+}
+
+/// A vector shift by an immediate; the digit is 2, 4 or 6 for `srl`, `sra` or `sll`.
+pub const fn vpshift_imm(digit: u8, ty: Type) -> Opcode {
+    ByLane([0, 0x0F71, 0x0F72, 0x0F73], NO_MEMORY).of(ty).form(Form::DefVvvv).digit(digit).imm(1)
+}
+
+/// `vpmovsx` or `vpmovzx`.
+pub const fn vpmovx(signed: bool, from: Lane, to: Type) -> Opcode {
+    let row = [0, 3, 5][from.bytes().ilog2() as usize];
+    let column = (to.lane().bytes() / from.bytes()).ilog2() - 1;
+    vex(P66, if signed { 0x0F3820 } else { 0x0F3830 } + row + column).sized(to)
+}
+
+/// The 231 form.
+pub const fn vfma(negate_product: bool, negate_addend: bool, ty: Type) -> Opcode {
+    let variant = 4 * negate_product as u32 + 2 * negate_addend as u32 + !ty.is_vector() as u32;
+    vex(P66, 0x0F38B8 + variant).form(Form::Fma).with_if(ty.lane().bytes() == 8, W).sized(ty)
+}
+
+/// The upper half of an FMA's opcode byte says which operands are multiplied.
+pub const FMA_132: u8 = 0x90;
+pub const FMA_213: u8 = 0xA0;
+pub const FMA_231: u8 = 0xB0;
+
+pub const fn fma_order(mut fma: Opcode, order: u8) -> Opcode {
+    fma.byte = fma.byte & 0x0F | order;
+    fma
+}
+
+pub fn is_fma_213(op: Opcode) -> bool {
+    op.form == Form::Fma && op == fma_order(op, FMA_213)
+}
+
+/// The load that reads as much as an FMA's memory operand.
+pub const fn fma_operand_load(fma: Opcode) -> Opcode {
+    match (fma.byte & 1 == 1, fma.has(W)) {
+        (true, false) => VMOVSS_LOAD,
+        (true, true) => VMOVSD_LOAD,
+        (false, _) => VMOVUPS.with_if(fma.has(L), L),
+    }
+}
+
+macro_rules! table {
+    ($($name:ident = $encoding:expr;)*) => {
+        $(pub const $name: Opcode = $encoding;)*
+
+        #[cfg(test)]
+        pub const ALL: &[(&str, Opcode)] = &[$((stringify!($name), $name)),*];
+    };
+}
+
+// A name is the mnemonic, and after an underscore whatever tells its forms apart.
+table! {
+    MOV = legacy(Form::Def, 0x8B);
+    MOV_STORE = legacy(Form::Use, 0x89);
+    MOV_STORE8 = legacy(Form::Use, 0x88).with(BYTE);
+    MOV_STORE16 = legacy(Form::Use, 0x89).prefix(P66);
+    MOV_STORE_IMM = legacy(Form::Use, 0xC7).imm(4);
+    MOV_U32 = legacy(Form::Short, 0xB8).imm(4);
+    MOV_I32 = legacy(Form::DefRm, 0xC7).imm(4).with(W);
+    MOV_I64 = legacy(Form::Short, 0xB8).imm(8).with(W);
+    MOVZX_8 = legacy(Form::Def, 0x0FB6).with(BYTE);
+    MOVZX_16 = legacy(Form::Def, 0x0FB7);
+    MOVSX_8 = legacy(Form::Def, 0x0FBE).with(BYTE);
+    MOVSX_16 = legacy(Form::Def, 0x0FBF);
+    MOVSXD = legacy(Form::Def, 0x63).with(W);
+    LEA = legacy(Form::Def, 0x8D);
+    TEST = legacy(Form::Use, 0x85);
+    NEG = legacy(Form::TiedRm, 0xF7).digit(3);
+    IMUL = legacy(Form::Tied, 0x0FAF).with(COMMUTES);
+    IMUL_IMM = legacy(Form::Def, 0x69).imm(4);
+    MUL_WIDE = legacy(Form::Use, 0xF7).digit(4);
+    IMUL_WIDE = legacy(Form::Use, 0xF7).digit(5);
+    DIV = legacy(Form::Use, 0xF7).digit(6);
+    IDIV = legacy(Form::Use, 0xF7).digit(7);
+    CDQ = legacy(Form::Short, 0x99);
+    SHL_IMM = legacy(Form::TiedRm, 0xC1).digit(4).imm(1);
+    SHR_IMM = legacy(Form::TiedRm, 0xC1).digit(5).imm(1);
+    SAR_IMM = legacy(Form::TiedRm, 0xC1).digit(7).imm(1);
+    SHLX = vex(P66, 0x0F38F7);
+    SARX = vex(PF3, 0x0F38F7);
+    SHRX = vex(PF2, 0x0F38F7);
+    ANDN = vex(NP, 0x0F38F2);
+    POPCNT = legacy(Form::Def, 0x0FB8).prefix(PF3);
+    TZCNT = legacy(Form::Def, 0x0FBC).prefix(PF3);
+    LZCNT = legacy(Form::Def, 0x0FBD).prefix(PF3);
+    PREFETCHT0 = legacy(Form::Use, 0x0F18).digit(1);
+    PUSH = legacy(Form::Short, 0x50);
+    POP = legacy(Form::Short, 0x58);
+    CALL = legacy(Form::Short, 0xE8);
+    CALL_INDIRECT = legacy(Form::Use, 0xFF).digit(2);
+    RET = legacy(Form::Short, 0xC3);
+    VZEROUPPER = vex(NP, 0x0F77).form(Form::Short);
+
+    VMOVUPS = vex(NP, 0x0F10);
+    VMOVUPS_STORE = vex(NP, 0x0F11).form(Form::Use);
+    VMOVSS_LOAD = vex(PF3, 0x0F10);
+    VMOVSS_STORE = vex(PF3, 0x0F11).form(Form::Use);
+    VMOVSD_LOAD = vex(PF2, 0x0F10);
+    VMOVSD_STORE = vex(PF2, 0x0F11).form(Form::Use);
+    VMOVD_IN = vex(P66, 0x0F6E);
+    VMOVD_OUT = vex(P66, 0x0F7E).form(Form::DefRm);
+    VMASKMOVPS_LOAD = vex(P66, 0x0F382C);
+    VMASKMOVPS_STORE = vex(P66, 0x0F382E).form(Form::Use);
+    VGATHERDPS = vex(P66, 0x0F3892).form(Form::Tied).with(GATHERS);
+    VGATHERQPD = vex(P66, 0x0F3893).form(Form::Tied).with(GATHERS | W);
+    VBROADCASTSS = vex(P66, 0x0F3818);
+    VBROADCASTSD = vex(P66, 0x0F3819).with(L);
+    VMOVDDUP = vex(PF2, 0x0F12);
+
+    VSQRTPS = vex(NP, 0x0F51);
+    VANDPS = vex(NP, 0x0F54).with(COMMUTES);
+    VANDNPS = vex(NP, 0x0F55);
+    VORPS = vex(NP, 0x0F56).with(COMMUTES);
+    VXORPS = vex(NP, 0x0F57).with(COMMUTES);
+    VADDPS = vex(NP, 0x0F58).with(COMMUTES);
+    VMULPS = vex(NP, 0x0F59).with(COMMUTES);
+    VSUBPS = vex(NP, 0x0F5C);
+    VMINPS = vex(NP, 0x0F5D);
+    VDIVPS = vex(NP, 0x0F5E);
+    VMAXPS = vex(NP, 0x0F5F);
+    VCMPPS = vex(NP, 0x0FC2).imm(1);
+    VUCOMISS = vex(NP, 0x0F2E).form(Form::Use);
+    VUCOMISD = vex(P66, 0x0F2E).form(Form::Use);
+    VROUNDPS = vex(P66, 0x0F3A08).imm(1);
+    VROUNDPD = vex(P66, 0x0F3A09).imm(1);
+    VMOVMSKPS = vex(NP, 0x0F50).with(NO_MEMORY);
+    VPMOVMSKB = vex(P66, 0x0FD7).with(NO_MEMORY);
+
+    VCVTSI2SS = vex(PF3, 0x0F2A);
+    VCVTTSS2SI = vex(PF3, 0x0F2C);
+    VCVTPS2PD = vex(NP, 0x0F5A);
+    VCVTPD2PS = vex(P66, 0x0F5A);
+    VCVTDQ2PS = vex(NP, 0x0F5B);
+    VCVTDQ2PD = vex(PF3, 0x0FE6);
+    VCVTTPS2DQ = vex(PF3, 0x0F5B);
+    VCVTTPD2DQ = vex(P66, 0x0FE6);
+    VCVTPH2PS = vex(P66, 0x0F3813);
+    VCVTPS2PH = vex(P66, 0x0F3A1D).form(Form::DefRm).imm(1);
+
+    VPAND = vex(P66, 0x0FDB).with(COMMUTES);
+    VPANDN = vex(P66, 0x0FDF);
+    VPOR = vex(P66, 0x0FEB).with(COMMUTES);
+    VPXOR = vex(P66, 0x0FEF).with(COMMUTES);
+    VPMULUDQ = vex(P66, 0x0FF4).with(COMMUTES);
+    VPMADDWD = vex(P66, 0x0FF5).with(COMMUTES);
+    VPSRLVD = vex(P66, 0x0F3845);
+    VPSRAVD = vex(P66, 0x0F3846);
+    VPSLLVD = vex(P66, 0x0F3847);
+
+    VBLENDVPS = vex(P66, 0x0F3A4A).imm(1);
+    VBLENDVPD = vex(P66, 0x0F3A4B).imm(1);
+    VPBLENDVB = vex(P66, 0x0F3A4C).imm(1);
+    VBLENDPS = vex(P66, 0x0F3A0C).imm(1);
+    VSHUFPS = vex(NP, 0x0FC6).imm(1);
+    VSHUFPD = vex(P66, 0x0FC6).imm(1);
+    VPSHUFD = vex(P66, 0x0F70).imm(1);
+    VPSHUFB = vex(P66, 0x0F3800);
+    VPALIGNR = vex(P66, 0x0F3A0F).imm(1);
+    VPERMPS = vex(P66, 0x0F3816).with(L);
+    VPERMPD = vex(P66, 0x0F3A01).imm(1).with(W | L);
+    VPERM2F128 = vex(P66, 0x0F3A06).imm(1).with(L);
+    VINSERTF128 = vex(P66, 0x0F3A18).imm(1).with(L);
+    VEXTRACTF128 = vex(P66, 0x0F3A19).form(Form::DefRm).imm(1).with(L);
+    VINSERTPS = vex(P66, 0x0F3A21).imm(1);
+    VPINSRB = vex(P66, 0x0F3A20).imm(1);
+    VPINSRW = vex(P66, 0x0FC4).imm(1);
+    VPINSRD = vex(P66, 0x0F3A22).imm(1);
+    VPEXTRB = vex(P66, 0x0F3A14).form(Form::DefRm).imm(1);
+    VPEXTRW = vex(P66, 0x0F3A15).form(Form::DefRm).imm(1);
+    VPEXTRD = vex(P66, 0x0F3A16).form(Form::DefRm).imm(1);
+}
+
+macro_rules! rows {
+    ($($name:ident = $codes:expr, $flags:expr;)*) => {
+        $(pub const $name: ByLane = ByLane($codes, $flags);)*
+
+        #[cfg(test)]
+        pub fn all_by_lane() -> impl Iterator<Item = (&'static str, Opcode)> {
+            [$((stringify!($name), $name)),*].into_iter().flat_map(|(name, row)| {
+                let present = (0..4).filter(move |&log| row.0[log] != 0);
+                present.map(move |log| (name, row.lane(Lane::int(1 << log))))
+            })
+        }
+    };
+}
+
+rows! {
+    VPADD = [0x0FFC, 0x0FFD, 0x0FFE, 0x0FD4], COMMUTES;
+    VPSUB = [0x0FF8, 0x0FF9, 0x0FFA, 0x0FFB], 0;
+    VPMULL = [0, 0x0FD5, 0x0F3840, 0], COMMUTES;
+    VPABS = [0x0F381C, 0x0F381D, 0x0F381E, 0], 0;
+    VPMINS = [0x0F3838, 0x0FEA, 0x0F3839, 0], COMMUTES;
+    VPMAXS = [0x0F383C, 0x0FEE, 0x0F383D, 0], COMMUTES;
+    VPMINU = [0x0FDA, 0x0F383A, 0x0F383B, 0], COMMUTES;
+    VPMAXU = [0x0FDE, 0x0F383E, 0x0F383F, 0], COMMUTES;
+    VPCMPEQ = [0x0F74, 0x0F75, 0x0F76, 0x0F3829], COMMUTES;
+    VPCMPGT = [0x0F64, 0x0F65, 0x0F66, 0x0F3837], 0;
+    VPUNPCKL = [0x0F60, 0x0F61, 0x0F62, 0x0F6C], 0;
+    VPUNPCKH = [0x0F68, 0x0F69, 0x0F6A, 0x0F6D], 0;
+    VPBROADCAST = [0x0F3878, 0x0F3879, 0x0F3858, 0x0F3859], 0;
+}

@@ -1,0 +1,244 @@
+//! Selects instructions on vector registers, which hold float scalars too.
+
+use super::Selector;
+use super::memory::broadcast;
+use crate::lir::{Binary, Convert, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
+use crate::x64::inst::{Inst, Reg};
+use crate::x64::opcodes::{self as op, FMA_213, Opcode, W};
+
+const SHIFT_RIGHT: u8 = 2;
+const SHIFT_RIGHT_SIGNED: u8 = 4;
+const SHIFT_LEFT: u8 = 6;
+
+impl Selector<'_> {
+    pub(super) fn vector_unary(&mut self, op: Unary, ty: Type, a: Value) -> Reg {
+        let sign = ty.lane().sign_bit();
+        let inst = match op {
+            Unary::Abs => Inst::new(op::VPABS.of(ty)).rm(self.rm(a)),
+            Unary::Fneg => self.with_bits(op::VXORPS, a, sign),
+            Unary::Fabs => self.with_bits(op::VANDPS, a, !sign),
+            Unary::Sqrt if ty.is_vector() => Inst::new(op::VSQRTPS.float(ty)).rm(self.rm(a)),
+            Unary::Sqrt => Inst::new(op::VSQRTPS.float(ty)).src(self.reg(a)).rm(self.reg(a)),
+            Unary::Nearest => self.round(0, a),
+            Unary::Floor => self.round(1, a),
+            Unary::Ceil => self.round(2, a),
+            Unary::Trunc => self.round(3, a),
+            _ => unreachable!("the builder expands {op:?} on {ty}"),
+        };
+        self.def(ty, inst)
+    }
+
+    fn with_bits(&mut self, op: Opcode, a: Value, bits: u64) -> Inst {
+        let ty = self.func.ty(a);
+        Inst::new(op.sized(ty)).src(self.reg(a)).rm(self.splat_constant(ty, bits))
+    }
+
+    fn round(&mut self, mode: u8, a: Value) -> Inst {
+        const NO_INEXACT_FLAG: u8 = 8;
+        let ty = self.func.ty(a);
+        let op = if ty.lane() == Lane::F32 { op::VROUNDPS } else { op::VROUNDPD };
+        let a = self.rm_reading(a, ty.bytes().max(16));
+        Inst::new(op.sized(ty)).rm(a).imm(mode | NO_INEXACT_FLAG)
+    }
+
+    pub(super) fn vector_binary(&mut self, op: Binary, ty: Type, a: Value, b: Value) -> Reg {
+        let opcode = match op {
+            Binary::Fadd => op::VADDPS.float(ty),
+            Binary::Fsub => op::VSUBPS.float(ty),
+            Binary::Fmul | Binary::FmulFusing => op::VMULPS.float(ty),
+            Binary::Fdiv => op::VDIVPS.float(ty),
+            Binary::FastMin => op::VMINPS.float(ty),
+            Binary::FastMax => op::VMAXPS.float(ty),
+            Binary::Add => op::VPADD.of(ty),
+            Binary::Sub => op::VPSUB.of(ty),
+            Binary::Mul if ty.lane() == Lane::I64 => return self.multiply_quads(ty, a, b),
+            Binary::Mul => op::VPMULL.of(ty),
+            Binary::Smin => op::VPMINS.of(ty),
+            Binary::Smax => op::VPMAXS.of(ty),
+            Binary::Umin => op::VPMINU.of(ty),
+            Binary::Umax => op::VPMAXU.of(ty),
+            Binary::And => return self.bitwise([op::VPAND, op::VANDPS], ty, a, b),
+            Binary::Or => return self.bitwise([op::VPOR, op::VORPS], ty, a, b),
+            Binary::Xor => return self.bitwise([op::VPXOR, op::VXORPS], ty, a, b),
+            Binary::AndNot => return self.bitwise([op::VPANDN, op::VANDNPS], ty, b, a),
+            Binary::Shl => return self.shift(SHIFT_LEFT, op::VPSLLVD, a, b),
+            Binary::Ushr => return self.shift(SHIFT_RIGHT, op::VPSRLVD, a, b),
+            Binary::Sshr => return self.shift(SHIFT_RIGHT_SIGNED, op::VPSRAVD, a, b),
+            _ => unreachable!("the builder expands {op:?} on {ty}"),
+        };
+        self.three_operand(opcode, ty, a, b)
+    }
+
+    /// There is no scalar form, so a scalar's load is too short to absorb.
+    fn bitwise(&mut self, [int, float]: [Opcode; 2], ty: Type, a: Value, b: Value) -> Reg {
+        let op = if ty.is_float() { float } else { int };
+        let inst = self.two_sources(op.sized(ty), a, b, ty.bytes().max(16));
+        self.def(ty, inst)
+    }
+
+    fn shift(&mut self, digit: u8, by_lane: Opcode, a: Value, amount: Value) -> Reg {
+        let ty = self.func.ty(a);
+        match self.func.constant(amount) {
+            Some(amount) => {
+                let a = self.reg(a);
+                self.shift_imm(digit, ty, a, amount as u8)
+            }
+            None => {
+                let op = by_lane.with_if(ty.lane() == Lane::I64, W);
+                self.three_operand(op.sized(ty), ty, a, amount)
+            }
+        }
+    }
+
+    fn shift_imm(&mut self, digit: u8, ty: Type, a: Reg, amount: u8) -> Reg {
+        self.def(ty, Inst::new(op::vpshift_imm(digit, ty)).rm(a).imm(amount))
+    }
+
+    /// From three products of 32-bit halves.
+    fn multiply_quads(&mut self, ty: Type, a: Value, b: Value) -> Reg {
+        let (a, b) = (self.reg(a), self.reg(b));
+        let [a_high, b_high] = [a, b].map(|whole| self.shift_imm(SHIFT_RIGHT, ty, whole, 32));
+        let [left, right, low] = [(a_high, b), (a, b_high), (a, b)]
+            .map(|(x, y)| self.def(ty, Inst::new(op::VPMULUDQ.sized(ty)).src(x).rm(y)));
+        let cross = self.def(ty, Inst::new(op::VPADD.of(ty)).src(left).rm(right));
+        let high = self.shift_imm(SHIFT_LEFT, ty, cross, 32);
+        self.def(ty, Inst::new(op::VPADD.of(ty)).src(low).rm(high))
+    }
+
+    /// Only places the memory operand. The allocator, which knows what dies, picks the final form.
+    pub(super) fn fma(&mut self, op: Opcode, ty: Type, args: &[Value]) -> Reg {
+        let (a, b, c) = (args[0], args[1], args[2]);
+        let is_load = |value| self.absorbable_load(value, ty.bytes()).is_some();
+        let (op, tied, other, last) = match (is_load(a), is_load(b), is_load(c)) {
+            (false, false, true) => (op::fma_order(op, FMA_213), a, b, c),
+            (true, false, _) => (op, c, b, a),
+            _ => (op, c, a, b),
+        };
+        let inst = Inst::new(op).src(self.reg(tied)).src(self.reg(other)).rm(self.rm(last));
+        self.def(ty, inst)
+    }
+
+    pub(super) fn vector_icmp(&mut self, cond: IntCond, ty: Type, a: Value, b: Value) -> Reg {
+        let row = match cond {
+            IntCond::Eq => op::VPCMPEQ,
+            IntCond::Sgt => op::VPCMPGT,
+            _ => unreachable!("the builder expands {cond:?} on vectors"),
+        };
+        self.three_operand(row.of(ty), ty, a, b)
+    }
+
+    /// Compares vectors, or scalars into the lowest lane.
+    pub(super) fn float_mask(&mut self, cond: FloatCond, a: Value, b: Value) -> Reg {
+        use FloatCond::*;
+        let predicate = match cond {
+            Oeq => 0x00,
+            Olt => 0x01,
+            Ole => 0x02,
+            Uno => 0x03,
+            Une => 0x04,
+            Uge => 0x05,
+            Ugt => 0x06,
+            Ord => 0x07,
+            Ueq => 0x08,
+            Ult => 0x09,
+            Ule => 0x0A,
+            One => 0x0C,
+            Oge => 0x0D,
+            Ogt => 0x0E,
+        };
+        let ty = self.func.ty(a);
+        let compare = self.two_sources(op::VCMPPS.float(ty), a, b, ty.bytes());
+        self.def(ty, compare.imm(predicate))
+    }
+
+    pub(super) fn blend(&mut self, ty: Type, args: &[Value]) -> Reg {
+        let mask = if ty.is_vector() { self.reg(args[0]) } else { self.scalar_mask(ty, args[0]) };
+        let op = match ty.lane().bytes() {
+            4 => op::VBLENDVPS,
+            8 => op::VBLENDVPD,
+            _ => op::VPBLENDVB,
+        };
+        let blend = self.two_sources(op.sized(ty), args[2], args[1], ty.bytes().max(16));
+        self.def(ty, blend.src(mask))
+    }
+
+    /// A flag as the sign of the lowest lane.
+    fn scalar_mask(&mut self, ty: Type, flag: Value) -> Reg {
+        if let Some(inst) = self.absorbable(flag)
+            && let Op::Fcmp(cond) = inst.op
+            && self.func.ty(inst.args[0]) == ty
+        {
+            return self.float_mask(cond, inst.args[0], inst.args[1]);
+        }
+        let low = self.two_operand(op::VMOVD_IN, ty, flag);
+        let lanes = Type::vector(ty.as_int().lane(), 16);
+        self.shift_imm(SHIFT_LEFT, lanes, low, ty.lane().bits() as u8 - 1)
+    }
+
+    pub(super) fn vector_convert(&mut self, kind: Convert, ty: Type, a: Value) -> Reg {
+        let from = self.func.ty(a);
+        let op = match (kind, from.lane(), ty.lane()) {
+            (Convert::Sext | Convert::Zext, lane, _) => op::vpmovx(kind == Convert::Sext, lane, ty),
+            (Convert::SintToFloat, _, Lane::F32) => op::VCVTDQ2PS,
+            (Convert::SintToFloat, ..) => op::VCVTDQ2PD,
+            (Convert::FloatToSint, Lane::F32, _) => op::VCVTTPS2DQ,
+            (Convert::FloatToSint, ..) => op::VCVTTPD2DQ,
+            (Convert::FloatToFloat, Lane::F32, _) => op::VCVTPS2PD,
+            (Convert::FloatToFloat, ..) => op::VCVTPD2PS,
+            (Convert::HalfToFloat, ..) => op::VCVTPH2PS,
+            (Convert::FloatToHalf, ..) => {
+                let a = self.reg(a);
+                return self.def(ty, Inst::new(op::VCVTPS2PH.sized(from)).src(a));
+            }
+            _ => unreachable!("the builder expands {kind:?} from {from} to {ty}"),
+        };
+        let a = self.rm_reading(a, from.lanes().min(ty.lanes()) * from.lane().bytes());
+        self.def(ty, Inst::new(op.bytes(from.bytes().max(ty.bytes()))).rm(a))
+    }
+
+    pub(super) fn splat(&mut self, ty: Type, scalar: Value) -> Reg {
+        let source = if ty.is_float() || self.absorbable_load(scalar, ty.lane().bytes()).is_some() {
+            self.rm_reading(scalar, ty.lane().bytes())
+        } else {
+            let op = op::VMOVD_IN.sized(self.func.ty(scalar));
+            self.two_operand(op, Type::F64, scalar).into()
+        };
+        self.def(ty, Inst::new(broadcast(ty)).rm(source))
+    }
+
+    pub(super) fn extract(&mut self, vector: Value, lane: u8) -> Reg {
+        let kind = self.func.ty(vector).lane();
+        let (ty, vector) = (Type::scalar(kind), self.reg(vector));
+        let inst = match (kind, lane) {
+            (Lane::F32 | Lane::F64, 0) => return vector,
+            (Lane::F32, _) => Inst::new(op::VPSHUFD).rm(vector).imm(lane * 0b0101_0101),
+            (Lane::F64, _) => Inst::new(op::VSHUFPD).src(vector).rm(vector).imm(0b11),
+            (Lane::I8, _) => Inst::new(op::VPEXTRB).src(vector).imm(lane),
+            (Lane::I16, _) => Inst::new(op::VPEXTRW).src(vector).imm(lane),
+            (_, 0) => Inst::new(op::VMOVD_OUT.sized(ty)).src(vector),
+            _ => Inst::new(op::VPEXTRD.sized(ty)).src(vector).imm(lane),
+        };
+        self.def(ty, inst)
+    }
+
+    pub(super) fn insert(&mut self, ty: Type, vector: Value, lane: u8, scalar: Value) -> Reg {
+        let size = ty.lane().bytes();
+        let (op, imm, reads) = match (ty.lane(), lane) {
+            (Lane::F32, _) => (op::VINSERTPS, lane << 4, size),
+            (Lane::F64, 0) => (op::VBLENDPS, 0b0011, 16),
+            (Lane::F64, _) => (op::VSHUFPD, 0, 16),
+            (Lane::I8, _) => (op::VPINSRB, lane, size),
+            (Lane::I16, _) => (op::VPINSRW, lane, size),
+            _ => (op::VPINSRD.with_if(size == 8, W), lane, size),
+        };
+        let insert = self.two_sources(op, vector, scalar, reads);
+        self.def(ty, insert.imm(imm))
+    }
+
+    pub(super) fn mask_bits(&mut self, mask: Value) -> Reg {
+        let ty = self.func.ty(mask);
+        let op = if ty.lane() == Lane::I8 { op::VPMOVMSKB } else { op::VMOVMSKPS.float(ty) };
+        let mask = self.reg(mask);
+        self.def(Type::I32, Inst::new(op.sized(ty)).rm(mask))
+    }
+}
