@@ -1,8 +1,237 @@
 //! Run-time checks of everything that a program merely claims.
+//!
+//! One walk states what each op requires, as relations between [linear forms](Linear). A
+//! requirement that range analysis proves costs nothing. Any other becomes a `veclift.check`
+//! before the outermost loop that it can leave, where it tests the first and the last iteration
+//! and passes if there are none. Later proofs build on earlier checks.
+//!
+//! ```mlir
+//! scf.for %i = %c0 to %n step %c1 {     //  veclift.check (%n <= 0 || %n <= dim %a)
+//!   %x = memref.load %a[%i]             //  scf.for %i = %c0 to %n step %c1 {
+//! }                                     //    %x = memref.load %a[%i]
+//! ```
 
-use veclift_ir::{OpId, Rewriter};
+mod access;
+mod linalg;
+mod placement;
+mod require;
+mod scalar;
+mod shapes;
+mod trust;
+mod views;
 
-/// Guards every op nested in `root`.
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use veclift_ir::dialect::{scf, vector};
+use veclift_ir::*;
+
+use crate::analysis::{Aliases, Indices, Linear};
+use placement::Premise;
+
+/// Guards every op nested in `root`, and removes what only the compiler may claim.
 pub fn guard(rw: &mut Rewriter, root: OpId) {
-    let _ = (rw, root);
+    let has_constants = trust::remove_privileges(rw, root);
+    let mut guard = Guard::new(rw, has_constants);
+    for op in guard.rw.nested(root) {
+        guard.protect(op);
+    }
+}
+
+/// Guards one op, without those that it holds.
+pub fn protect(rw: &mut Rewriter, op: OpId) {
+    let (cursor, span) = (rw.cursor(), rw.current_span());
+    Guard::new(rw, true).protect(op);
+    rw.set_cursor(cursor);
+    rw.set_span(span);
+}
+
+type Forms = SmallVec<[Linear; 4]>;
+
+struct Guard<'g, 'r> {
+    rw: &'g mut Rewriter<'r>,
+    indices: Indices,
+    aliases: Aliases,
+    /// The op before which the present requirements must hold.
+    at: OpId,
+    /// What a failure points at.
+    span: Span,
+    /// The present requirements apply only if all of these hold.
+    premises: Vec<Premise>,
+    /// For some dynamic sizes, the ops after which they may be multiplied by so many bytes.
+    valid_sizes: FxHashMap<Forms, SmallVec<[(OpId, i64); 2]>>,
+    /// Whether some memref that is written may be one that must not be.
+    has_constants: bool,
+    writable_flags: FxHashMap<Value, Value>,
+}
+
+impl<'g, 'r> Guard<'g, 'r> {
+    fn new(rw: &'g mut Rewriter<'r>, has_constants: bool) -> Self {
+        let (indices, aliases, premises, valid_sizes, writable_flags) = Default::default();
+        let (at, span) = (rw.root(), Span::default());
+        Self {
+            rw,
+            indices,
+            aliases,
+            at,
+            span,
+            premises,
+            valid_sizes,
+            has_constants,
+            writable_flags,
+        }
+    }
+
+    fn protect(&mut self, op: OpId) {
+        if !may_fail(self.rw.op(op)) {
+            return;
+        }
+        // These two regions may hold nothing more.
+        let is_closed =
+            |&op: &OpId| self.rw.is::<vector::Mask>(op) || self.rw.is::<scf::InParallel>(op);
+        self.at = self.rw.parent(op).filter(is_closed).unwrap_or(op);
+        self.span = self.rw.span(op);
+        self.writes(op);
+        match &self.rw.op(op).clone() {
+            Op::Arith(x) => self.arith(op, x),
+            Op::For(_) | Op::Forall(_) | Op::Parallel(_) => self.counted_loop(op),
+            Op::AffineFor(x) => {
+                self.divisors(&x.lower, &x.lower_operands);
+                self.divisors(&x.upper, &x.upper_operands);
+                self.counted_loop(op);
+            }
+            Op::AffineParallel(x) => {
+                x.lower.iter().for_each(|map| self.divisors(map, &x.lower_operands));
+                x.upper.iter().for_each(|map| self.divisors(map, &x.upper_operands));
+                self.counted_loop(op);
+            }
+            Op::AffineIf(x) => self.divisors(&x.set.constraints, &x.operands),
+            Op::AffineApply(x) => self.divisors(&x.map, &x.operands),
+            Op::AffineMin(x) => self.divisors(&x.map, &x.operands),
+            Op::AffineMax(x) => self.divisors(&x.map, &x.operands),
+            Op::AffineDelinearize(x) => self.basis(op, &x.basis),
+
+            Op::MemRefLoad(x) => self.element(x.memref, &x.indices),
+            Op::MemRefStore(x) => self.element(x.memref, &x.indices),
+            Op::AtomicRmw(x) => self.element(x.memref, &x.indices),
+            Op::TensorExtract(x) => self.element(x.source, &x.indices),
+            Op::TensorInsert(x) => self.element(x.dest, &x.indices),
+            Op::AffineLoad(x) => self.affine_access(x.memref, &x.map, &x.operands, None),
+            Op::AffineStore(x) => self.affine_access(x.memref, &x.map, &x.operands, None),
+            Op::AffineVectorLoad(x) => {
+                self.affine_access(x.memref, &x.map, &x.operands, Some(self.rw.result(op)))
+            }
+            Op::AffineVectorStore(x) => {
+                self.affine_access(x.memref, &x.map, &x.operands, Some(x.value))
+            }
+            Op::VectorLoad(x) => self.contiguous(x.base, &x.indices, self.rw.result(op), None),
+            Op::VectorStore(x) => self.contiguous(x.base, &x.indices, x.value, None),
+            Op::MaskedLoad(x) => self.contiguous(x.base, &x.indices, x.mask, Some(x.mask)),
+            Op::MaskedStore(x) => self.contiguous(x.base, &x.indices, x.mask, Some(x.mask)),
+            Op::ExpandLoad(x) => self.packed_lanes(x.base, &x.indices, x.mask),
+            Op::CompressStore(x) => self.packed_lanes(x.base, &x.indices, x.mask),
+            Op::VectorGather(x) => self.scattered(x.base, &x.indices, x.offsets, x.mask),
+            Op::VectorScatter(x) => self.scattered(x.base, &x.indices, x.offsets, x.mask),
+            Op::TransferRead(x) => self.transfer(
+                x.source,
+                &x.indices,
+                self.rw.result(op),
+                (&x.map, &x.in_bounds),
+                x.mask,
+            ),
+            Op::TransferWrite(x) => {
+                self.transfer(x.dest, &x.indices, x.vector, (&x.map, &x.in_bounds), x.mask)
+            }
+
+            Op::Structured(x) => self.structured(x),
+            Op::Softmax(x) => self.same_shape(x.input, x.output),
+            Op::Pack(x) => self.pack(x),
+            Op::Unpack(x) => self.unpack(x),
+            fields => self.shape_rules(op, fields),
+        }
+    }
+
+    fn shape_rules(&mut self, op: OpId, fields: &Op) {
+        match fields {
+            Op::Func(_) => self.learn_arguments(op),
+            Op::Alloc(x) => self.allocation(op, &x.sizes),
+            Op::Alloca(x) => self.allocation(op, &x.sizes),
+            Op::Realloc(x) => self.allocation(op, x.size.as_slice()),
+            Op::Empty(x) => self.allocation(op, &x.sizes),
+            Op::TensorSplat(x) => self.allocation(op, &x.sizes),
+            Op::Generate(x) => self.allocation(op, &x.sizes),
+            Op::AllocTensor(x) if x.copy.is_none() => self.allocation(op, &x.sizes),
+            Op::MemRefDim(x) => self.dimension(x.source, x.index),
+            Op::TensorDim(x) => self.dimension(x.source, x.index),
+            Op::MemRefCopy(x) => self.same_shape(x.source, x.dest),
+            Op::MaterializeInDestination(x) => self.same_shape(x.source, x.dest),
+            Op::MemRefCast(_) | Op::TensorCast(_) | Op::TensorBitcast(_) => self.cast(op),
+            Op::ToTensor(_) | Op::ToBuffer(_) | Op::BufferizationClone(_) => self.fresh_copy(op),
+            Op::SubView(x) => self.subview(op, x),
+            Op::ExtractSlice(x) => self.slice(x.source, &x.slice),
+            Op::InsertSlice(x) => self.insertion(x.source, x.dest, &x.slice),
+            Op::ParallelInsertSlice(x) => self.insertion(x.source, x.dest, &x.slice),
+            Op::MemRefCollapseShape(x) => self.collapse(op, x),
+            Op::MemRefExpandShape(x) => self.expansion(op, x.source, &x.shape, &x.groups),
+            Op::TensorExpandShape(x) => self.expansion(op, x.source, &x.shape, &x.groups),
+            Op::MemRefReshape(x) => self.reshape(op, x.source, x.shape),
+            Op::TensorReshape(x) => self.reshape(op, x.source, x.shape),
+            Op::ReinterpretCast(x) => self.reinterpretation(op, x),
+            Op::View(x) => self.view_of_bytes(op, x),
+            Op::ExtractStridedMetadata(x) => self.base_buffer(op, x.source),
+            Op::AssumeAlignment(x) => self.alignment(x),
+            Op::Pad(x) => self.pad(op, x),
+            Op::Concat(x) => self.concat(op, x),
+            Op::TensorGather(x) => self.windows(x.source, x.indices, &x.dims, self.rw.result(op)),
+            Op::TensorScatter(x) => self.windows(x.dest, x.indices, &x.dims, x.source),
+            _ => {}
+        }
+    }
+
+    /// The rewriter, building before the op that is being guarded.
+    fn here(&mut self) -> &mut Rewriter<'r> {
+        self.rw.before(self.at).set_span(self.span);
+        self.rw
+    }
+
+    fn of(&mut self, index: impl Into<Mixed>) -> Linear {
+        self.indices.of(self.rw, index)
+    }
+
+    fn all_of(&mut self, indices: &[impl Into<Mixed> + Copy]) -> Forms {
+        indices.iter().map(|&index| self.of(index)).collect()
+    }
+
+    fn size(&mut self, shaped: Value, dim: usize) -> Linear {
+        self.indices.size(self.rw, shaped, dim)
+    }
+
+    fn sizes(&mut self, shaped: Value) -> Forms {
+        (0..self.rw.ty(shaped).rank()).map(|dim| self.size(shaped, dim)).collect()
+    }
+
+    fn build(&mut self, form: &Linear) -> Value {
+        self.here();
+        let built = self.indices.build(self.rw, form);
+        self.rw.index(built)
+    }
+
+    /// Equal to the product modulo 2^64.
+    fn product<'f>(&mut self, factors: impl IntoIterator<Item = &'f Linear>) -> Linear {
+        factors.into_iter().fold(Linear::from(1), |product, factor| {
+            match (product.as_constant(), factor.as_constant()) {
+                (Some(by), _) => factor * by,
+                (_, Some(by)) => product * by,
+                _ => {
+                    let (a, b) = (self.build(&product), self.build(factor));
+                    let product = self.rw.mul(a, b);
+                    self.indices.wrapped(self.rw, product)
+                }
+            }
+        })
+    }
+}
+
+/// Sorts out the commonest ops that need nothing.
+fn may_fail(op: &Op) -> bool {
+    !matches!(op, Op::Constant(_) | Op::Global(_) | Op::Call(_)) && !op.definition().is_terminator()
 }

@@ -1,0 +1,103 @@
+//! What a program's text must not get by spelling it, and which memrefs it may write.
+
+use veclift_ir::dialect::{IntPredicate, arith::ArithOp, func, memref, veclift, vector};
+use veclift_ir::*;
+
+use super::Guard;
+use crate::analysis::{Origin, root_of};
+
+/// Removes the claims that later passes believe. Says whether the program can make a memref that
+/// must not be written. It needs no such care for its arguments, which the caller checks.
+pub(super) fn remove_privileges(rw: &mut Rewriter, root: OpId) -> bool {
+    let mut has_constants = root != rw.root();
+    for op in std::iter::once(root).chain(rw.nested(root)) {
+        match rw.op(op) {
+            Op::Global(global) => has_constants |= global.constant,
+            Op::ToBuffer(_) => has_constants = true,
+            Op::Func(function) => {
+                has_constants |= rw.entry_block(op, 0).is_none()
+                    && function.ty.results.iter().any(Type::is_memref);
+                if (0..function.ty.inputs.len()).any(|argument| function.is_exclusive(argument)) {
+                    rw.update(op, |function: &mut func::Func| {
+                        for attributes in &mut function.argument_attributes {
+                            attributes.remove(func::Func::EXCLUSIVE);
+                        }
+                    });
+                }
+            }
+            Op::ResultBuffer(result) => {
+                let fresh = memref::Alloc { sizes: result.sizes.clone(), symbols: Values::new() };
+                rw.update_op(op, |op| *op = fresh.into());
+            }
+            Op::Poison(_) => settle_poison(rw, op),
+            _ => {}
+        }
+    }
+    has_constants
+}
+
+/// Gives a poison integer one value, so that a check and the access that it covers see the same.
+fn settle_poison(rw: &mut Rewriter, op: OpId) {
+    let (value, ty) = (rw.result(op), rw.ty(rw.result(op)).clone());
+    let is_padding = |user| {
+        rw.get::<vector::TransferRead>(user)
+            .is_some_and(|read| !read.indices.contains(&value) && read.mask != Some(value))
+    };
+    if let Some(scalar) = ty.scalar().filter(|scalar| scalar.is_integer())
+        && (ty.is_scalar() || ty.is_vector())
+        && !rw.users(value).all(is_padding)
+    {
+        let zero = rw.before(op).splat(&ty, Number::zero(scalar));
+        rw.replace(op, &[zero]);
+    }
+}
+
+impl Guard<'_, '_> {
+    /// Requires that the memrefs which `op` writes are not constants or shared views.
+    pub(super) fn writes(&mut self, op: OpId) {
+        if !self.has_constants {
+            return;
+        }
+        let mut written = Values::new();
+        self.rw.op(op).definition().effects(&mut |effect| match effect {
+            Effect::Write(value) if self.rw.ty(value).is_memref() => written.push(value),
+            _ => {}
+        });
+        for memref in written {
+            let is_writable = |origin: &Origin| {
+                matches!(origin, Origin::Local(_) | Origin::Global { constant: false, .. })
+            };
+            if !self.aliases.origins(self.rw, memref).iter().all(is_writable) {
+                self.writable(root_of(self.rw, memref));
+            }
+        }
+    }
+
+    fn writable(&mut self, root: Value) {
+        let flag = self.writable_flag(root);
+        let flag = self.of(flag);
+        if self.indices.proves(self.rw, self.at, &(&flag - 1)) {
+            return;
+        }
+        let message = format_args!("cannot write to a constant or to a shared view");
+        let after =
+            self.check(&[&flag], message, |rw, v| rw.compare_indices(IntPredicate::Sgt, v[0], 0));
+        self.learn(after, [&flag, &flag], [&flag - 1]);
+    }
+
+    /// An index that is 1 if `root` may be written, made once and as early as possible.
+    fn writable_flag(&mut self, root: Value) -> Value {
+        if let Some(&flag) = self.writable_flags.get(&root) {
+            return flag;
+        }
+        match self.rw.def(root) {
+            Def::Result(op, _) => self.rw.after(op),
+            Def::Argument(block, _) => self.rw.at_start(block),
+        };
+        self.rw.set_span(self.span);
+        let facts = self.rw.create(veclift::Root { source: root }, &[Type::INDEX, Type::I1]);
+        let flag = self.rw.cast(ArithOp::IndexCastUI, self.rw.results(facts)[1], Scalar::Index);
+        self.writable_flags.insert(root, flag);
+        flag
+    }
+}
