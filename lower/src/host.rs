@@ -39,6 +39,10 @@ fn detect() -> Target {
     // The wide emitter knows only the System V calling convention.
     let vector_bytes = if has_fma && !cfg!(windows) { 32 } else { 16 };
     let mut target = Target { vector_bytes, has_fma, ..Target::AVX2 };
+    if !has_sse4 {
+        // So old a processor may answer a leaf that it lacks with the contents of another.
+        return target;
+    }
     let sizes = [&mut target.l1_bytes, &mut target.l2_bytes, &mut target.l3_bytes];
     sizes.into_iter().zip(cache_sizes()).filter(|(_, found)| *found > 0).for_each(|(a, b)| *a = b);
     target
@@ -49,15 +53,11 @@ fn detect() -> Target {
 #[cfg(target_arch = "x86_64")]
 fn cache_sizes() -> [usize; 3] {
     use std::arch::x86_64::__cpuid_count as cpuid;
-    // AMD describes its caches in two extended leaves; Intel leaves the first of them zero.
-    let l1 = cpuid(0x8000_0005, 0).ecx as usize >> 24;
-    if l1 > 0 {
-        let outer = cpuid(0x8000_0006, 0);
-        return [l1 << 10, (outer.ecx as usize >> 16) << 10, (outer.edx as usize >> 18) << 19];
-    }
     const INSTRUCTIONS: u32 = 2;
+    // Intel and AMD describe caches alike, but in different leaves.
+    let leaf = if cpuid(4, 0).eax != 0 { 4 } else { 0x8000_001D };
     let mut sizes = [0; 3];
-    let caches = (0..4).map(|index| cpuid(4, index)).take_while(|cache| cache.eax & 31 != 0);
+    let caches = (0..4).map(|index| cpuid(leaf, index)).take_while(|cache| cache.eax & 31 != 0);
     for cache in caches.filter(|cache| cache.eax & 31 != INSTRUCTIONS) {
         let ways_partitions_line_sets =
             [cache.ebx >> 22, cache.ebx >> 12 & 0x3FF, cache.ebx & 0xFFF, cache.ecx];
