@@ -32,6 +32,7 @@
 
 #![deny(missing_docs, unsafe_code)]
 
+mod builder;
 mod cache;
 mod error;
 mod jit;
@@ -42,6 +43,7 @@ mod program;
 mod report;
 mod source;
 
+pub use builder::{Dim, Expr, Function, IntoExpr, Loops, Reduction, Value, Window};
 pub use cache::Cache;
 pub use error::{Error, ErrorKind, Result};
 pub use jit::{Backend, Jit};
