@@ -25,6 +25,8 @@ pub struct Target {
     pub l3_bytes: usize,
     /// How many threads a call may use. Results never depend on it.
     pub threads: usize,
+    /// The least work, in cycles, that is worth handing to another thread.
+    pub task_cycles: usize,
 }
 
 impl Target {
@@ -39,6 +41,7 @@ impl Target {
         l2_bytes: 512 << 10,
         l3_bytes: 16 << 20,
         threads: 1,
+        task_cycles: 30_000,
     };
 
     /// A fixed AArch64 machine.

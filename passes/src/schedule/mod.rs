@@ -11,6 +11,8 @@ mod layouts;
 mod rows;
 mod streaming;
 mod strips;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 use rustc_hash::FxHashMap;
@@ -93,7 +95,7 @@ fn build_kernel(rw: &mut Rewriter, kernel: &Kernel, context: Context) {
             Some(plan) => plan.build(rw, &nest, context),
             None => {
                 choice.remark(rw, &nest);
-                streaming::build(rw, nest, &choice, context.target, context.target.threads);
+                streaming::build(rw, nest, &choice, context.target);
             }
         }
         Values::new()

@@ -127,7 +127,7 @@ impl<'a> Group<'a> {
             nests.iter().zip(&choices).map(|(nest, choice)| points(nest) * choice.cycles).sum();
         let largest =
             nests.iter().max_by(|a, b| points(a).total_cmp(&points(b))).expect("a kernel");
-        let tasks = threads::task_count(rw, largest, cycles / points(largest), target.threads);
+        let tasks = threads::task_count(rw, largest, cycles / points(largest), target);
 
         let depth = self.row_loops[0].len();
         let granule = |level| if level + 1 == depth { block } else { 1 };

@@ -10,8 +10,8 @@ use crate::linalg::vectorize::{self, State, Tiling, block_extent, repeat};
 /// How many rows a reduction down the columns reads side by side: hardware follows that many streams.
 const STREAMS: i64 = 8;
 
-pub fn build(rw: &mut Rewriter, nest: Nest, choice: &Choice, target: &Target, threads: usize) {
-    let tiling = &choice.tiling;
+pub fn build(rw: &mut Rewriter, nest: Nest, choice: &Choice, target: &Target) {
+    let (tiling, threads) = (&choice.tiling, target.threads);
     let width =
         |dim| tiling.strips.iter().find(|strip| strip.dim == dim).map_or(1, |strip| strip.width);
     let mut shareable = tiling.order.clone();
@@ -26,7 +26,7 @@ pub fn build(rw: &mut Rewriter, nest: Nest, choice: &Choice, target: &Target, th
     else {
         return build_part(rw, nest);
     };
-    let tasks = threads::task_count(rw, &nest, choice.cycles, threads);
+    let tasks = threads::task_count(rw, &nest, choice.cycles, target);
     threads::share(rw, nest.extents[dim], width(dim), tasks, |rw, start, extent| {
         let part = nest.window(rw, dim, start, extent);
         build_part(rw, part);
@@ -37,7 +37,7 @@ pub fn build(rw: &mut Rewriter, nest: Nest, choice: &Choice, target: &Target, th
 pub fn build_serial(rw: &mut Rewriter, mut nest: Nest, target: &Target) {
     nest.drop_unit_loops();
     let choice = super::strips::choose(rw, &nest, target);
-    build(rw, nest, &choice, target, 1);
+    build(rw, nest, &choice, &Target { threads: 1, ..target.clone() });
 }
 
 /// The outermost reduction loop, if it runs down the columns of a large input. Finishing one tile

@@ -1,20 +1,18 @@
 //! Shares a loop's steps among threads. Each point is computed as it would be on one thread.
 
-use veclift_ir::{Mixed, Rewriter};
+use veclift_ir::{Mixed, Rewriter, Target};
 
 use crate::linalg::nest::Nest;
 use crate::linalg::vectorize::block_extent;
 
-/// Handing work to another thread costs about a tenth of this many cycles.
-const CYCLES_PER_TASK: f32 = 30_000.0;
-
-/// How many tasks, from 1 to `threads`, a nest is worth if a point takes `cycles`.
-pub fn task_count(rw: &mut Rewriter, nest: &Nest, cycles: f32, threads: usize) -> Mixed {
+/// How many tasks, from 1 to the number of threads, a nest is worth if a point takes `cycles`.
+pub fn task_count(rw: &mut Rewriter, nest: &Nest, cycles: f32, target: &Target) -> Mixed {
+    let threads = target.threads;
     if threads == 1 {
         return 1.into();
     }
     let points = nest.extents.iter().fold(1.into(), |points, &extent| rw.mul(points, extent));
-    let worth = rw.div(points, (CYCLES_PER_TASK / cycles) as i64 + 1);
+    let worth = rw.div(points, ((target.task_cycles as f32 / cycles) as i64).max(1));
     let worth = rw.max(worth, 1);
     rw.min(worth, threads as i64)
 }

@@ -47,7 +47,7 @@ impl Blocks {
         let mut row_blocks =
             if is_deep { at_least_one(rw, rows, MOST_ROWS.into()) } else { 1.into() };
 
-        let tasks = threads::task_count(rw, nest, plan.cycles, target.threads);
+        let tasks = threads::task_count(rw, nest, plan.cycles, target);
         let is_parallel = tasks != Mixed::Static(1);
         let batch_suffices = product(rw, nest, &plan.batch).in_type() >= 4 * target.threads as i64;
         if is_parallel && !batch_suffices {
