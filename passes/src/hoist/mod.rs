@@ -1,12 +1,151 @@
 //! Moves accesses and invariant ops out of loops.
+//!
+//! ```text
+//! scf.for %k {                          %first = transfer_read %c[%i]
+//!   %acc = transfer_read %c[%i]         %last = scf.for %k iter_args(%acc = %first) {
+//!   %sum = addf %acc, %x          =>      %sum = addf %acc, %x
+//!   transfer_write %sum, %c[%i]           scf.yield %sum
+//! }                                     }
+//!                                       transfer_write %last, %c[%i]
+//! ```
+//!
+//! Loops are taken from the inside out. Each is [planned](plan) without changing anything, and the
+//! plan is then [applied](apply) without failing. The accesses of a loop are kept in a search tree,
+//! so a loop of n ops costs n log n. `docs/hoisting.md` lists the conditions.
 
-use veclift_ir::{OpId, Rewriter};
+mod access;
+mod apply;
+mod chain;
+mod conflicts;
+mod forward;
+mod padding;
+mod plan;
+mod promote;
+mod refusal;
+mod sequential;
+mod speculation;
 
-/// Hoists out of every loop in `root`, and out of `root` itself if it is a loop.
-pub fn hoist(_rw: &mut Rewriter, _root: OpId) {}
+use veclift_ir::dialect::vector;
+use veclift_ir::{Cursor, Module, Op, OpId, Remark, Rewriter};
+
+use crate::analysis::Memory;
+use access::Places;
+use plan::Scope;
+use sequential::Sequential;
+
+const PASS: &str = "hoist";
+
+/// Slices come out of a loop one level at a time, each in a round of its own.
+const MAX_ROUNDS: usize = 6;
+
+/// What the passes here have found out so far.
+#[derive(Default)]
+struct Context {
+    memory: Memory,
+    places: Places,
+}
+
+/// Hoists out of every loop in `root`, and out of `root` itself if it is a loop. Before and after,
+/// it removes the accesses that [`forward`] does.
+pub fn hoist(rw: &mut Rewriter, root: OpId) {
+    let found = Found::in_op(rw, root);
+    for mask in found.masked_transfers {
+        crate::expand::unmask(rw, mask);
+    }
+    for buffer in found.buffers {
+        promote::promote(rw, buffer);
+    }
+    let mut context = Context::default();
+    for target in found.loops {
+        hoist_from(rw, &mut context, target, Scope::Everything);
+    }
+    forward::forward_in(rw, &mut context, root);
+}
 
 /// Like [`hoist`], but moves only invariant pure ops.
-pub fn hoist_invariants(_rw: &mut Rewriter, _root: OpId) {}
+pub fn hoist_invariants(rw: &mut Rewriter, root: OpId) {
+    let mut context = Context::default();
+    for target in Found::in_op(rw, root).loops {
+        hoist_from(rw, &mut context, target, Scope::PureOps);
+    }
+}
 
 /// Forwards writes to later reads, and removes writes that nothing reads.
-pub fn forward(_rw: &mut Rewriter, _root: OpId) {}
+pub fn forward(rw: &mut Rewriter, root: OpId) {
+    let found = Found::in_op(rw, root);
+    for mask in found.masked_transfers {
+        crate::expand::unmask(rw, mask);
+    }
+    forward::forward_in(rw, &mut Context::default(), root);
+}
+
+fn hoist_from(rw: &mut Rewriter, context: &mut Context, mut target: Sequential, scope: Scope) {
+    for round in 1..=MAX_ROUNDS {
+        move_speculatable_ops(rw, target);
+        // The guard of an inner loop is in the way of all that was hoisted out of that.
+        while scope == Scope::Everything && target.unswitch(rw) {
+            move_speculatable_ops(rw, target);
+        }
+        let (plan, refusals) = plan::plan(rw, context, target, scope);
+        let may_uncover_more = !plan.is_empty() && (plan.moves_slices(rw) || target.has_branch(rw));
+        apply::apply(rw, &mut target, plan);
+        if !may_uncover_more || round == MAX_ROUNDS {
+            return refusals.iter().for_each(|refusal| rw.remark(|| refusal.remark(rw, target.op)));
+        }
+    }
+}
+
+/// Moves the invariant ops that need no plan, since they may run anywhere.
+fn move_speculatable_ops(rw: &mut Rewriter, target: Sequential) {
+    let mut next = rw.first_op(rw.body(target.op));
+    while let Some(op) = next {
+        next = rw.next(op);
+        if let Op::TensorDim(_) = rw.op(op) {
+            chain::take_size_from_init(rw, target, op);
+        }
+        let invariant = rw.operands(op).iter().all(|&value| !target.defines(rw, value));
+        if invariant && speculation::runs_anywhere(rw, op) {
+            rw.move_to(op, Cursor::Before(target.op));
+            remark_move(rw, op, target.op);
+        }
+    }
+}
+
+fn remark_move(rw: &Rewriter, op: OpId, from: OpId) {
+    // Of generated code, which has the span of its loop, only the accesses are worth a line.
+    let is_written =
+        rw.span(op) != rw.span(from) && !matches!(rw.op(op), Op::Constant(_) | Op::Check(_));
+    if is_written || access::Access::of(rw, op).is_some() {
+        rw.remark(|| {
+            let message = format!("moved this {} before the loop", rw.op(op).name());
+            Remark::applied(PASS, rw.span(op), message).note(rw.span(from), "out of this loop")
+        });
+    }
+}
+
+/// The ops at which the passes start.
+#[derive(Default)]
+struct Found {
+    /// Each after those that it holds.
+    loops: Vec<Sequential>,
+    buffers: Vec<OpId>,
+    masked_transfers: Vec<OpId>,
+}
+
+impl Found {
+    fn in_op(module: &Module, root: OpId) -> Self {
+        let mut found = Self::default();
+        let mut visit = |op| match module.op(op) {
+            Op::For(_) | Op::AffineFor(_) => found.loops.push(Sequential::new(op)),
+            Op::Alloca(_) | Op::Alloc(_) => found.buffers.push(op),
+            Op::TransferRead(_) | Op::TransferWrite(_) => {
+                let mask = module.parent(op).filter(|&parent| module.is::<vector::Mask>(parent));
+                found.masked_transfers.extend(mask.filter(|&mask| mask != root));
+            }
+            _ => {}
+        };
+        module.walk_inner_first(root, &mut visit);
+        visit(root);
+        found
+    }
+}
