@@ -20,7 +20,7 @@ use veclift_ir::dialect::builtin::ModuleOp;
 use veclift_ir::dialect::func::{Call, Func};
 use veclift_ir::*;
 
-pub use sugar::{LoweredPack, LoweredUnpack, expand_sugar, lower_pack, lower_unpack};
+pub use sugar::{LoweredPack, LoweredUnpack, expand_op, expand_sugar, lower_pack, lower_unpack};
 
 /// Replaces every tensor in `scope` with a buffer.
 ///

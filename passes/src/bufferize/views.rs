@@ -91,7 +91,10 @@ pub fn collapse(rw: &mut Rewriter, source: Value, groups: Vec<Group>, shape: &[i
     let merged = match strides.filter(|_| !is_plain(rw, source)) {
         Some(strides) => {
             let sizes = build::collapsed_shape(&sizes, &groups);
-            let ty = strided_type(rw, source, &sizes, Strided { strides, ..layout });
+            let ty = match (&sizes[..], layout.offset) {
+                ([], 0) => rw.ty(source).with_shape(&[]),
+                _ => strided_type(rw, source, &sizes, Strided { strides, ..layout }),
+            };
             rw.value(memref::CollapseShape { source, groups }, ty)
         }
         None => {

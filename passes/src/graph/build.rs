@@ -1,6 +1,7 @@
 //! Shorthands for building on tensors.
 
 use smallvec::SmallVec;
+pub use veclift_ir::dialect::cast_to;
 use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::dialect::{Group, IteratorKind, memref, tensor};
 use veclift_ir::*;
@@ -48,15 +49,6 @@ pub fn empty_of(rw: &mut Rewriter, ty: &Type, sizes: &[Mixed]) -> Value {
 pub fn empty_like(rw: &mut Rewriter, tensor: Value) -> Value {
     let (ty, sizes) = (rw.ty(tensor).clone(), sizes_of(rw, tensor));
     empty_of(rw, &ty, &sizes)
-}
-
-/// A tensor or a memref under another type.
-pub fn cast_to(rw: &mut Rewriter, source: Value, ty: &Type) -> Value {
-    match ty {
-        _ if rw.ty(source) == ty => source,
-        _ if ty.is_tensor() => rw.value(tensor::Cast { source }, ty.clone()),
-        _ => rw.value(memref::Cast { source }, ty.clone()),
-    }
 }
 
 /// The shape that merging each group of dimensions gives.

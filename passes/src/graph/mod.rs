@@ -1,11 +1,116 @@
 //! Optimisation of the graph of structured ops on tensors.
+//!
+//! Exporters write one op for each step of a formula, with shapes computed at run time and a
+//! reshape, a transposition or a broadcast between any two steps. This pass leaves what the
+//! schedule does best: contractions that read their operands where they lie, each followed by one
+//! elementwise op, and short chains over the same rows.
+//!
+//! It works on one block at a time, in a fixed number of sweeps.
 
 pub(crate) mod build;
+mod checks;
+mod constants;
+mod edit;
+mod fuse;
+mod invariants;
+mod loops;
+mod operands;
+mod order;
 pub(crate) mod query;
+mod shapes;
 
-use veclift_ir::{OpId, Rewriter};
+use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::*;
 
-use crate::Options;
+use crate::{Options, simplify};
+
+/// Drops an op's loops of extent 1, and says whether it did.
+pub fn drop_unit_loops(rw: &mut Rewriter, op: OpId) -> bool {
+    is_on_tensors(rw, op) && loops::drop_units(rw.before(op), op)
+}
+
+/// Drops the operands and results that an op does not need, and says whether anything changed.
+pub fn simplify_operands(rw: &mut Rewriter, op: OpId) -> bool {
+    is_on_tensors(rw, op) && operands::simplify(rw.before(op), op)
+}
+
+/// The most times that reshapes are pushed down and then up the graph.
+const RESHAPE_ROUNDS: usize = 4;
 
 /// Reasons about shapes, cleans up after exporters, and fuses.
-pub fn run(_rw: &mut Rewriter, _scope: OpId, _options: &Options) {}
+pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
+    if !options.fuse {
+        return;
+    }
+    let mut blocks = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
+    rw.walk(scope, &mut |op| blocks.extend(rw.block_of(op).filter(|_| is_on_tensors(rw, op))));
+    for block in blocks {
+        if rw.owner(block).is_some_and(|owner| !rw.is_erased(owner)) {
+            optimize(rw, block, options);
+        }
+    }
+    if rw.any_nested(scope, &mut |op| is_on_tensors(rw, op)) {
+        simplify::simplify(rw, scope);
+    }
+}
+
+fn optimize(rw: &mut Rewriter, block: Block, options: &Options) {
+    if shapes::are_involved(rw, block) {
+        shapes::simplify(rw, block, shapes::Reshapes::Merge);
+        remove_dead_code(rw, block);
+        checks::move_up(rw, block);
+    }
+    sweep(rw, block, operands::simplify);
+    sweep(rw, block, loops::drop_units);
+    if shapes::are_involved(rw, block) {
+        for _ in 0..RESHAPE_ROUNDS {
+            shapes::simplify(rw, block, shapes::Reshapes::PushDown);
+            remove_dead_code(rw, block);
+            if !loops::push_expansions_up(rw, block) {
+                break;
+            }
+        }
+    }
+    if !options.strict_fp {
+        sweep(rw, block, order::add_bias_last);
+    }
+    constants::fold(rw, block);
+    fuse::run(rw, block);
+    sweep(rw, block, invariants::extract);
+    order::join_epilogues(rw, block);
+}
+
+/// Applies `change` to each structured op on tensors, building before it, and erases what dies.
+fn sweep(rw: &mut Rewriter, block: Block, mut change: impl FnMut(&mut Rewriter, OpId) -> bool) {
+    let mut changed = false;
+    for op in nodes(rw, block) {
+        changed |= !rw.is_erased(op) && change(rw.before(op), op);
+    }
+    if changed {
+        remove_dead_code(rw, block);
+    }
+}
+
+fn nodes(module: &Module, block: Block) -> Vec<OpId> {
+    module.ops(block).filter(|&op| is_on_tensors(module, op)).collect()
+}
+
+fn is_on_tensors(module: &Module, op: OpId) -> bool {
+    module.get::<Structured>(op).is_some_and(|fields| {
+        !fields.outputs.is_empty() && fields.operands().all(|(v, _)| !module.ty(v).is_memref())
+    })
+}
+
+fn remove_dead_code(rw: &mut Rewriter, block: Block) {
+    let mut next = rw.last_op(block);
+    while let Some(op) = next {
+        next = rw.previous(op);
+        if rw.is_dead(op) {
+            rw.erase(op);
+        }
+    }
+}
+
+fn remark(rw: &Rewriter, op: OpId, applied: bool, message: impl Fn() -> String) {
+    rw.remark(|| Remark { applied, ..Remark::applied("fuse", rw.span(op), message()) });
+}

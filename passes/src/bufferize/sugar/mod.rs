@@ -42,7 +42,8 @@ fn is_sugar(module: &Module, op: OpId) -> bool {
     }
 }
 
-fn expand_op(rw: &mut Rewriter, op: OpId) {
+/// Rewrites one op that is shorthand, building at the cursor.
+pub fn expand_op(rw: &mut Rewriter, op: OpId) {
     let expanded = match rw.op(op).clone() {
         Op::Arith(arith) => return elementwise(rw, op, arith),
         Op::TensorBitcast(cast) => {

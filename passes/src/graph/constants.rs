@@ -1,0 +1,157 @@
+//! Computes at compile time the elementwise ops whose inputs are all constant: a batch norm's
+//! reciprocal deviations, transposed or dequantized weights.
+
+use rustc_hash::FxHashMap;
+use veclift_ir::dialect::arith::ArithOp;
+use veclift_ir::dialect::func::Func;
+use veclift_ir::*;
+
+use super::query::*;
+use super::{remark, sweep};
+
+/// The most scalar operations spent on one block.
+const BUDGET: usize = 1 << 24;
+
+pub fn fold(rw: &mut Rewriter, block: Block) {
+    let function = rw.enclosing::<Func>(rw.terminator(block)).and_then(|op| rw.get::<Func>(op));
+    // A function without arguments has nothing to gain from a second call.
+    if function.is_none_or(|function| function.ty.inputs.is_empty()) {
+        return;
+    }
+    let mut budget = BUDGET;
+    sweep(rw, block, |rw, op| {
+        let Some(dense) = evaluate(rw, op, &mut budget) else { return false };
+        remark(rw, op, true, || "computed at compile time".into());
+        let (constant, inputs) = (rw.dense(dense), structured(rw, op).inputs.clone());
+        rw.replace(op, &[constant]);
+        for input in inputs {
+            rw.defining_op(input).into_iter().for_each(|input| rw.erase_if_dead(input));
+        }
+        true
+    });
+}
+
+fn evaluate(module: &Module, op: OpId, budget: &mut usize) -> Option<Dense> {
+    let (fields, ty) = (structured(module, op), module.ty(module.result(op)));
+    let constants = fields.inputs.iter().map(|&input| module.constant_dense(input));
+    let constants: Vec<&Dense> = constants.collect::<Option<_>>()?;
+    let (count, scalar) = (ty.element_count()?, ty.element().as_scalar()?);
+    let is_no_larger =
+        |dense: &&Dense| dense.as_splat().is_none() && dense.ty().element_count() >= Some(count);
+    let is_fit = constants.iter().any(is_no_larger)
+        && is_elementwise(module, op)
+        && !reads(module, op, constants.len())
+        && is_detached(module, op);
+    // A contraction reads its constants in any order, without a second copy.
+    let is_read_in_place =
+        || module.users(module.result(op)).all(|user| leads_to_contraction(module, user));
+    if !is_fit || rearranged_input(module, op).is_some() && is_read_in_place() {
+        return None;
+    }
+    let program = Program::new(module, op)?;
+    *budget = budget.checked_sub((count as usize).checked_mul(program.steps.len() + 1)?)?;
+    let loops = fields.output_maps()[0].inverse()?;
+    let addresses = (constants.iter().zip(&fields.maps))
+        .map(|(dense, map)| address(&map.after(&loops), dense.ty(), ty.shape()))
+        .collect::<Option<Vec<_>>>()?;
+
+    let (mut registers, mut point) = (program.registers.clone(), vec![0; ty.rank()]);
+    let mut is_defined = true;
+    let bytes = Bytes::build(count as usize * scalar.bytes(), |bytes| {
+        for slot in bytes.chunks_exact_mut(scalar.bytes()) {
+            for ((register, dense), strides) in registers.iter_mut().zip(&constants).zip(&addresses)
+            {
+                *register =
+                    dense.get(strides.iter().zip(&point).map(|(s, i)| s * i).sum::<i64>() as usize);
+            }
+            is_defined &= program.run(&mut registers).is_some();
+            slot.copy_from_slice(&registers[program.result].bits().to_le_bytes()[..slot.len()]);
+            advance(&mut point, ty.shape());
+        }
+    });
+    is_defined.then(|| Dense::new(ty.clone(), scalar, bytes))
+}
+
+fn leads_to_contraction(module: &Module, op: OpId) -> bool {
+    let is_passed_on = || module.users(module.result(op)).all(|user| is_contraction(module, user));
+    is_contraction(module, op) || rearranged_input(module, op).is_some() && is_passed_on()
+}
+
+/// The distance in a constant of type `ty` for one step along each of the `extents`.
+fn address(map: &AffineMap, ty: &Type, extents: &[i64]) -> Option<Shape> {
+    let mut strides = Shape::from_elem(0, extents.len());
+    let layout = Strided::row_major(ty.shape()).strides;
+    for ((dim, stride), &size) in
+        map.projected_permutation()?.into_iter().zip(layout).zip(ty.shape())
+    {
+        strides[dim] = (size == extents[dim]).then_some(stride)?;
+    }
+    ty.element().is_scalar().then_some(strides)
+}
+
+fn advance(point: &mut [i64], shape: &[i64]) {
+    for (index, &size) in point.iter_mut().zip(shape).rev() {
+        *index = (*index + 1) % size;
+        if *index != 0 {
+            break;
+        }
+    }
+}
+
+/// A body as steps over registers, of which the first hold the inputs' elements.
+struct Program {
+    registers: Vec<Number>,
+    steps: Vec<Step>,
+    result: usize,
+}
+
+struct Step {
+    op: ArithOp,
+    arguments: Vec<usize>,
+    result: usize,
+}
+
+impl Program {
+    fn new(module: &Module, op: OpId) -> Option<Self> {
+        let body = module.body(op);
+        let mut program = Self { registers: Vec::new(), steps: Vec::new(), result: 0 };
+        let mut known = FxHashMap::default();
+        let mut register = |registers: &mut Vec<Number>, value: Value| {
+            if let Some(&register) = known.get(&value) {
+                return Some(register);
+            }
+            let is_inner = module.defining_block(value) == Some(body);
+            let blank = module.ty(value).as_scalar().filter(|_| is_inner).map(Number::zero);
+            registers.push(module.constant(value).or(blank)?);
+            Some(*known.entry(value).or_insert(registers.len() - 1))
+        };
+        for &element in module.arguments(body) {
+            register(&mut program.registers, element)?;
+        }
+        for inner in module.ops(body) {
+            let values = module.operands(inner).iter().chain(module.results(inner));
+            let mut slots: Vec<_> = values
+                .map(|&value| register(&mut program.registers, value))
+                .collect::<Option<_>>()?;
+            match module.op(inner) {
+                Op::Constant(_) => {}
+                Op::LinalgYield(_) => program.result = slots.pop()?,
+                Op::Arith(arith) if module.results(inner).len() == 1 => {
+                    let result = slots.pop()?;
+                    program.steps.push(Step { op: arith.op, arguments: slots, result });
+                }
+                _ => return None,
+            }
+        }
+        Some(program)
+    }
+
+    fn run(&self, registers: &mut [Number]) -> Option<()> {
+        for step in &self.steps {
+            let arguments: smallvec::SmallVec<[Number; 3]> =
+                step.arguments.iter().map(|&at| registers[at]).collect();
+            registers[step.result] = eval::apply(step.op, &arguments, registers[step.result].ty())?;
+        }
+        Some(())
+    }
+}

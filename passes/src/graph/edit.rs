@@ -1,0 +1,94 @@
+//! Changes to a structured op that keep its identity.
+
+use veclift_ir::dialect::linalg::{Index, Structured};
+use veclift_ir::*;
+
+use super::query::structured;
+
+/// Changes the fields, after which the op is no longer the named one that it may have been.
+pub fn change(rw: &mut Rewriter, op: OpId, change: impl FnOnce(&mut Structured)) {
+    rw.update(op, |fields: &mut Structured| {
+        fields.named = None;
+        change(fields);
+    });
+}
+
+pub fn element(module: &Module, op: OpId, position: usize) -> Value {
+    module.arguments(module.body(op))[position]
+}
+
+/// The element that `op` reads from `input` through `map`, with a new input if there is none yet.
+pub fn read_input(rw: &mut Rewriter, op: OpId, input: Value, map: AffineMap) -> Value {
+    let end = structured(rw, op).inputs.len();
+    insert_input(rw, op, end, input, map)
+}
+
+/// Like [`read_input`], with a new input at `position`.
+pub fn insert_input(
+    rw: &mut Rewriter,
+    op: OpId,
+    position: usize,
+    input: Value,
+    map: AffineMap,
+) -> Value {
+    if !rw.ty(input).is_tensor() {
+        return input;
+    }
+    let fields = structured(rw, op);
+    let known =
+        fields.operands().take(fields.inputs.len()).position(|other| other == (input, &map));
+    if let Some(known) = known {
+        return element(rw, op, known);
+    }
+    change(rw, op, |fields| {
+        fields.inputs.insert(position, input);
+        fields.maps.insert(position, map);
+    });
+    rw.insert_argument(rw.body(op), position, rw.ty(input).element())
+}
+
+/// Removes an operand whose element and result have no use.
+pub fn remove_operand(rw: &mut Rewriter, op: OpId, position: usize) {
+    let (body, output) = (rw.body(op), position.checked_sub(structured(rw, op).inputs.len()));
+    rw.remove_argument(body, position);
+    change(rw, op, |fields| {
+        fields.maps.remove(position);
+        match output {
+            Some(output) => fields.outputs.remove(output),
+            None => fields.inputs.remove(position),
+        };
+    });
+    if let Some(output) = output {
+        rw.remove_result(op, output);
+    }
+}
+
+/// Whether every loop still has an operand to take its extent from, if the one at `position` goes
+/// and operands with the `added` maps come.
+pub fn keeps_extents(fields: &Structured, position: usize, added: &[AffineMap]) -> bool {
+    let others = || (fields.maps.iter().enumerate()).filter(|&(at, _)| at != position).map(|m| m.1);
+    (0..fields.loop_count())
+        .all(|dim| others().chain(added).any(|map| map.position_of(dim).is_some()))
+}
+
+/// The `linalg.index` ops that belong to `op`.
+pub fn index_ops(module: &Module, op: OpId) -> Vec<OpId> {
+    let mut found = module.nested_of::<Index>(op);
+    found.retain(|&index| module.enclosing::<Structured>(index) == Some(op));
+    found
+}
+
+/// Replaces each of the `linalg.index` ops with the result of `map` for its dimension.
+pub fn substitute_indices(rw: &mut Rewriter, indices: &[OpId], map: &AffineMap) {
+    for &op in indices {
+        let expr = &map.results()[rw.get::<Index>(op).expect("a linalg.index").dim];
+        let index = |dim| match expr.uses_dim(dim) {
+            true => rw.before(op).value(Index { dim }, Type::INDEX).into(),
+            false => Mixed::Static(0),
+        };
+        let point: Vec<Mixed> = (0..map.dims()).map(index).collect();
+        let position = rw.before(op).apply(expr, &point);
+        let position = rw.index(position);
+        rw.replace(op, &[position]);
+    }
+}
