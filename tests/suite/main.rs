@@ -1,0 +1,4 @@
+//! End-to-end tests through the public API.
+
+mod builder;
+mod calls;
