@@ -47,7 +47,7 @@ pub(crate) fn apply_first<T: OpStruct + Clone>(
 }
 
 /// `Some` if `condition` holds, so that `?` can leave a fold.
-pub(crate) fn require(condition: bool) -> Option<()> {
+pub fn require(condition: bool) -> Option<()> {
     condition.then_some(())
 }
 

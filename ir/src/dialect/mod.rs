@@ -21,6 +21,7 @@ mod shape_rules;
 mod shaped;
 mod sizes;
 
+pub use fold::require;
 pub use kinds::*;
 pub(crate) use renamed::RENAMED;
 pub use shaped::*;

@@ -7,14 +7,20 @@
 //! The folds themselves stand with their ops, in [`veclift_ir::Definition::simplify`].
 
 mod duplicates;
+mod sets;
+mod slices;
 mod worklist;
 
 use duplicates::Duplicates;
-use veclift_ir::{OpId, Rewriter};
+pub use sets::{PatternSet, apply_sets};
+use veclift_ir::{Op, OpId, Rewriter, limits};
 use worklist::Worklist;
 
 /// Rewrites one op, building before it, and says whether it did.
 pub type Pattern<'a> = &'a dyn Fn(&mut Rewriter, OpId) -> bool;
+
+/// A pattern without parameters. It gives `None` if it left all as it was.
+pub(crate) type Rule = fn(&mut Rewriter, OpId) -> Option<()>;
 
 /// Folds everything nested in `root`, merges duplicates and removes dead code.
 /// Like the other entry points, it says whether anything changed.
@@ -42,6 +48,31 @@ pub fn apply_patterns(rw: &mut Rewriter, root: OpId, patterns: &[Pattern]) -> bo
 /// An op's own folds, as a [`Pattern`].
 pub fn canonicalize(rw: &mut Rewriter, op: OpId) -> bool {
     rw.op(op).simplifier()(rw, op)
+}
+
+/// Applies rules that may unroll ops, for as long as the program is within its limit of size.
+pub(crate) fn apply_rules(
+    rw: &mut Rewriter,
+    root: OpId,
+    rules: &dyn Fn(&mut Rewriter, OpId) -> Option<()>,
+) -> bool {
+    let step =
+        |rw: &mut Rewriter, op| rw.op_count() < limits::MAX_UNROLLED_OPS && rules(rw, op).is_some();
+    apply_patterns(rw, root, &[&light_folds, &step])
+}
+
+/// The folds that tidy up after other patterns. They undo none, and keep loops and slices.
+fn light_folds(rw: &mut Rewriter, op: OpId) -> bool {
+    use Op::*;
+    let is_index = matches!(
+        rw.op(op),
+        Arith(_) | AffineApply(_) | AffineMin(_) | AffineMax(_) | TensorDim(_) | MemRefDim(_)
+    );
+    let is_lanes = matches!(
+        rw.op(op),
+        VectorExtract(_) | ExtractStridedSlice(_) | ShapeCast(_) | VectorTranspose(_)
+    );
+    (is_index || is_lanes) && canonicalize(rw, op)
 }
 
 fn run(rw: &mut Rewriter, root: OpId, step: &mut dyn FnMut(&mut Rewriter, OpId) -> bool) -> bool {

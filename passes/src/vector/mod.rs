@@ -1,1 +1,58 @@
-//! Rewrites of vector ops.
+//! Rewrites of vector ops that schedules and `opt` ask for by name.
+//!
+//! The default pipeline needs none of them: legalization takes every vector op at any rank. Each
+//! is a [`Rule`](crate::simplify::Rule) for one op, and `simplify::sets` groups them.
+
+pub(crate) mod combine;
+pub(crate) mod contract;
+pub(crate) mod rank;
+pub(crate) mod rearrange;
+pub(crate) mod reduce;
+mod transfer;
+pub(crate) mod transfers;
+pub(crate) mod unit_dims;
+mod unroll;
+
+use veclift_ir::dialect::vector::build;
+use veclift_ir::{OpId, Rewriter, Shape, Type, Value};
+
+pub use unroll::unroll;
+
+use crate::simplify::apply_rules;
+
+/// Lowers every `vector.contract` in `root` to outer products, and those to multiply-adds.
+pub fn lower_contractions(rw: &mut Rewriter, root: OpId) -> bool {
+    let rules = [contract::unmask, contract::to_outer_products, contract::outer_product_to_rows];
+    apply_rules(rw, root, &|rw, op| rules.iter().find_map(|rule| rule(rw, op)))
+}
+
+/// Lets `value` stand for the result of `op`.
+pub(crate) fn replace(rw: &mut Rewriter, op: OpId, value: Value) -> Option<()> {
+    rw.replace(op, &[value]);
+    Some(())
+}
+
+fn result_type(rw: &Rewriter, op: OpId) -> Type {
+    rw.ty(rw.result(op)).clone()
+}
+
+fn shape_of(rw: &Rewriter, value: Value) -> Shape {
+    rw.ty(value).shape().into()
+}
+
+/// A vector of type `ty` whose parts along the first dimension `row` builds.
+fn stack(rw: &mut Rewriter, ty: &Type, mut row: impl FnMut(&mut Rewriter, i64) -> Value) -> Value {
+    let start = build::poison(rw, ty);
+    (0..ty.shape()[0]).fold(start, |stacked, index| {
+        let row = row(rw, index);
+        build::insert(rw, row, stacked, &[index])
+    })
+}
+
+/// Transposes `vector` so that its dimension `from` becomes `to`, and the others keep their order.
+fn move_dim(rw: &mut Rewriter, vector: Value, from: usize, to: usize) -> Value {
+    let mut permutation: Shape = (0..rw.ty(vector).rank() as i64).collect();
+    let moved = permutation.remove(from);
+    permutation.insert(to, moved);
+    build::transpose(rw, vector, &permutation)
+}

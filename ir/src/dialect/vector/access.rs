@@ -1,6 +1,6 @@
 //! Contiguous loads and stores.
 
-use super::{rules, uniform_mask};
+use super::*;
 use crate::dialect::prelude::*;
 
 op_struct! {
@@ -106,8 +106,7 @@ impl Definition for MaskedStore {
 
 impl MaskedStore {
     fn with_uniform_mask(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
-        let Self { base, indices, mask, value } = self.clone();
-        unmasked_store(rw, op, mask, Store { value, base, indices })
+        unmasked_store(rw, op, self.base, &self.indices, self.mask, self.value)
     }
 }
 
@@ -168,8 +167,7 @@ impl Definition for CompressStore {
 impl CompressStore {
     fn with_uniform_mask(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
         require(rw.ty(self.value).rank() == 1)?;
-        let Self { base, indices, mask, value } = self.clone();
-        unmasked_store(rw, op, mask, Store { value, base, indices })
+        unmasked_store(rw, op, self.base, &self.indices, self.mask, self.value)
     }
 }
 
@@ -203,7 +201,7 @@ impl Definition for TypeCast {
     }
 }
 
-/// Whether `vector.load` and `vector.store` can move a `vector` at any place of a memref of scalars.
+/// Whether `vector.load` and `vector.store` can move a `vector` of this memref's scalars.
 pub fn is_contiguous_access(base: &Type, vector: &Type) -> bool {
     let is_dense = || base.strided().is_some_and(|layout| layout.strides.last() == Some(&1));
     base.is_memref()
@@ -236,22 +234,24 @@ fn verify_masked(v: &Verifier, base: Value, at: &[Value], mask: Value, lanes: Va
 fn unmasked_load(
     rw: &mut Rewriter,
     base: Value,
-    indices: &[Value],
+    at: &[Value],
     mask: Value,
     pass_thru: Value,
 ) -> Option<Value> {
-    if !uniform_mask(rw, mask)? {
-        return Some(pass_thru);
-    }
-    let ty = rw.ty(pass_thru).clone();
-    require(is_contiguous_access(rw.ty(base), &ty))?;
-    Some(rw.value(Load { base, indices: indices.into() }, ty))
+    let is_full = uniform_mask(rw, mask)?;
+    Some(if is_full { build::load_lanes(rw, base, at, None, pass_thru) } else { pass_thru })
 }
 
-fn unmasked_store(rw: &mut Rewriter, op: OpId, mask: Value, store: Store) -> Option<()> {
+fn unmasked_store(
+    rw: &mut Rewriter,
+    op: OpId,
+    base: Value,
+    at: &[Value],
+    mask: Value,
+    value: Value,
+) -> Option<()> {
     if !uniform_mask(rw, mask)? {
         return replace(rw, op, &[]);
     }
-    require(is_contiguous_access(rw.ty(store.base), rw.ty(store.value)))?;
-    set_fields(rw, op, store)
+    set_fields(rw, op, TransferWrite::of_lanes(rw, base, at, None, value))
 }

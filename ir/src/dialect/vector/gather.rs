@@ -37,8 +37,7 @@ impl Gather {
 
     fn of_consecutive(&self, rw: &mut Rewriter, ty: &Type) -> Option<Value> {
         require(is_consecutive(rw, self.base, self.offsets, ty))?;
-        let Self { base, indices, mask, pass_thru, .. } = self.clone();
-        Some(rw.value(MaskedLoad { base, indices, mask, pass_thru }, ty.clone()))
+        Some(build::load_lanes(rw, self.base, &self.indices, Some(self.mask), self.pass_thru))
     }
 }
 
@@ -76,8 +75,11 @@ impl Scatter {
 
     fn of_consecutive(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
         require(is_consecutive(rw, self.base, self.offsets, rw.ty(self.value)))?;
-        let Self { base, indices, mask, value, .. } = self.clone();
-        set_fields(rw, op, MaskedStore { base, indices, mask, value })
+        set_fields(
+            rw,
+            op,
+            TransferWrite::of_lanes(rw, self.base, &self.indices, Some(self.mask), self.value),
+        )
     }
 }
 
@@ -100,11 +102,12 @@ fn verify_lanes(
     rules::same_element(v, base, v.ty(lanes))
 }
 
-/// Whether the offsets count up from 0 in a 1-D memref. In more dimensions they may cross rows.
+/// Whether the offsets count up from 0 in a 1-D array. In more dimensions they may cross rows.
 fn is_consecutive(module: &Module, base: Value, offsets: Value, vector: &Type) -> bool {
     let counts_up = |dense: &Dense| dense.iter().zip(0..).all(|(offset, at)| offset.signed() == at);
-    module.ty(base).rank() == 1
-        && is_contiguous_access(module.ty(base), vector)
+    let base = module.ty(base);
+    (base.rank(), vector.rank()) == (1, 1)
+        && (base.is_tensor() || is_contiguous_access(base, vector))
         && (module.defined_by::<Step>(offsets).is_some()
             || module.constant_dense(offsets).is_some_and(counts_up))
 }
