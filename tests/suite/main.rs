@@ -1,4 +1,8 @@
-//! End-to-end tests through the public API.
+//! End-to-end tests through the public API, one module for each area.
+
+#[path = "../support/mod.rs"]
+mod support;
 
 mod builder;
 mod calls;
+mod guards;

@@ -42,11 +42,14 @@ impl Machine<'_> {
             return Ok(view.clone().into());
         }
         let global = self.symbols.get(name).and_then(|&op| self.module.get::<memref::Global>(op));
-        let Some(global @ memref::Global { initial: Some(initial), .. }) = global else {
+        let is_defined = |global: &&memref::Global| {
+            global.initial.is_some() || global.visibility.as_deref() == Some("private")
+        };
+        let Some(global) = global.filter(is_defined) else {
             fail!("the global @{name} is declared but not defined");
         };
         let mut view = self.memory.zeros(global.ty.shape(), Element::of(&global.ty)?)?;
-        if let Attribute::Dense(dense) = initial {
+        if let Some(Attribute::Dense(dense)) = &global.initial {
             view.assign(&self.memory.constant(dense)?);
         }
         if let Some(buffer) = Rc::get_mut(&mut view.buffer) {
