@@ -1,0 +1,166 @@
+//! The command line, as a script sees it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+const SCALE: &str = "\
+func.func @scale(%x: tensor<?x2xf32>, %by: f32, %count: memref<i64>) -> (tensor<?x2xf32>, f32) {
+  %c0 = arith.constant 0 : index
+  %rows = tensor.dim %x, %c0 : tensor<?x2xf32>
+  %all = tensor.splat %by[%rows] : tensor<?x2xf32>
+  %y = arith.mulf %x, %all : tensor<?x2xf32>
+  %n = arith.index_cast %rows : index to i64
+  memref.store %n, %count[] : memref<i64>
+  %first = tensor.extract %y[%c0, %c0] : tensor<?x2xf32>
+  vector.print str \"scaled\\n\"
+  return %y, %first : tensor<?x2xf32>, f32
+}";
+
+/// A folder of its own, with `f.mlir` in it.
+struct Folder(PathBuf);
+
+impl Folder {
+    fn with(name: &str, program: &str) -> Folder {
+        let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+        let _ = fs::remove_dir_all(&path);
+        fs::create_dir_all(&path).unwrap();
+        fs::write(path.join("f.mlir"), program).unwrap();
+        Folder(path)
+    }
+
+    fn call(&self, arguments: &str) -> Output {
+        // A cross-compiled binary runs under whatever runs this test.
+        let runner = std::env::vars()
+            .find(|(name, _)| name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER"));
+        let runner = runner
+            .filter(|(name, _)| name.contains(&std::env::consts::ARCH.to_uppercase()))
+            .unwrap_or_default()
+            .1;
+        let mut words = runner
+            .split_whitespace()
+            .chain([env!("CARGO_BIN_EXE_veclift")])
+            .chain(arguments.split(' '));
+        let stdin = fs::File::open(self.0.join("f.mlir")).unwrap();
+        Command::new(words.next().unwrap())
+            .args(words)
+            .current_dir(&self.0)
+            .stdin(stdin)
+            .output()
+            .unwrap()
+    }
+
+    fn succeeds(&self, arguments: &str) -> String {
+        let output = self.call(arguments);
+        assert!(output.status.success() && output.stderr.is_empty(), "{arguments}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn fails(&self, arguments: &str, status: i32, expected: &str) {
+        let output = self.call(arguments);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(status) && message.contains(expected),
+            "{arguments}: {message}"
+        );
+    }
+}
+
+#[test]
+fn run_prints_the_programs_output_then_results_then_written_arguments() {
+    let folder = Folder::with("run", SCALE);
+    for backend in ["auto", "cranelift", "interp"] {
+        let printed = folder.succeeds(&format!(
+            "run - --input 2x2xf32=1,2,3,4.5 --input f32=-2 --input 0 --backend {backend}"
+        ));
+        assert_eq!(printed, "scaled\n2x2xf32=[-2, -4, -6, -9]\n-2\n2\n");
+    }
+    let long = folder.succeeds("run f.mlir -i 50x2xf32=0.5 -i 3 -i i64=0");
+    assert!(
+        long.contains("50x2xf32=[1.5, 1.5, 1.5, ..., 1.5, 1.5, 1.5] min 1.5 max 1.5 mean 1.5\n"),
+        "{long}"
+    );
+}
+
+#[test]
+fn saved_results_can_be_read_again_and_a_failure_saves_nothing() {
+    let folder = Folder::with("npy", SCALE);
+    assert_eq!(
+        folder.succeeds("run f.mlir -i 1x2xf32=1,2 -i 3 -i 0 -o y.npy -o first.npy -o n.npy"),
+        "scaled\n"
+    );
+    assert_eq!(
+        folder.succeeds("run f.mlir -i y.npy -i first.npy -i n.npy"),
+        "scaled\n1x2xf32=[9, 18]\n9\n1\n"
+    );
+    folder.fails("run f.mlir -i y.npy -i n.npy -i n.npy", 1, "expected f32, found i64");
+
+    let before = fs::read(folder.0.join("y.npy")).unwrap();
+    folder.fails(
+        "run f.mlir -i 9x2xf32=1 -i 3 -i 0 -o y.npy -o missing/first.npy",
+        1,
+        "cannot write missing/first.npy",
+    );
+    assert_eq!(fs::read(folder.0.join("y.npy")).unwrap(), before);
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 4);
+}
+
+#[test]
+fn faults_exit_with_1_and_wrong_usage_with_2() {
+    let folder = Folder::with("faults", SCALE);
+    folder.fails("run f.mlir -i 0x2xf32=1 -i 3 -i 0", 1, "f.mlir:8:");
+    folder.fails("run f.mlir -i 0x2xf32=1 -i 3 -i 0", 1, "%first = tensor.extract");
+    folder.fails(
+        "run f.mlir",
+        1,
+        "expected 3 --input for @scale(tensor<?x2xf32>, f32, memref<i64>), found 0",
+    );
+    folder.fails("run f.mlir -i 2x2xf32=1,2,3 -i 3 -i 0", 1, "expected 1 value or 4, found 3");
+    folder.fails("run f.mlir -i 2x2xf32=1 -i 3 -i i8=256", 1, "from -128 to 255, found `256`");
+    folder.fails("run f.mlir -i 99999999999x99999999999xf32=1 -i 3 -i 0", 1, "not enough memory");
+    folder.fails("run f.mlir --entry other", 1, "expected a function @other, found @scale");
+    folder.fails("run absent.mlir", 1, "cannot read absent.mlir");
+    folder.fails("bench f.mlir", 1, "argument 0 of @scale needs an --input");
+    folder.fails("opt f.mlir --passes hoisst", 2, "hoist");
+    folder.fails("bench f.mlir --seconds nan", 2, "seconds");
+
+    let broken = Folder::with("broken", &SCALE.replace("%x, %all", "%x, %none"));
+    broken.fails("run f.mlir", 1, "f.mlir:5:");
+    let ambiguous = Folder::with("ambiguous", &format!("{SCALE}\nfunc.func @other() {{ return }}"));
+    ambiguous.fails("run f.mlir", 1, "found @scale, @other; choose one with --entry");
+}
+
+#[test]
+fn bench_prints_one_json_object_and_escapes_names_in_its_plot() {
+    let folder = Folder::with("bench", &SCALE.replace("@scale", "@\"a<b&\""));
+    let printed = folder.succeeds("bench f.mlir -i 500x2xf32=random --seconds 0.01 --json --compare vectorize --profile --plot p.svg");
+    let report: Value = serde_json::from_str(&printed).unwrap();
+    let positive = |value: &Value| value.as_f64().is_some_and(|value| value > 0.0);
+    assert!(
+        ["compile_s", "run_min_s", "run_median_s", "speedup"]
+            .iter()
+            .all(|key| positive(&report[key])),
+        "{report}"
+    );
+    assert!(
+        positive(&report["compile_stages_s"]["parse"])
+            && positive(&report["without"]["inner_loop"]["stores"]),
+        "{report}"
+    );
+    assert!(report["profile"].as_array().unwrap().iter().any(|row| row["line"] == 5), "{report}");
+    assert!(fs::read_to_string(folder.0.join("p.svg")).unwrap().contains("@a&lt;b&amp;"));
+    assert!(folder.succeeds("bench f.mlir -i 1x2xf32=1 --seconds 0").contains("median"));
+}
+
+#[test]
+fn opt_explain_and_emit_describe_the_program() {
+    let folder = Folder::with("describe", SCALE);
+    folder.succeeds("opt f.mlir --passes canonicalize,bufferize -o g.mlir");
+    assert!(folder.succeeds("opt g.mlir").contains("memref.load"));
+    assert!(folder.succeeds("explain f.mlir").contains("+ vectorize"));
+    assert!(folder.succeeds("emit f.mlir --stage guard").contains("veclift.check"));
+    assert!(folder.succeeds("emit f.mlir --stage clif").contains("fmul"));
+    assert!(folder.succeeds("emit f.mlir --stage asm").contains("ret"));
+}
