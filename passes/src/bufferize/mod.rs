@@ -11,6 +11,7 @@ mod analysis;
 mod boundary;
 mod convert;
 mod destinations;
+mod memory;
 mod places;
 mod sugar;
 mod timeline;
@@ -20,6 +21,7 @@ use veclift_ir::dialect::builtin::ModuleOp;
 use veclift_ir::dialect::func::{Call, Func};
 use veclift_ir::*;
 
+pub use memory::plan_memory;
 pub use sugar::{LoweredPack, LoweredUnpack, expand_op, expand_sugar, lower_pack, lower_unpack};
 
 /// Replaces every tensor in `scope` with a buffer.
@@ -64,9 +66,6 @@ pub fn run(rw: &mut Rewriter, scope: OpId, entry: Option<OpId>) -> Result<()> {
     }
     Ok(())
 }
-
-/// Decides where the buffers that bufferization and the schedule made live, and when they end.
-pub fn plan_memory(_rw: &mut Rewriter) {}
 
 /// What crosses a function's boundary in place of a tensor.
 #[derive(Clone, Copy, PartialEq, Eq)]

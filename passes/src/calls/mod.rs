@@ -3,10 +3,12 @@
 mod exclusive;
 mod graph;
 mod inline;
+mod outline;
 
 use veclift_ir::{OpId, Rewriter};
 
 use graph::CallGraph;
+pub use outline::outline;
 
 /// Erases the functions and globals that `entry` cannot reach.
 pub fn prune(rw: &mut Rewriter, entry: OpId) {
@@ -26,6 +28,3 @@ pub fn inline(rw: &mut Rewriter, entry: OpId) {
     }
     exclusive::mark(rw, &graph);
 }
-
-/// Moves the loop nests of big functions into functions of their own, and shares identical ones.
-pub fn outline(_rw: &mut Rewriter) {}
