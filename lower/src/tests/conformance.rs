@@ -118,7 +118,7 @@ fn constants(lane: Lane) -> Vec<u64> {
     if lane.is_float() {
         return [0.0, -0.0, 2.5, f64::NAN].map(|float| from_float(lane, float)).to_vec();
     }
-    [0, 1, u64::MAX, 4, 5, lane.sign_bit()].map(|bits| bits & lane.ones()).to_vec()
+    [0, 1, u64::MAX, 4, 7, -5i64 as u64, lane.sign_bit()].map(|bits| bits & lane.ones()).to_vec()
 }
 
 #[test]

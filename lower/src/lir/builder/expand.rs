@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::lir::Binary::{self, *};
-use crate::lir::{Convert, FloatCond, IntCond, Lane, Op, Type, Unary, Value, Values};
+use crate::lir::{FloatCond, IntCond, Lane, Type, Unary, Value, Values};
 
 impl Builder {
     pub(super) fn expand_unary(&mut self, op: Unary, a: Value) -> Option<Value> {
@@ -59,11 +59,8 @@ impl Builder {
                 let is_nan = self.fcmp(FloatCond::Uno, b, b);
                 Some(self.select(is_nan, a, fast))
             }
+            Sdiv | Udiv | Srem | Urem => Some(self.divide(op, a, b)),
             _ if ty.is_vector() => self.expand_vector(op, a, b),
-            Sdiv | Udiv | Srem | Urem => {
-                let divisor = self.safe_divisor(matches!(op, Sdiv | Srem), a, b);
-                Some(self.pure(Op::Binary(op), ty, &[a, divisor]))
-            }
             _ => None,
         }
     }
@@ -85,49 +82,11 @@ impl Builder {
                     this.binary_imm(Ushr, product, lane.bits().into())
                 })
             }
-            (Sdiv | Udiv, Lane::I8 | Lane::I16) => {
-                self.in_wider_lanes(op == Sdiv, a, b, |this, a, b| this.binary(Sdiv, a, b))
-            }
-            (Sdiv, Lane::I32) if self.is_wide() => self.divide_as_doubles(a, b),
-            (Srem | Urem, Lane::I8 | Lane::I16 | Lane::I32) => {
-                let quotient = self.binary(if op == Srem { Sdiv } else { Udiv }, a, b);
-                let multiple = self.mul(quotient, b);
-                self.sub(a, multiple)
-            }
-            (SmulHigh | UmulHigh | Sdiv | Udiv | Srem | Urem, _) => {
+            (SmulHigh | UmulHigh, _) => {
                 self.scalarize(ty, [a, b], |this, [a, b]| this.binary(op, a, b))
             }
             _ => return None,
         })
-    }
-
-    /// Replaces a divisor that would trap by 1.
-    fn safe_divisor(&mut self, signed: bool, a: Value, b: Value) -> Value {
-        let ty = self.ty(a);
-        let mut traps = self.icmp_imm(IntCond::Eq, b, 0);
-        if signed {
-            let least = self.icmp_imm(IntCond::Eq, a, ty.lane().sign_bit() as i64);
-            let minus_one = self.icmp_imm(IntCond::Eq, b, -1);
-            let overflows = self.and(least, minus_one);
-            traps = self.or(traps, overflows);
-        }
-        let one = self.int(ty, 1);
-        self.select(traps, one, b)
-    }
-
-    /// The rounded quotient of two 32-bit integers never crosses an integer, so this is exact.
-    fn divide_as_doubles(&mut self, a: Value, b: Value) -> Value {
-        let ty = self.ty(a);
-        if ty.bytes() == self.isa.vector_bytes {
-            let ([a_low, a_high], [b_low, b_high]) = (self.halves(a), self.halves(b));
-            let low = self.divide_as_doubles(a_low, b_low);
-            let high = self.divide_as_doubles(a_high, b_high);
-            return self.concat(low, high);
-        }
-        let doubles = Type::vector(Lane::F64, ty.bytes() * 2);
-        let [a, b] = [a, b].map(|value| self.convert(Convert::SintToFloat, doubles, value));
-        let quotient = self.fdiv(a, b);
-        self.convert(Convert::FloatToSint, ty, quotient)
     }
 
     fn multiply_bytes(&mut self, a: Value, b: Value) -> Value {
@@ -142,7 +101,7 @@ impl Builder {
     }
 
     /// Computes the even and the odd lanes apart, each extended in place to twice its width.
-    fn in_wider_lanes(
+    pub(super) fn in_wider_lanes(
         &mut self,
         signed: bool,
         a: Value,

@@ -37,31 +37,17 @@ impl Builder {
     fn fold_immediate(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         use Binary::*;
         let (ty, number) = (self.ty(a), self.as_int(b)?);
-        let power_of_two = number > 0 && number.count_ones() == 1;
-        let log = i64::from(number.trailing_zeros());
         Some(match (op, number) {
             (Add | Sub | Or | Xor | AndNot | Shl | Ushr | Sshr, 0) => a,
             (Mul | Sdiv | Udiv, 1) | (And, -1) => a,
             (Mul | And, 0) | (Or, -1) => b,
-            (Srem, 1 | -1) => self.int(ty, 0),
+            (Srem, 1 | -1) | (Urem, 1) => self.int(ty, 0),
             (Sub, _) => self.binary_imm(Add, a, number.wrapping_neg()),
             (AndNot, _) => self.binary_imm(And, a, !number),
             (Mul | Sdiv, -1) => self.negate(a),
             (Shl | Ushr | Sshr, _) if number as u64 >= ty.lane().bits().into() => self.int(ty, 0),
-            (Mul, _) if power_of_two => self.binary_imm(Shl, a, log),
-            (Udiv, _) if power_of_two => self.binary_imm(Ushr, a, log),
-            (Urem, _) if power_of_two => self.binary_imm(And, a, number - 1),
-            (Sdiv | Srem, _) if power_of_two => {
-                let bits = i64::from(ty.lane().bits());
-                let sign = self.binary_imm(Sshr, a, bits - 1);
-                let bias = self.binary_imm(Ushr, sign, bits - log);
-                let biased = self.add(a, bias);
-                if op == Sdiv {
-                    self.binary_imm(Sshr, biased, log)
-                } else {
-                    let multiple = self.binary_imm(And, biased, -number);
-                    self.sub(a, multiple)
-                }
+            (Mul, _) if number.count_ones() == 1 => {
+                self.binary_imm(Shl, a, number.trailing_zeros().into())
             }
             _ => return None,
         })

@@ -6,6 +6,7 @@
 
 mod arith;
 mod convert;
+mod divide;
 mod expand;
 mod fold;
 mod lanes;

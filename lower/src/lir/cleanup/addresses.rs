@@ -80,6 +80,12 @@ struct Mode {
     offset: i64,
 }
 
+struct Counter {
+    value: Value,
+    start: Polynomial,
+    step: Polynomial,
+}
+
 impl Addresses<'_> {
     /// Rewrites the accesses of an innermost loop, or of one block outside any.
     fn rewrite(&mut self, positions: RangeInclusive<usize>, inner: Option<&Loop>) {
@@ -98,8 +104,9 @@ impl Addresses<'_> {
         }
         let mut steps = Vec::new();
         if let Some(inner) = inner {
+            let counters = self.counters(inner).unwrap_or_default();
             for group in &mut groups {
-                group.mode = self.loop_mode(group, inner, &mut steps);
+                group.mode = self.loop_mode(group, inner, &counters, &mut steps);
             }
         }
         let mut members = members.into_iter();
@@ -144,7 +151,13 @@ impl Addresses<'_> {
     }
 
     /// A mode that needs no address arithmetic in the loop but one of `steps` at its end.
-    fn loop_mode(&mut self, group: &Group, inner: &Loop, steps: &mut Vec<Value>) -> Option<Mode> {
+    fn loop_mode(
+        &mut self,
+        group: &Group,
+        inner: &Loop,
+        counters: &[Counter],
+        steps: &mut Vec<Value>,
+    ) -> Option<Mode> {
         self.position = inner.preheader?;
         let (varying, mut fixed) = self.split(&group.address, inner);
         let offset = take_offset(&mut fixed);
@@ -163,11 +176,11 @@ impl Addresses<'_> {
         }
         let (mut start, mut step) = (fixed, Polynomial::default());
         for term in varying {
-            let mut counters = term.product.factors().filter(|&f| self.is_inside(f, inner));
-            let counter = counters.next().filter(|_| counters.next().is_none())?;
-            let (its_start, its_step) = self.counter(counter, inner)?;
-            start = start.plus(1, &term.substitute(counter, &its_start)?);
-            step = step.plus(1, &term.substitute(counter, &its_step)?);
+            let mut inside = term.product.factors().filter(|&f| self.is_inside(f, inner));
+            let value = inside.next().filter(|_| inside.next().is_none())?;
+            let counter = counters.iter().find(|counter| counter.value == value)?;
+            start = start.plus(1, &term.substitute(value, &counter.start)?);
+            step = step.plus(1, &term.substitute(value, &counter.step)?);
         }
         let (start, step) = (self.sum(&start), self.sum(&step));
         let pointer = self.push(Op::Param, smallvec![], inner.first);
@@ -182,19 +195,27 @@ impl Addresses<'_> {
         Some(Mode { base: pointer, index: None, offset })
     }
 
-    /// The start and the step of a parameter of the loop that grows by an invariant amount.
-    fn counter(&mut self, value: Value, inner: &Loop) -> Option<(Polynomial, Polynomial)> {
+    /// The parameters of the loop that grow by an invariant amount.
+    fn counters(&mut self, inner: &Loop) -> Option<SmallVec<[Counter; 2]>> {
         let (func, header) = (&*self.func, self.func.layout[inner.first]);
-        let index = func.blocks[header].params.iter().position(|&param| param == value)?;
-        let arguments = |positions: RangeInclusive<usize>| {
+        let edges = |positions: RangeInclusive<usize>| {
             let edges = positions.flat_map(|at| func.blocks[func.layout[at]].exit.edges());
-            edges.filter(|edge| edge.to == header).map(|edge| edge.args[index]).collect::<Values>()
+            edges.filter(|edge| edge.to == header).collect::<SmallVec<[_; 1]>>()
         };
-        let start = arguments(inner.preheader?..=inner.preheader?)[0];
-        let [next] = arguments(inner.first..=inner.last)[..] else { return None };
-        let step = self.expander.expand(func, next).plus(-1, &Polynomial::opaque(value));
-        let is_fixed = step.terms.iter().all(|&term| !self.varies(term, Some(inner)));
-        is_fixed.then(|| (self.expander.expand(self.func, start), step))
+        let entry = edges(inner.preheader?..=inner.preheader?)[0];
+        let [back] = edges(inner.first..=inner.last)[..] else { return None };
+        let mut counters = SmallVec::new();
+        for (index, &value) in func.blocks[header].params.iter().enumerate() {
+            if func.ty(value) == Type::I64 {
+                let next = self.expander.expand(func, back.args[index]);
+                let step = next.plus(-1, &Polynomial::opaque(value));
+                if step.terms.iter().all(|&term| !self.varies(term, Some(inner))) {
+                    let start = self.expander.expand(func, entry.args[index]);
+                    counters.push(Counter { value, start, step });
+                }
+            }
+        }
+        Some(counters)
     }
 
     fn rewrite_access(
