@@ -6,3 +6,4 @@ mod support;
 mod builder;
 mod calls;
 mod guards;
+mod lowering;

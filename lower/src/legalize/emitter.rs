@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use super::vector::Registers;
 use crate::lir::{Address, Binary, Builder, IntCond, Slot, Type, Value, Values};
 
 pub struct Emitter {
@@ -109,6 +110,26 @@ impl Emitter {
         self.jump(join, &[value]);
         self.enter(join);
         self.params(join)[0]
+    }
+
+    /// What `arm(true)` computes if `flag` is set, and otherwise what `arm(false)` does.
+    pub fn either(
+        &mut self,
+        flag: Value,
+        mut arm: impl FnMut(&mut Self, bool) -> Registers,
+    ) -> Registers {
+        let (yes, no) = (self.block(&[]), self.block(&[]));
+        self.branch(flag, yes, &[], no, &[]);
+        self.enter(yes);
+        let results = arm(self, true);
+        let types = self.types_of(&results);
+        let join = self.block(&types);
+        self.jump(join, &results);
+        self.enter(no);
+        let results = arm(self, false);
+        self.jump(join, &results);
+        self.enter(join);
+        Registers::from_slice(self.params(join))
     }
 
     /// A loop that runs at least once. `body` gives the next state, and whether to go on with it.

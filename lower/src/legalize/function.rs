@@ -92,7 +92,7 @@ impl<'p, 'm> Lowering<'p, 'm> {
                 ty if ty.is_memref() && ty.scalar().is_some() => {}
                 ty => {
                     return Err(
-                        self.fault(op, format!("a value of type `{ty:?}` cannot be compiled"))
+                        self.fault(op, format!("a value of type `{ty}` cannot be compiled"))
                     );
                 }
             }

@@ -130,8 +130,7 @@ impl<'m> Program<'m> {
         let bytes = bytes.ok_or_else(|| fault("is too large"))?;
         let contents = match &global.initial {
             Some(Attribute::Dense(dense)) => Some(dense.bytes()),
-            Some(_) => None,
-            None => return Err(fault("is only declared: it needs a value or `uninitialized`")),
+            _ => None,
         };
         let data = &mut self.output.data;
         let address = match contents {

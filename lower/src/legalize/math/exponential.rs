@@ -1,8 +1,8 @@
-//! The functions that rest on `x = n ln 2 + r`: exponentials, `tanh` and `erf`.
+//! The functions that rest on `x = n ln 2 + r`: exponentials and `tanh`. And `erf`.
 //!
 //! `n` is rounded by an addition that also biases it, so one shift makes it an exponent.
 
-use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E};
+use std::f64::consts::{LN_2, LOG2_E};
 
 use super::{Formula, Group};
 use crate::lir::Unary;
@@ -33,15 +33,17 @@ const EXP_DOUBLE: [f64; 12] = [
 ];
 /// tanh(r) / r in r^2, for |r| <= ln 2 / 4.
 const TANH: [f64; 3] = [1.0, -0.3333127, 0.13110402];
-/// atanh(erf(x)) / x in x^2, for |x| <= 4, weighted by the effect on erf.
-const ATANH_ERF: [f64; 7] = [
-    FRAC_2_SQRT_PI,
-    0.10277081,
-    -0.00019568585,
-    -0.0006167401,
-    8.662385e-5,
-    -5.5269447e-6,
-    1.3525896e-7,
+/// u / x - 1 in x^2 for |x| <= 4, where erf(x) = u / sqrt(1 + u^2), weighted by the effect on erf.
+const ERF: [f64; 9] = [
+    0.1283792,
+    0.3422204,
+    0.080475844,
+    0.012599483,
+    0.001450989,
+    9.7658565e-5,
+    2.4088367e-5,
+    -1.4724711e-6,
+    2.1347067e-7,
 ];
 
 impl Formula<'_> {
@@ -90,12 +92,15 @@ impl Formula<'_> {
         self.div(numerator, denominator)
     }
 
+    /// The larger `u` is, the less its error matters, so one polynomial serves for every `x`.
     pub fn erf(&mut self, x: Group) -> Group {
-        let x = self.clamp(x, -4.0, 4.0);
+        let x = self.clamp(x, -4.5, 4.5);
         let square = self.mul(x, x);
-        let quotient = self.polynomial(square, &ATANH_ERF);
-        let argument = self.mul(quotient, x);
-        self.tanh_of_small(argument)
+        let excess = self.polynomial(square, &ERF);
+        let u = self.mul_add(excess, x, x);
+        let sum = self.mul_add(u, u, 1.0);
+        let root = self.unary(Unary::Sqrt, sum);
+        self.div(u, root)
     }
 
     /// The addition theorem on `x = n ln 2 / 2 + r`, where the first term's tanh is

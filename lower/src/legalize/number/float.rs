@@ -9,7 +9,7 @@ use super::Element;
 use crate::legalize::emitter::Emitter;
 
 use crate::legalize::vector::Vector;
-use crate::lir::{Binary, FloatCond, Unary, Value};
+use crate::lir::{Access, Binary, FloatCond, Op, Unary, Value};
 
 /// Multiplying up to this power stays within the error bound of the math functions.
 const MAX_MULTIPLIED_POWER: i64 = 4;
@@ -46,8 +46,6 @@ impl Emitter {
     /// `op` on registers of `f32` or `f64`. One of a single operand ignores `b`.
     pub fn arithmetic(&mut self, op: ArithOp, flags: Flags, a: Value, b: Value) -> Value {
         let fuses = flags.contains(Flags::CONTRACT);
-        let no_nans = flags.contains(Flags::NNAN);
-        let is_plain = no_nans && (flags.contains(Flags::NSZ) || matches!(op, MinNumF | MaxNumF));
         match op {
             AddF if fuses => self.fadd_fusing(a, b),
             SubF if fuses => self.fsub_fusing(a, b),
@@ -55,13 +53,14 @@ impl Emitter {
             AddF => self.fadd(a, b),
             SubF => self.fsub(a, b),
             MulF => self.fmul(a, b),
+            DivF if flags.contains(Flags::ARCP) && self.is_uniform(b) => {
+                let ty = self.ty(b);
+                let one = self.float(ty, 1.0);
+                let reciprocal = self.fdiv(one, b);
+                self.fmul(a, reciprocal)
+            }
             DivF => self.fdiv(a, b),
-            MinimumF | MinNumF if is_plain => self.binary(Binary::FastMin, a, b),
-            MaximumF | MaxNumF if is_plain => self.binary(Binary::FastMax, a, b),
-            MinimumF => self.binary(Binary::Minimum, a, b),
-            MaximumF => self.binary(Binary::Maximum, a, b),
-            MinNumF => self.binary(Binary::MinNum, a, b),
-            MaxNumF => self.binary(Binary::MaxNum, a, b),
+            MinimumF | MinNumF | MaximumF | MaxNumF => self.extremum(op, flags, a, b),
             NegF => self.unary(Unary::Fneg, a),
             AbsF => self.unary(Unary::Fabs, a),
             Sqrt => self.unary(Unary::Sqrt, a),
@@ -71,6 +70,36 @@ impl Emitter {
             RoundEven => self.unary(Unary::Nearest, a),
             _ => unreachable!("{op:?} takes more than one instruction"),
         }
+    }
+
+    fn is_uniform(&self, register: Value) -> bool {
+        let op = self.function().insts[register].op;
+        matches!(op, Op::Const(_) | Op::Splat | Op::Memory { access: Access::LoadSplat, .. })
+    }
+
+    /// x86-64 has one instruction only for the form that ignores NaNs and the signs of zeros.
+    fn extremum(&mut self, op: ArithOp, flags: Flags, a: Value, b: Value) -> Value {
+        let (exact, plain) = match op {
+            MinimumF => (Binary::Minimum, Binary::FastMin),
+            MaximumF => (Binary::Maximum, Binary::FastMax),
+            MinNumF => (Binary::MinNum, Binary::FastMin),
+            _ => (Binary::MaxNum, Binary::FastMax),
+        };
+        let keeps_nans = matches!(op, MinimumF | MaximumF);
+        if self.isa().aarch64 || keeps_nans && !flags.contains(Flags::NSZ) {
+            return self.binary(exact, a, b);
+        }
+        if flags.contains(Flags::NNAN) {
+            return self.binary(plain, a, b);
+        }
+        let ty = self.ty(a);
+        if !keeps_nans || !ty.is_vector() || [a, b].iter().any(|&x| self.as_int(x).is_some()) {
+            return self.binary(exact, a, b);
+        }
+        // The plain form gives `b` for a NaN in either, and a set mask is a NaN.
+        let (result, is_nan) = (self.binary(plain, a, b), self.fcmp(FloatCond::Uno, a, a));
+        let nan = self.bitcast(ty, is_nan);
+        self.or(result, nan)
     }
 
     fn half_op(&mut self, op: ArithOp, flags: Flags, args: &[&Vector]) -> Vector {

@@ -6,7 +6,7 @@ use veclift_ir::{self as ir, Attribute, DYNAMIC, Layout, OpId, Result, limits};
 use veclift_runtime::abi::{self, Context, Host};
 
 use crate::legalize::function::{Lowering, SLOT_BYTES};
-use crate::legalize::value::{Descriptor, Lowered, element_bytes, strided};
+use crate::legalize::value::{Descriptor, element_bytes};
 use crate::lir::{Address, Binary, IntCond, Type, Value, Values};
 
 /// The most bytes of one frame that buffers may take. The rest go to the heap.
@@ -107,27 +107,6 @@ impl Lowering<'_, '_> {
             this.e.i64(fields.get(field).map_or(0, |&n| n as i64))
         });
         Ok(())
-    }
-
-    /// Any buffer of the type will do, and one of its own is safe to use.
-    pub(super) fn poison_memref(&mut self, id: OpId) {
-        let result = self.module.result(id);
-        let ty = self.module.ty(result);
-        let zero = self.e.i64(0);
-        let layout = strided(ty);
-        let mut known = |numbers: &[i64]| {
-            numbers.iter().map(|&n| self.e.i64(if n == DYNAMIC { 0 } else { n })).collect()
-        };
-        let (sizes, strides, offset): (Values, Values, Values) =
-            (known(ty.shape()), known(&layout.strides), known(&[layout.offset]));
-        let mut buffer = self.measure(id, offset[0], sizes, strides);
-        buffer.root = self.allocate(id, buffer.extent);
-        if ty.is_ranked() {
-            return self.define_memref(result, &buffer);
-        }
-        let descriptor = self.descriptor_memory(id, 0);
-        self.store_fields(descriptor.into(), buffer.fields());
-        self.define(result, Lowered::Unranked { rank: zero, descriptor });
     }
 
     /// The descriptor of the new buffer that `id` gives, but for its root.

@@ -6,8 +6,10 @@ use veclift_ir::{self as ir, AffineMap};
 
 use crate::legalize::function::Lowering;
 use crate::legalize::value::{Descriptor, Lowered, dims, element_bytes};
-use crate::legalize::vector::{Axis, Dims, Indexed, Positions, Vector, Window, row_major};
-use crate::lir::{Binary, Value};
+use crate::legalize::vector::{
+    Axis, Dims, Indexed, Positions, Registers, Vector, Window, row_major,
+};
+use crate::lir::{Binary, IntCond, Value};
 
 /// For each leading dimension of a vector, the memref's dimension that it runs along, if any.
 type Along = SmallVec<[Option<usize>; 4]>;
@@ -22,7 +24,7 @@ impl Lowering<'_, '_> {
     ) -> Vector {
         let window = self.minor_window(result, base, indices, mask_and_padding.map(|pair| pair[0]));
         let padding = mask_and_padding.map(|pair| self.vector(pair[1]));
-        self.e.read(&window, padding.as_ref())
+        self.read(base, window, padding.as_ref())
     }
 
     pub(super) fn store(
@@ -34,7 +36,7 @@ impl Lowering<'_, '_> {
     ) {
         let window = self.minor_window(value, base, indices, mask);
         let vector = self.vector(value);
-        self.e.write(&window, &vector);
+        self.write(base, window, &vector);
     }
 
     pub(super) fn transfer_read(&mut self, result: ir::Value, op: &vector::TransferRead) -> Vector {
@@ -44,14 +46,52 @@ impl Lowering<'_, '_> {
             true => self.broadcast(op.padding, &self.shape(result)),
             false => self.vector(op.padding),
         };
-        self.e.read(&window, Some(&padding))
+        self.read(op.source, window, Some(&padding))
     }
 
     pub(super) fn transfer_write(&mut self, op: &vector::TransferWrite) {
         let window =
             self.transfer_window(op.vector, op.dest, &op.indices, &op.map, &op.in_bounds, op.mask);
         let vector = self.vector(op.vector);
-        self.e.write(&window, &vector);
+        self.write(op.dest, window, &vector);
+    }
+
+    fn read(&mut self, base: ir::Value, window: Window, padding: Option<&Vector>) -> Vector {
+        let Some((is_dense, dense)) = self.dense_guess(base, &window) else {
+            return self.e.read(&window, padding);
+        };
+        let mut grid = None;
+        let registers = self.e.either(is_dense, |e, is_dense| {
+            let vector = e.read(if is_dense { &dense } else { &window }, padding);
+            grid = Some(vector.grid);
+            vector.registers
+        });
+        Vector::new(window.element, grid.expect("both arms were built"), registers)
+    }
+
+    fn write(&mut self, base: ir::Value, window: Window, vector: &Vector) {
+        let Some((is_dense, dense)) = self.dense_guess(base, &window) else {
+            return self.e.write(&window, vector);
+        };
+        self.e.either(is_dense, |e, is_dense| {
+            e.write(if is_dense { &dense } else { &window }, vector);
+            Registers::new()
+        });
+    }
+
+    /// A last stride that is only known at run time is most often 1. If the lanes run along such a
+    /// stride, gives the flag that it is 1, and the window for that case.
+    fn dense_guess(&mut self, base: ir::Value, window: &Window) -> Option<(Value, Window)> {
+        let (lanes, descriptor) = (window.lane_axis()?, self.descriptor(base));
+        let last = descriptor.strides.len().checked_sub(1)?;
+        if self.e.as_int(descriptor.strides[last]).is_some()
+            || self.stride(base, &descriptor, Some(last)) != window.axes[lanes].stride
+        {
+            return None;
+        }
+        let mut dense = window.clone();
+        dense.axes[lanes].stride = self.e.i64(element_bytes(self.module.ty(base)) as i64);
+        Some((self.e.icmp_imm(IntCond::Eq, descriptor.strides[last], 1), dense))
     }
 
     /// Without `offsets`, an expanding load.

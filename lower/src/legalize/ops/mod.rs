@@ -96,7 +96,7 @@ impl Lowering<'_, '_> {
             Op::ToElements(op) => self.split_into_elements(id, op),
             Op::Deinterleave(op) => self.deinterleave(id, op),
             Op::Scan(op) => self.scan(id, op),
-            Op::Poison(_) => self.poison_memref(id),
+            Op::Poison(_) => return Err(self.fault(id, "a memref cannot be poison")),
             op => return Err(self.fault(id, format!("`{}` cannot be compiled", op.name()))),
         }
         Ok(())

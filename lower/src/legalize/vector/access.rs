@@ -84,7 +84,7 @@ impl Window {
         self.axes.iter().map(|axis| axis.size).collect()
     }
 
-    fn lane_axis(&self) -> Option<usize> {
+    pub fn lane_axis(&self) -> Option<usize> {
         self.axes.iter().rposition(|axis| axis.size != 1)
     }
 }
