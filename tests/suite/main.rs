@@ -5,5 +5,6 @@ mod support;
 
 mod builder;
 mod calls;
+mod folds;
 mod guards;
 mod lowering;

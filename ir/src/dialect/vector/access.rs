@@ -238,8 +238,11 @@ fn unmasked_load(
     mask: Value,
     pass_thru: Value,
 ) -> Option<Value> {
-    let is_full = uniform_mask(rw, mask)?;
-    Some(if is_full { build::load_lanes(rw, base, at, None, pass_thru) } else { pass_thru })
+    if !uniform_mask(rw, mask)? {
+        return Some(pass_thru);
+    }
+    let ty = rw.ty(pass_thru).clone();
+    is_contiguous_access(rw.ty(base), &ty).then(|| rw.value(Load { base, indices: at.into() }, ty))
 }
 
 fn unmasked_store(
@@ -253,5 +256,6 @@ fn unmasked_store(
     if !uniform_mask(rw, mask)? {
         return replace(rw, op, &[]);
     }
-    set_fields(rw, op, TransferWrite::of_lanes(rw, base, at, None, value))
+    require(is_contiguous_access(rw.ty(base), rw.ty(value)))?;
+    set_fields(rw, op, Store { value, base, indices: at.into() })
 }

@@ -78,20 +78,3 @@ pub fn poison(rw: &mut Rewriter, ty: &Type) -> Value {
 pub fn combine(rw: &mut Rewriter, kind: CombiningKind, a: Value, b: Value) -> Value {
     rw.arith(kind.op(rw.scalar(a)), &[a, b])
 }
-
-/// Reads along the last dimensions of `source`. Lanes that are masked off come from `pass_thru`.
-pub fn load_lanes(
-    rw: &mut Rewriter,
-    source: Value,
-    indices: &[Value],
-    mask: Option<Value>,
-    pass_thru: Value,
-) -> Value {
-    let (ty, uniform) = (rw.ty(pass_thru).clone(), rw.constant_splat(pass_thru));
-    let padding = rw.number(uniform.unwrap_or(Number::zero(rw.scalar(source))));
-    let (map, in_bounds) =
-        (AffineMap::minor_identity(indices.len(), ty.rank()), InBounds::from_elem(true, ty.rank()));
-    let read = rw
-        .value(TransferRead { source, indices: indices.into(), padding, mask, map, in_bounds }, ty);
-    mask.filter(|_| uniform.is_none()).map_or(read, |mask| rw.select(mask, read, pass_thru))
-}

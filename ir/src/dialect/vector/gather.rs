@@ -37,7 +37,14 @@ impl Gather {
 
     fn of_consecutive(&self, rw: &mut Rewriter, ty: &Type) -> Option<Value> {
         require(is_consecutive(rw, self.base, self.offsets, ty))?;
-        Some(build::load_lanes(rw, self.base, &self.indices, Some(self.mask), self.pass_thru))
+        let Self { base: source, indices, mask, pass_thru, .. } = self.clone();
+        let (map, in_bounds) = (AffineMap::identity(1), InBounds::from_elem(true, 1));
+        let padding = rw.number(Number::zero(ty.scalar()?));
+        let read = rw.value(
+            TransferRead { source, indices, padding, mask: Some(mask), map, in_bounds },
+            ty.clone(),
+        );
+        Some(rw.select(mask, read, pass_thru))
     }
 }
 
@@ -75,10 +82,12 @@ impl Scatter {
 
     fn of_consecutive(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
         require(is_consecutive(rw, self.base, self.offsets, rw.ty(self.value)))?;
+        let Self { base: dest, indices, mask, value: vector, .. } = self.clone();
+        let (map, in_bounds) = (AffineMap::identity(1), InBounds::from_elem(true, 1));
         set_fields(
             rw,
             op,
-            TransferWrite::of_lanes(rw, self.base, &self.indices, Some(self.mask), self.value),
+            TransferWrite { vector, dest, indices, mask: Some(mask), map, in_bounds },
         )
     }
 }

@@ -65,20 +65,6 @@ impl TransferRead {
 }
 
 impl TransferWrite {
-    /// A write in bounds, along the last dimensions of `dest`.
-    pub fn of_lanes(
-        module: &Module,
-        dest: Value,
-        indices: &[Value],
-        mask: Option<Value>,
-        vector: Value,
-    ) -> Self {
-        let rank = module.ty(vector).rank();
-        let (map, in_bounds) =
-            (AffineMap::minor_identity(indices.len(), rank), InBounds::from_elem(true, rank));
-        Self { vector, dest, indices: indices.into(), mask, map, in_bounds }
-    }
-
     /// Whether every lane is written.
     pub fn is_total(&self) -> bool {
         self.mask.is_none() && !self.in_bounds.contains(&false)
