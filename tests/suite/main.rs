@@ -7,4 +7,5 @@ mod builder;
 mod calls;
 mod folds;
 mod guards;
+mod hoisting;
 mod lowering;

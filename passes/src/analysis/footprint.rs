@@ -27,6 +27,8 @@ pub struct Footprint {
     pub frame: Value,
     /// One for each dimension of the frame. None stands for anywhere in the root buffer.
     pub extents: Option<SmallVec<[Extent; 2]>>,
+    /// Whether an extent may run on into the next row, so that only addresses can be compared.
+    pub leaves_row: bool,
 }
 
 /// The indices `start`, `start + step` and so on, up to `start + reach`.
@@ -74,7 +76,8 @@ impl Footprint {
         let pairs = self.extents.as_ref()?.iter().zip(other.extents.as_ref()?);
         let extents =
             Some(pairs).filter(|_| self.frame == other.frame)?.map(hull).collect::<Option<_>>()?;
-        Some(Self { frame: self.frame, extents: Some(extents) })
+        let leaves_row = self.leaves_row || other.leaves_row;
+        Some(Self { frame: self.frame, extents: Some(extents), leaves_row })
     }
 
     /// Whether the root memref's own sizes and strides bound this. Its buffer may be larger.
@@ -98,16 +101,34 @@ impl Memory {
     /// What `op` touches of its operand `base`.
     pub fn footprint(&mut self, module: &Module, op: OpId, base: Value) -> Footprint {
         match self.own_extents(module, op, base) {
-            Some(extents) => self.lift(module, base, extents),
-            None => Footprint { frame: root_of(module, base), extents: None },
+            Some(extents) => {
+                let leaves_row = self.may_leave_row(module, op, base);
+                Footprint { leaves_row, ..self.lift(module, base, extents) }
+            }
+            None => Footprint { frame: root_of(module, base), extents: None, leaves_row: false },
         }
+    }
+
+    /// Whether `op` is a vector load or store that may pass the end of its row, as those may.
+    pub fn may_leave_row(&mut self, module: &Module, op: OpId, base: Value) -> bool {
+        let is_transfer = matches!(module.op(op), Op::TransferRead(_) | Op::TransferWrite(_));
+        let vector = moved_vector(module, op).filter(|_| !is_transfer);
+        let (Some(&[lanes]), rank @ 2..) =
+            (vector.map(|v| module.ty(v).shape()), module.ty(base).rank())
+        else {
+            return false;
+        };
+        let row = self.indices.size(module, base, rank - 1);
+        !self.start(module, op).is_some_and(|start| {
+            self.indices.form_is_within(module, op, &start[rank - 1], &lanes.into(), &row)
+        })
     }
 
     /// All the elements of a view.
     pub fn whole(&mut self, module: &Module, view: Value) -> Footprint {
         match self.all_of(module, view) {
             Some(extents) => self.lift(module, view, extents),
-            None => Footprint { frame: root_of(module, view), extents: None },
+            None => Footprint { frame: root_of(module, view), extents: None, leaves_row: false },
         }
     }
 
@@ -234,7 +255,7 @@ impl Memory {
             }
             frame = source;
         }
-        Footprint { frame, extents: Some(extents) }
+        Footprint { frame, extents: Some(extents), leaves_row: false }
     }
 
     /// Whether two footprints, on memrefs or on versions of one tensor, may share an element.
@@ -285,7 +306,8 @@ impl Memory {
         a: &Footprint,
         b: &Footprint,
     ) -> bool {
-        let Some((a, b)) = a.extents.as_ref().zip(b.extents.as_ref()) else { return false };
+        let boxes = a.extents.as_ref().zip(b.extents.as_ref());
+        let Some((a, b)) = boxes.filter(|_| !a.leaves_row && !b.leaves_row) else { return false };
         let numbers = |(a, b): (&Extent, &Extent)| {
             let distance = i64::try_from(b.start.distance_from(&a.start)?).ok()?;
             let (ahead, behind) = (a.reach.as_constant()?, b.reach.as_constant()?);

@@ -4,7 +4,10 @@ use veclift_ir::dialect::vector::{TransferRead, TransferWrite};
 use veclift_ir::dialect::{AtomicKind, InBounds, memref};
 use veclift_ir::*;
 
-/// Turns a plain or masked vector load or store on a memref of scalars into a transfer.
+use crate::analysis::Memory;
+
+/// Turns a plain or masked vector load or store into a transfer, unless the memref holds vectors or
+/// the access may run on into the next row.
 pub fn to_transfer(rw: &mut Rewriter, op: OpId) {
     let (base, indices, mask, stored, pass_thru) = match rw.op(op).clone() {
         Op::VectorLoad(op) => (op.base, op.indices, None, None, None),
@@ -14,7 +17,10 @@ pub fn to_transfer(rw: &mut Rewriter, op: OpId) {
         _ => return,
     };
     let ty = rw.ty(stored.unwrap_or_else(|| rw.result(op))).clone();
-    if !rw.ty(base).element().is_scalar() || ty.rank() > indices.len() {
+    if !rw.ty(base).element().is_scalar()
+        || ty.rank() > indices.len()
+        || Memory::default().may_leave_row(rw, op, base)
+    {
         return;
     }
     let map = AffineMap::minor_identity(indices.len(), ty.rank());

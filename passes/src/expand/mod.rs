@@ -1,7 +1,7 @@
 //! Rewrites sugar into the core ops that later stages take.
 //!
 //! One walk finds the sugar, and each op is then rewritten where it stands. Of the affine dialect
-//! only `apply`, `min` and `max` remain; every contiguous vector access is a transfer; masks are
+//! only `apply`, `min` and `max` remain; a contiguous vector access is a transfer where it can be; masks are
 //! operands or selects; and `scf.forall` is the one parallel loop.
 
 mod affine;

@@ -52,9 +52,10 @@ fn check_independence(module: &Module, forall: OpId) -> Result<(), Race> {
         let footprint = |&(op, base)| (op, memory.footprint(module, op, base));
         let footprints: Vec<_> = uses.accesses.iter().map(footprint).collect();
         let frame = footprints[0].1.frame;
-        let comparable = footprints.iter().all(|(_, other)| other.frame == frame)
-            && !module.is_defined_inside(frame, forall)
-            && memory.aliases.is_one_to_one(module, frame);
+        let comparable =
+            footprints.iter().all(|(_, other)| other.frame == frame && !other.leaves_row)
+                && !module.is_defined_inside(frame, forall)
+                && memory.aliases.is_one_to_one(module, frame);
         if !(comparable && is_tiled(module, &mut memory.indices, forall, &footprints)) {
             return Err((writer, "another iteration may touch what this writes"));
         }
