@@ -2,17 +2,23 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use veclift_interp::Interpreter;
 use veclift_ir::dialect::func::Func;
 use veclift_ir::limits::MAX_SOURCE_BYTES;
 use veclift_ir::{Diagnostic, Listener, Module, OpId, Rewriter, Target};
+use veclift_runtime::Globals;
 
+use crate::error::contained;
 use crate::source::Source;
 use crate::{Backend, Error, ErrorKind, Jit, Kernel, Result, pipeline};
 
 /// A verified module, with the options to compile it under. Displays as MLIR text.
+///
+/// Its mutable `memref.global`s last between calls, and all its kernels share them. Calls that use
+/// one take turns. A program that is made from it by passes or a schedule starts afresh.
 ///
 /// ```
 /// let program = veclift::Jit::new().compile(
@@ -32,21 +38,34 @@ pub struct Program {
     pub(crate) jit: Jit,
     pub(crate) module: Arc<Module>,
     pub(crate) source: Arc<Source>,
+    pub(crate) state: Arc<State>,
     /// How long it took to get here.
     pub(crate) times: Vec<(&'static str, Duration)>,
 }
 
+/// The values of the mutable globals, which clones of a program and all their kernels share.
+#[derive(Default)]
+pub(crate) struct State {
+    pub globals: Arc<Globals>,
+    /// The interpreter keeps its own.
+    pub interpreter: Mutex<Interpreter>,
+}
+
 impl Program {
+    pub(crate) fn new(jit: Jit, module: Module, source: Arc<Source>) -> Program {
+        Program { jit, module: Arc::new(module), source, state: Arc::default(), times: Vec::new() }
+    }
+
     pub(crate) fn parse(jit: Jit, name: &str, text: &str) -> Result<Program> {
         let start = Instant::now();
         let mut source = Source::default();
         source.add_text(name, text);
         let fault = |diagnostic| source.error(ErrorKind::Program, diagnostic);
-        let module = veclift_ir::parse(text).map_err(fault)?;
+        let module = contained(|| veclift_ir::parse(text).map_err(fault))?;
         let parsed = Instant::now();
-        veclift_ir::verify(&module).map_err(fault)?;
+        contained(|| veclift_ir::verify(&module).map_err(fault))?;
         let times = vec![("parse", parsed - start), ("verify", parsed.elapsed())];
-        Ok(Program { jit, module: Arc::new(module), source: Arc::new(source), times })
+        Ok(Program { times, ..Program::new(jit, module, source.into()) })
     }
 
     /// Adds a transform schedule, which is applied before the default pipeline: MLIR text with a
@@ -71,12 +90,7 @@ impl Program {
             .and_then(|()| veclift_ir::verify(&module))
             .map_err(|diagnostic| source.error(ErrorKind::Program, diagnostic))?;
         let times = [&self.times[..], &[("parse", start.elapsed())]].concat();
-        Ok(Program {
-            jit: self.jit.clone(),
-            module: Arc::new(module),
-            source: Arc::new(source),
-            times,
-        })
+        Ok(Program { times, ..Program::new(self.jit.clone(), module, source.into()) })
     }
 
     /// Compiles one function, and all that it calls, to machine code.
@@ -112,10 +126,12 @@ impl Program {
                 return Err(unknown("pass", name, Program::passes()));
             }
             let mut rw = Rewriter::new(&mut module);
-            let outcome = pipeline::run_pass(&mut rw, name, &self.jit.options, &self.target());
-            outcome.map_err(|diagnostic| self.fault(diagnostic))?;
+            contained(|| {
+                let outcome = pipeline::run_pass(&mut rw, name, &self.jit.options, &self.target());
+                outcome.map_err(|diagnostic| self.fault(diagnostic))
+            })?;
         }
-        Ok(Program { module: Arc::new(module), ..self.clone() })
+        Ok(Program::new(self.jit.clone(), module, self.source.clone()))
     }
 
     /// The names that [`emit`](Self::emit) takes, in the order of the pipeline.
@@ -132,17 +148,16 @@ impl Program {
         let entry = self.find(function)?;
         let stop =
             |done| if done == stage { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        let module = self.optimise(entry, None, stop)?;
-        let text = match stage {
-            "lir" => {
-                veclift_lower::lir_text(&module, entry, &self.target(), self.jit.options.strict_fp)
-            }
-            "clif" => {
-                veclift_lower::clif_text(&module, entry, &self.target(), self.jit.options.strict_fp)
-            }
-            _ => Ok(veclift_ir::print(&module)),
-        };
-        text.map_err(|diagnostic| self.fault(diagnostic))
+        let (target, strict_fp) = (self.target(), self.jit.options.strict_fp);
+        contained(|| {
+            let module = self.optimise(entry, None, stop)?;
+            let text = match stage {
+                "lir" => veclift_lower::lir_text(&module, entry, &target, strict_fp),
+                "clif" => veclift_lower::clif_text(&module, entry, &target, strict_fp),
+                _ => Ok(veclift_ir::print(&module)),
+            };
+            text.map_err(|diagnostic| self.fault(diagnostic))
+        })
     }
 
     /// Runs the default pipeline on a copy of the module.

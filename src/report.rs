@@ -118,7 +118,7 @@ impl fmt::Display for Report {
         lines.sort_by_key(|&(location, _)| location);
         for group in lines.chunk_by(|a, b| a.0 == b.0) {
             match group[0].0 {
-                Some(location) => writeln!(f, "{location}: {}", location.excerpt().trim())?,
+                Some(location) => writeln!(f, "{location}: {:.80}", location.excerpt().trim())?,
                 None => writeln!(f, "generated code:")?,
             }
             group
@@ -133,7 +133,12 @@ impl fmt::Display for Report {
 impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}: {}", if self.applied { '+' } else { '-' }, self.pass, self.message)?;
-        self.notes.iter().try_for_each(|(location, note)| write!(f, "\n    {location}: {note}"))
+        let place = |at: &Location| (at.line(), at.column());
+        let mut elsewhere = self
+            .notes
+            .iter()
+            .filter(|(at, _)| Some(place(at)) != self.location.as_ref().map(place));
+        elsewhere.try_for_each(|(location, note)| write!(f, "\n    {location}: {note}"))
     }
 }
 

@@ -25,8 +25,8 @@
 //! # Globals
 //!
 //! The address of a global is an immediate in the code. A constant is the module's shared bytes,
-//! which the compiled program keeps alive. A mutable global is a [`Buffer`](crate::Buffer) that the
-//! program owns; calls of such a program take turns.
+//! which the compiled program keeps alive. A mutable global is a buffer of the program's
+//! [`Globals`](crate::Globals), and calls that use one take turns.
 //!
 //! # Stack
 //!

@@ -15,8 +15,8 @@ pub use array::{
     Argument, Arguments, ArrayError, Element, ElementType, Operand, Shape, Tensor, View,
 };
 pub use call::{
-    CallError, DYNAMIC, DYNAMIC_STRIDE, Delivery, Environment, Executable, Failure, Layout, Lent,
-    Parameter, Passing, Placement, Signature, Turn,
+    CallError, DYNAMIC, DYNAMIC_STRIDE, Delivery, Environment, Executable, Failure, Globals,
+    Layout, Lent, Parameter, Passing, Placement, Signature,
 };
 pub use host::{External, HostCall, HostError, HostFunction, Output, builtin};
 pub use memory::{Buffer, ScratchSize, physical_memory};

@@ -13,7 +13,6 @@ mod spec;
 
 use std::fmt;
 use std::panic::Location as Caller;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use veclift_ir::dialect::func::{Func, Return};
@@ -97,12 +96,7 @@ impl Jit {
         deferred.map_or(Ok(()), Err)?;
         veclift_ir::verify(&module)
             .map_err(|diagnostic| source.error(ErrorKind::Program, diagnostic))?;
-        Ok(Program {
-            jit: self.clone(),
-            module: Arc::new(module),
-            source: Arc::new(source),
-            times: Vec::new(),
-        })
+        Ok(Program::new(self.clone(), module, source.into()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The reference interpreter as a back end, behind the same checks and the same printing.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::PoisonError;
 
 use rustc_hash::FxHashMap;
 use veclift_interp::{Array, Data, Host, Interpreter};
@@ -10,7 +10,7 @@ use veclift_runtime::abi::Number as NumberKind;
 use veclift_runtime::{
     Buffer, CallError, DYNAMIC_STRIDE, Delivery, External, Layout, Operand, Output,
 };
-use veclift_runtime::{Parameter, Passing, Placement, Turn};
+use veclift_runtime::{Parameter, Passing, Placement};
 
 use super::{Kernel, signature};
 use crate::{Argument, ElementType, Error, ErrorKind, Program, Result, Tensor};
@@ -19,9 +19,7 @@ pub(super) struct Interpreted {
     /// The program after its own schedule.
     program: Program,
     externals: FxHashMap<Name, External>,
-    interpreter: Mutex<Interpreter>,
-    /// Taken by each call of a program with mutable globals.
-    turn: Option<Turn>,
+    has_mutable_globals: bool,
 }
 
 impl Interpreted {
@@ -43,10 +41,8 @@ impl Interpreted {
 
         let is_mutable =
             |&op: &OpId| module.get::<memref::Global>(op).is_some_and(|global| !global.constant);
-        let turn = symbols.values().any(is_mutable).then(Turn::default);
-        let mut interpreter = Interpreter::default();
-        interpreter.memory_limit = program.jit.memory_for_a_call();
-        Ok(Interpreted { program, externals, interpreter: Mutex::new(interpreter), turn })
+        let has_mutable_globals = symbols.values().any(is_mutable);
+        Ok(Interpreted { program, externals, has_mutable_globals })
     }
 
     pub fn call(
@@ -97,17 +93,16 @@ impl Interpreted {
     fn run(&self, kernel: &Kernel, arguments: &mut [Data]) -> Result<Vec<Data>> {
         let mut host = RuntimeHost { engine: self, output: &self.program.jit.output };
         let mut call = |interpreter: &mut Interpreter| {
+            interpreter.memory_limit = self.program.jit.memory_for_a_call();
             interpreter.call(&self.program.module, kernel.0.entry, arguments, &mut host)
         };
-        let shared = || self.interpreter.lock().unwrap_or_else(PoisonError::into_inner);
-        let outcome = match &self.turn {
-            Some(turn) => turn
-                .take(|| Ok(call(&mut shared())))
-                .map_err(|error| kernel.explain(*error, &mut []))?,
-            None => {
-                let mut own = shared().clone();
-                call(&mut own)
-            }
+        let state = &kernel.0.program.state;
+        let outcome = if self.has_mutable_globals {
+            let shared = || state.interpreter.lock().unwrap_or_else(PoisonError::into_inner);
+            let turn = state.globals.take_turn(|| Ok(call(&mut shared())));
+            turn.map_err(|error| kernel.explain(*error, &mut []))?
+        } else {
+            call(&mut Interpreter::default())
         };
         outcome.map_err(|diagnostic| self.program.source.error(ErrorKind::Runtime, diagnostic))
     }

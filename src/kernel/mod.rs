@@ -22,6 +22,7 @@ pub use plan::Plan;
 pub use results::Results;
 pub use signature::Parameter;
 
+use crate::error::contained;
 use crate::{Argument, Arguments, Backend, Program, Report, Result, Tensor, View};
 use derive::Derived;
 use interpret::Interpreted;
@@ -76,13 +77,23 @@ impl Kernel {
         let declared = signature::of_entry(&program.module, entry, &program.jit);
         let mut signature = declared.map_err(|diagnostic| program.fault(diagnostic))?;
         let mut times = program.times.clone();
-        let engine = match program.jit.backend {
-            Backend::Interp => Engine::Interpreted(Box::new(Interpreted::new(&program, entry)?)),
-            _ => {
-                let module = native::optimise(&program, entry, &mut times)?;
-                Engine::Native(Native::new(&program, &module, entry, &mut signature, &mut times)?)
-            }
-        };
+        let engine = contained(|| {
+            Ok(match program.jit.backend {
+                Backend::Interp => {
+                    Engine::Interpreted(Box::new(Interpreted::new(&program, entry)?))
+                }
+                _ => {
+                    let module = native::optimise(&program, entry, &mut times)?;
+                    Engine::Native(Native::new(
+                        &program,
+                        &module,
+                        entry,
+                        &mut signature,
+                        &mut times,
+                    )?)
+                }
+            })
+        })?;
         Ok(Kernel(Arc::new(Inner {
             engine,
             program,
@@ -268,7 +279,7 @@ impl Kernel {
 
     /// What the compiler did to this function and why. It compiles the function again to find out.
     pub fn report(&self) -> Result<Report> {
-        Report::new(&self.0.program, self.0.entry)
+        contained(|| Report::new(&self.0.program, self.0.entry))
     }
 
     fn declaration(&self) -> &veclift_ir::dialect::func::Func {

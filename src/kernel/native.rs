@@ -57,7 +57,7 @@ impl Native {
         let environment = Environment {
             externals: externals.collect::<Result<_>>()?,
             stack_bytes: compiled.stack_bytes,
-            has_mutable_globals: compiled.has_mutable_globals,
+            globals: compiled.has_mutable_globals.then(|| program.state.globals.clone()),
             threads: program.jit.thread_count(),
             memory_limit: program.jit.memory_for_a_call(),
             output: program.jit.output.clone(),

@@ -79,7 +79,8 @@ impl Comparison {
     ) -> Result<Comparison> {
         let prepare = |on| -> Result<_> {
             let (jit, label) = feature.set(program.jit.clone(), on);
-            let kernel = Program { jit, ..program.clone() }.function(function)?;
+            let kernel =
+                Program { jit, state: Default::default(), ..program.clone() }.function(function)?;
             Ok((Bench::new(&kernel, inputs)?, label, kernel.report()?.main_loop().cloned()))
         };
         let mut sides = [prepare(true)?, prepare(false)?];

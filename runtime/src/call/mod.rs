@@ -5,17 +5,18 @@
 //! the errors.
 
 mod direct;
+mod globals;
 mod marshal;
 mod results;
 mod signature;
 mod thread;
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::ThreadId;
+use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
+pub use globals::Globals;
 pub use marshal::Placement;
 pub use signature::{DYNAMIC, DYNAMIC_STRIDE, Layout, Parameter, Passing, Signature};
 pub(crate) use thread::{Call, Thread};
@@ -31,7 +32,6 @@ pub struct Executable {
     signature: Signature,
     environment: Environment,
     scratch: KeptScratch,
-    turn: Turn,
     /// Whether [`call_direct`](Self::call_direct) can ever succeed.
     direct: bool,
 }
@@ -42,8 +42,8 @@ pub struct Environment {
     pub externals: Vec<External>,
     /// A bound on the code's stack use without recursion.
     pub stack_bytes: usize,
-    /// Whether calls must take turns.
-    pub has_mutable_globals: bool,
+    /// The program's mutable globals, if the code uses any.
+    pub globals: Option<Arc<Globals>>,
     pub threads: usize,
     /// The most bytes that one call may have allocated at once.
     pub memory_limit: usize,
@@ -127,9 +127,9 @@ impl Executable {
         signature: Signature,
         environment: Environment,
     ) -> Executable {
-        let direct = !environment.has_mutable_globals && direct::suits(&signature);
-        let (scratch, turn) = (KeptScratch::new(environment.threads), Turn::default());
-        Executable { entry, _code: code, signature, environment, scratch, turn, direct }
+        let direct = environment.globals.is_none() && direct::suits(&signature);
+        let scratch = KeptScratch::new(environment.threads);
+        Executable { entry, _code: code, signature, environment, scratch, direct }
     }
 
     /// Calls the code on arguments of any layout. Returns the new results, if any were asked for.
@@ -155,8 +155,10 @@ impl Executable {
             results::deliver(&mut thread, slots.as_ptr().add(self.signature.argument_slots()))
         };
         // A result may be a view of a global, so the turn lasts until it has been copied.
-        let outcome =
-            if self.environment.has_mutable_globals { self.turn.take(run) } else { run() };
+        let outcome = match &self.environment.globals {
+            Some(globals) => globals.take_turn(run),
+            None => run(),
+        };
         if let (Err(_), Delivery::Into(destinations)) = (&outcome, &delivery) {
             // SAFETY: the code is done with the destinations.
             destinations.iter().for_each(|each| unsafe { each.alias() }.repair_bools());
@@ -187,28 +189,5 @@ impl Executable {
 
     fn results(&self) -> &[Parameter] {
         &self.signature.results
-    }
-}
-
-/// A lock that refuses its own holder, who can come back through a host function.
-#[derive(Default)]
-pub struct Turn {
-    lock: Mutex<()>,
-    holder: Mutex<Option<ThreadId>>,
-}
-
-impl Turn {
-    pub fn take<T>(&self, body: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        let holder = || self.holder.lock().unwrap_or_else(PoisonError::into_inner);
-        let this_thread = Some(std::thread::current().id());
-        if *holder() == this_thread {
-            let message = "a kernel with mutable globals was called from its own host function";
-            return Err(Failure::of_call(message).into());
-        }
-        let _lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
-        *holder() = this_thread;
-        let outcome = body();
-        *holder() = None;
-        outcome
     }
 }
