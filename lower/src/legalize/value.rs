@@ -154,7 +154,7 @@ impl Lowering<'_, '_> {
         }
         // An index must not be checked as read once and used as read again: threads may race.
         if !vector.element.is_float() && self.module.uses(value).len() > 1 {
-            vector.forget_origin();
+            vector.forget_memory();
         }
         self.define(value, Lowered::Vector(Box::new(vector)));
     }

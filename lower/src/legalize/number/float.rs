@@ -49,7 +49,10 @@ impl Emitter {
         match op {
             AddF if fuses => self.fadd_fusing(a, b),
             SubF if fuses => self.fsub_fusing(a, b),
-            MulF if fuses => self.binary(Binary::FmulFusing, a, b),
+            // A product of two broadcasts serves many registers, or can leave the loop.
+            MulF if fuses && !(self.is_uniform(a) && self.is_uniform(b)) => {
+                self.binary(Binary::FmulFusing, a, b)
+            }
             AddF => self.fadd(a, b),
             SubF => self.fsub(a, b),
             MulF => self.fmul(a, b),
@@ -74,7 +77,8 @@ impl Emitter {
 
     fn is_uniform(&self, register: Value) -> bool {
         let op = self.function().insts[register].op;
-        matches!(op, Op::Const(_) | Op::Splat | Op::Memory { access: Access::LoadSplat, .. })
+        let is_splat = matches!(op, Op::Splat | Op::Memory { access: Access::LoadSplat, .. });
+        is_splat || matches!(op, Op::Const(_)) && self.ty(register).is_vector()
     }
 
     /// x86-64 has one instruction only for the form that ignores NaNs and the signs of zeros.
@@ -90,7 +94,9 @@ impl Emitter {
             return self.binary(exact, a, b);
         }
         if flags.contains(Flags::NNAN) {
-            return self.binary(plain, a, b);
+            // Only the second operand can stay in memory.
+            let is_load = matches!(self.function().insts[a].op, Op::Memory { .. });
+            return if is_load { self.binary(plain, b, a) } else { self.binary(plain, a, b) };
         }
         let ty = self.ty(a);
         if !keeps_nans || !ty.is_vector() || [a, b].iter().any(|&x| self.as_int(x).is_some()) {

@@ -2,19 +2,19 @@
 
 use rustc_hash::FxHashSet;
 use veclift_ir::dialect::{memref, veclift};
-use veclift_ir::{self as ir, Attribute, DYNAMIC, Layout, OpId, Result, limits};
+use veclift_ir::{self as ir, Attribute, OpId, Result, Strided};
 use veclift_runtime::abi::{self, Context, Host};
 
 use crate::legalize::function::{Lowering, SLOT_BYTES};
-use crate::legalize::value::{Descriptor, element_bytes};
+use crate::legalize::value::{Descriptor, element_bytes, strided};
 use crate::lir::{Address, Binary, IntCond, Type, Value, Values};
 
 /// The most bytes of one frame that buffers may take. The rest go to the heap.
 const MAX_FRAME_BYTES: usize = 32 << 10;
 
 impl Lowering<'_, '_> {
-    pub(super) fn alloc(&mut self, id: OpId, sizes: &[ir::Value], symbols: &[ir::Value]) {
-        let mut buffer = self.plan_buffer(id, sizes, symbols);
+    pub(super) fn alloc(&mut self, id: OpId, sizes: &[ir::Value]) {
+        let mut buffer = self.plan_buffer(id, sizes);
         buffer.root = self.allocate(id, buffer.extent);
         self.define_memref(self.module.result(id), &buffer);
     }
@@ -23,7 +23,7 @@ impl Lowering<'_, '_> {
     /// function has returned. One that can stays on the heap until the call ends.
     pub(super) fn alloca(&mut self, id: OpId, op: &memref::Alloca) {
         let result = self.module.result(id);
-        let mut buffer = self.plan_buffer(id, &op.sizes, &op.symbols);
+        let mut buffer = self.plan_buffer(id, &op.sizes);
         let is_local = !self.may_escape(result);
         let bytes = self
             .e
@@ -73,7 +73,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn result_buffer(&mut self, id: OpId, op: &veclift::ResultBuffer) {
-        let mut buffer = self.plan_buffer(id, &op.sizes, &[]);
+        let mut buffer = self.plan_buffer(id, &op.sizes);
         let position = self.e.i64(op.position as i64);
         let (ask, done) = (self.e.block(&[]), self.e.block(&[Type::I64]));
         let given = self.e.load(Type::I64, Address::new(self.context, Context::RESULTS.into()));
@@ -93,12 +93,7 @@ impl Lowering<'_, '_> {
     pub(super) fn get_global(&mut self, id: OpId, op: &memref::GetGlobal) -> Result<()> {
         let global = self.program.symbol(&op.name, id)?;
         let result = self.module.result(id);
-        if self
-            .module
-            .ty(result)
-            .strided()
-            .is_some_and(|layout| layout != ir::Strided::row_major(self.module.ty(result).shape()))
-        {
+        if strided(self.module.ty(result)) != Strided::row_major(self.module.ty(result).shape()) {
             return Err(self.fault(global, "a global must have the row-major layout"));
         }
         let buffer = self.program.global(global)?;
@@ -109,75 +104,25 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    /// The descriptor of the new buffer that `id` gives, but for its root.
-    fn plan_buffer(&mut self, id: OpId, sizes: &[ir::Value], symbols: &[ir::Value]) -> Descriptor {
+    /// The descriptor of the new buffer that `id` gives, but for its root. The guards ensure that
+    /// a layout is static, has no negative part, and keeps the size from overflowing.
+    fn plan_buffer(&mut self, id: OpId, sizes: &[ir::Value]) -> Descriptor {
         let result = self.module.result(id);
         let (ty, sizes) = (self.module.ty(result), self.sizes_of(result, sizes));
-        let symbols = self.scalars(symbols);
-        let (zero, one) = (self.e.i64(0), self.e.i64(1));
-        match &ty.as_memref().expect("a new buffer has a rank").layout {
-            Layout::Strided(layout) => {
-                let mut symbols = symbols.into_iter();
-                let mut known = |n: i64| {
-                    if n == DYNAMIC { symbols.next().unwrap_or(zero) } else { self.e.i64(n) }
-                };
-                let (offset, strides) =
-                    (known(layout.offset), layout.strides.iter().map(|&n| known(n)).collect());
-                self.measure(id, offset, sizes, strides)
-            }
-            Layout::Map(map) if !map.is_identity() && ty.strided().is_some() => {
-                let rank = sizes.len();
-                let at = |this: &mut Self, unit: usize| {
-                    let point: Values =
-                        (0..rank).map(|dim| if dim == unit { one } else { zero }).collect();
-                    this.affine_expr(&map.results()[0], &point, &symbols)
-                };
-                let offset = at(self, rank);
-                let stride = |dim| {
-                    let next = at(self, dim);
-                    self.e.sub(next, offset)
-                };
-                let strides = (0..rank).map(stride).collect();
-                self.measure(id, offset, sizes, strides)
-            }
-            _ => {
-                let bytes = self.e.i64(element_bytes(ty) as i64);
-                let extent = sizes.iter().fold(bytes, |bytes, &size| self.e.mul(bytes, size));
-                let strides = self.dense_strides(&sizes);
-                Descriptor { root: zero, extent, writable: one, offset: zero, sizes, strides }
-            }
+        let (layout, zero, one) = (strided(ty), self.e.i64(0), self.e.i64(1));
+        let offset = self.e.i64(layout.offset);
+        let mut count = sizes.iter().fold(one, |count, &size| self.e.mul(count, size));
+        let mut strides = self.dense_strides(&sizes);
+        if layout != Strided::row_major(ty.shape()) {
+            strides = layout.strides.iter().map(|&stride| self.e.i64(stride)).collect();
+            let last = sizes.iter().zip(&strides).fold(offset, |last, (&size, &stride)| {
+                let steps = self.e.sub(size, one);
+                self.e.step(last, steps, stride)
+            });
+            let (reach, is_empty) = (self.e.add(last, one), self.e.icmp(IntCond::Eq, count, zero));
+            count = self.e.select(is_empty, zero, reach);
         }
-    }
-
-    /// Finds the extent of a new buffer with any layout, and checks that it starts at its root.
-    fn measure(&mut self, id: OpId, offset: Value, sizes: Values, strides: Values) -> Descriptor {
-        let bytes = element_bytes(self.module.ty(self.module.result(id))) as i64;
-        let limit = limits::MAX_BUFFER_BYTES / bytes;
-        let (zero, one) = (self.e.i64(0), self.e.i64(1));
-        let mut fits = self.e.icmp_imm(IntCond::Ule, offset, limit);
-        let (mut lowest, mut count) = (offset, self.e.add(offset, one));
-        for (&size, &stride) in sizes.iter().zip(&strides) {
-            let steps = self.e.binary(Binary::Smax, size, one);
-            let steps = self.e.sub(steps, one);
-            let (reach, high) =
-                (self.e.mul(steps, stride), self.e.binary(Binary::SmulHigh, steps, stride));
-            let sign = self.e.binary_imm(Binary::Sshr, reach, 63);
-            let is_exact = self.e.icmp(IntCond::Eq, high, sign);
-            let shifted = self.e.binary_imm(Binary::Add, reach, limit);
-            let is_small = self.e.icmp_imm(IntCond::Ule, shifted, 2 * limit);
-            fits = [is_exact, is_small].into_iter().fold(fits, |fits, flag| self.e.and(fits, flag));
-            let (down, up) = (
-                self.e.binary(Binary::Smin, reach, zero),
-                self.e.binary(Binary::Smax, reach, zero),
-            );
-            (lowest, count) = (self.e.add(lowest, down), self.e.add(count, up));
-        }
-        let starts_inside = self.e.icmp(IntCond::Sge, lowest, zero);
-        let fits = self.e.and(fits, starts_inside);
-        self.require(fits, id, "the layout reaches before its buffer or too far", |_| {
-            Values::new()
-        });
-        let extent = self.e.binary_imm(Binary::Mul, count, bytes);
+        let extent = self.e.binary_imm(Binary::Mul, count, element_bytes(ty) as i64);
         Descriptor { root: zero, extent, writable: one, offset, sizes, strides }
     }
 

@@ -7,19 +7,18 @@ use crate::legalize::function::Lowering;
 use crate::legalize::number::Element;
 use crate::legalize::value::Lowered;
 use crate::legalize::vector::{Registers, Vector};
-use crate::lir::{Binary, Block, IntCond, Type, Value};
+use crate::lir::{Block, IntCond, Type, Value};
 
 impl Lowering<'_, '_> {
     pub(super) fn for_loop(&mut self, id: OpId, op: &scf::For) -> Result<()> {
         let body = self.module.body(id);
         let (&index, carried) =
             self.module.arguments(body).split_first().expect("a loop has an index");
-        // Counting in 64 bits, a narrower index cannot overflow.
+        // The guards ensure that a step past the last index does not overflow.
         let element = self.element(index);
         let [lower, upper, step] =
             [op.lower, op.upper, op.step].map(|bound| self.word(bound, !op.unsigned));
         let below = if op.unsigned { IntCond::Ult } else { IntCond::Slt };
-        let end = self.loop_end(lower, upper, step, below, element == Element::INDEX);
 
         let mut initial = self.flatten(&op.inits);
         initial.insert(0, lower);
@@ -35,43 +34,10 @@ impl Lowering<'_, '_> {
         self.unflatten(carried, &params[1..]);
         let mut next = self.scoped_block(body)?;
         next.insert(0, self.e.add(params[0], step));
-        let again = match end {
-            LoopEnd::NextBelow(upper) => self.e.icmp(below, next[0], upper),
-            LoopEnd::NextIs(end) => self.e.icmp(IntCond::Ne, next[0], end),
-            LoopEnd::IndexBelow(limit) => self.e.icmp(below, params[0], limit),
-        };
+        let again = self.e.icmp(below, next[0], upper);
         self.e.branch(again, head, &next, exit, &next[1..]);
         self.enter_with(exit, self.module.results(id));
         Ok(())
-    }
-
-    /// The cheapest test that is right even if the step past the last index wraps around.
-    fn loop_end(
-        &mut self,
-        lower: Value,
-        upper: Value,
-        step: Value,
-        below: IntCond,
-        may_wrap: bool,
-    ) -> LoopEnd {
-        let (known_step, known_upper) = (self.e.as_int(step), self.e.as_int(upper));
-        let is_far_from_wrapping = known_upper.zip(known_step).is_some_and(|(upper, step)| {
-            upper >= 0 && step > 0 && upper.checked_add(step).is_some()
-        });
-        if !may_wrap || known_step == Some(1) || is_far_from_wrapping {
-            return LoopEnd::NextBelow(upper);
-        }
-        if let Some(step) = known_step.filter(|&step| step > 0 && step.count_ones() == 1) {
-            let span = self.e.sub(upper, lower);
-            let span = self.e.binary_imm(Binary::Add, span, step - 1);
-            let span = self.e.binary_imm(Binary::And, span, -step);
-            return LoopEnd::NextIs(self.e.add(lower, span));
-        }
-        let (least, max) =
-            if below == IntCond::Ult { (0, Binary::Umax) } else { (i64::MIN, Binary::Smax) };
-        let floor = self.e.binary_imm(Binary::Add, step, least);
-        let upper = self.e.binary(max, upper, floor);
-        LoopEnd::IndexBelow(self.e.sub(upper, step))
     }
 
     pub(super) fn while_loop(&mut self, id: OpId, op: &scf::While) -> Result<()> {
@@ -171,11 +137,4 @@ impl Lowering<'_, '_> {
         let params = self.enter(block);
         self.unflatten(values, &params);
     }
-}
-
-/// When a counted loop runs again, or for `NextIs`, when it does not.
-enum LoopEnd {
-    NextBelow(Value),
-    NextIs(Value),
-    IndexBelow(Value),
 }

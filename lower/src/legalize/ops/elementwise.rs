@@ -1,7 +1,7 @@
 //! Constants, arithmetic and affine maps.
 
 use smallvec::SmallVec;
-use veclift_ir::dialect::arith::{self, ArithOp};
+use veclift_ir::dialect::arith::{self, ArithOp, Flags};
 use veclift_ir::dialect::veclift;
 use veclift_ir::{self as ir, AffineExpr, AffineMap, AffineOperator, Attribute, OpId};
 
@@ -55,7 +55,12 @@ impl Lowering<'_, '_> {
         let args: SmallVec<[Vector; 3]> =
             op.args.iter().map(|&arg| self.mask_for(arg, element.lane())).collect();
         let args: SmallVec<[&Vector; 3]> = args.iter().collect();
-        let flags = self.permitted(op.flags);
+        let mut flags = self.permitted(op.flags);
+        // Fusing would bring a product that has left a loop back into it.
+        let is_elsewhere = |user| self.module.block_of(user) != self.module.block_of(id);
+        if op.op == ArithOp::MulF && self.module.users(results[0]).any(is_elsewhere) {
+            flags = flags.without(Flags::CONTRACT);
+        }
         let first = self.e.apply(op.op, flags, &args, element);
         self.define_vector(results[0], first);
         if let Some(&result) = results.get(1) {
@@ -99,12 +104,7 @@ impl Lowering<'_, '_> {
         self.define(self.module.result(id), Lowered::Scalar(result));
     }
 
-    pub(super) fn affine_expr(
-        &mut self,
-        expr: &AffineExpr,
-        dims: &[Value],
-        symbols: &[Value],
-    ) -> Value {
+    fn affine_expr(&mut self, expr: &AffineExpr, dims: &[Value], symbols: &[Value]) -> Value {
         let (operator, sides) = match expr {
             AffineExpr::Dim(dim) => return dims[*dim as usize],
             AffineExpr::Symbol(symbol) => return symbols[*symbol as usize],

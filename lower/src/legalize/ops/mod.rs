@@ -60,7 +60,7 @@ impl Lowering<'_, '_> {
             Op::Assert(op) => self.check(id, op.condition, &op.message, &[]),
             Op::Print(op) => self.print(op),
 
-            Op::Alloc(op) => self.alloc(id, &op.sizes, &op.symbols),
+            Op::Alloc(op) => self.alloc(id, &op.sizes),
             Op::Alloca(op) => self.alloca(id, op),
             Op::Dealloc(op) => self.dealloc(op),
             Op::ResultBuffer(op) => self.result_buffer(id, op),

@@ -84,7 +84,7 @@ impl Lowering<'_, '_> {
     /// Reads from the scratch memory, which its next user will overwrite without notice.
     fn reload(&mut self, window: &Window) -> Vector {
         let mut vector = self.e.read(window, None);
-        vector.forget_origin();
+        vector.forget_memory();
         vector
     }
 

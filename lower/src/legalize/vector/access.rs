@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Column, Dims, Grid, Registers, Vector, row_major};
+use super::{Column, Dims, Grid, Origin, Registers, Vector, row_major};
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
 use crate::lir::{Address, Binary, IntCond, Type, Value};
@@ -34,13 +34,6 @@ pub struct Axis {
     pub stride: Value,
     /// Only indices below this signed number are accessed.
     pub bound: Option<Value>,
-}
-
-/// Where the rows of a vector came from.
-pub(super) struct Origin {
-    epoch: u32,
-    rows: SmallVec<[Address; 8]>,
-    stride: Value,
 }
 
 #[derive(Clone, Copy)]
@@ -140,7 +133,7 @@ impl Emitter {
         }
         let origin = (is_whole && !grid.is_scalar() && !is_broadcast).then(|| {
             let rows = rows.iter().map(|row| row.start).collect();
-            Rc::new(Origin { epoch: self.epoch(), rows, stride: lanes.stride })
+            Rc::new(Origin::Memory { epoch: self.epoch(), rows, stride: lanes.stride })
         });
         Vector { element, grid, registers, origin }
     }
@@ -183,24 +176,6 @@ impl Emitter {
         let at = self.step_imm(start, index, element.bytes() as i64);
         let window = Window::dense(self, at.into(), element, &[]);
         self.read(&window, None).registers[0]
-    }
-
-    /// Like [`Emitter::run`], as one load, if `vector` is still in memory and one load does it.
-    pub(super) fn reread(&mut self, vector: &Vector, cell: Column, stride: usize) -> Option<Value> {
-        let origin = vector.origin.as_ref().filter(|origin| origin.epoch == self.epoch())?;
-        let (width, bytes) = (vector.grid.width, vector.element.bytes());
-        let (row, place) = (cell.start / width, cell.start % width);
-        let is_contiguous = self.as_int(origin.stride) == Some(bytes as i64)
-            && stride == 1
-            && place + cell.count <= width;
-        if !is_contiguous && stride != 0 && cell.count != 1 {
-            return None;
-        }
-        let start = self.advance(origin.rows[row], origin.stride, place);
-        Some(match cell.ty.is_vector() && (stride == 0 || cell.count == 1) {
-            true => self.load_splat(cell.ty, start),
-            false => self.load_bytes(cell.ty, start, cell.count * bytes),
-        })
     }
 
     /// The window with two axes exchanged, if that puts its lanes next to each other in memory.
@@ -392,7 +367,7 @@ impl Emitter {
         self.pointer_or_dummy(active, pointer).into()
     }
 
-    fn advance(&mut self, at: Address, stride: Value, steps: usize) -> Address {
+    pub(super) fn advance(&mut self, at: Address, stride: Value, steps: usize) -> Address {
         match self.as_int(stride) {
             Some(stride) => at.plus(stride.wrapping_mul(steps as i64)),
             None if steps == 0 => at,

@@ -4,9 +4,13 @@
 //! `[i, j]` of the result is element `offset + i * strides[0] + j * strides[1]` of the source.
 //! Whole registers are reused, and only lanes that really move cost instructions.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
-use super::{Column, Dims, Grid, Registers, Vector, fitting, for_each_offset, lane_dimension};
+use super::{
+    Column, Dims, Grid, Origin, Registers, Vector, fitting, for_each_offset, lane_dimension,
+};
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
 use crate::lir::{Builder, Bytes, Convert, Lane, Type, Value};
@@ -161,7 +165,13 @@ impl Emitter {
                 .collect();
             self.assemble(cell.ty, places)
         };
-        Vector::new(sources[0].element, grid, grid.cells().map(register).collect())
+        let mut vector =
+            Vector::new(sources[0].element, grid, grid.cells().map(register).collect());
+        if vector.element != Element::BOOL && sources.iter().all(|source| source.grid.is_scalar()) {
+            let scalars = (0..grid.elements()).map(|index| sources[choose(index).0].registers[0]);
+            vector.origin = Some(Rc::new(Origin::Scalars(scalars.collect())));
+        }
+        vector
     }
 
     /// One element as a scalar.

@@ -11,6 +11,7 @@ mod bitcast;
 mod contract;
 mod indexed;
 mod mask;
+mod origin;
 mod reduce;
 mod shape;
 
@@ -22,6 +23,7 @@ pub use access::{Axis, Window};
 pub use contract::Contraction;
 pub use indexed::{Indexed, Positions};
 pub use mask::Bounds;
+use origin::Origin;
 pub use reduce::Combiner;
 pub use shape::{Dims, for_each_offset, lane_dimension, row_major};
 
@@ -40,9 +42,7 @@ pub struct Vector {
     pub grid: Grid,
     /// Row by row.
     pub registers: Registers,
-    /// Where the vector was read. While memory is unchanged, a broadcast or a widening of some of
-    /// its lanes is cheaper as another load.
-    origin: Option<Rc<access::Origin>>,
+    origin: Option<Rc<Origin>>,
 }
 
 /// How the elements of a vector, in row-major order, are spread over registers.
@@ -148,9 +148,9 @@ impl Vector {
         Vector::new(element, grid, Registers::from_slice(&[register]))
     }
 
-    /// Makes every later use take the lanes from the registers.
-    pub fn forget_origin(&mut self) {
-        self.origin = None;
+    /// Keeps every later use from reading the lanes from memory again.
+    pub fn forget_memory(&mut self) {
+        self.origin.take_if(|origin| matches!(**origin, Origin::Memory { .. }));
     }
 
     /// The same registers as another element type that they can hold.
