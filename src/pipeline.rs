@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use veclift_ir::{Module, OpId, Result, Rewriter, Target};
 use veclift_passes::linalg::collapse;
 use veclift_passes::simplify::simplify;
-use veclift_passes::{Options, bufferize, calls, expand, graph, guard, hoist, schedule};
+use veclift_passes::{Options, bufferize, calls, expand, graph, guard, hoist, schedule, transform};
 
 /// The stages of [`compile`], in order.
 pub const STAGES: &[&str] =
@@ -21,6 +21,7 @@ pub const PASSES: &[&str] = &[
     "forward",
     "fuse",
     "guard",
+    "guarded-transform",
     "hoist",
     "licm",
     "transform",
@@ -61,7 +62,7 @@ fn run_stage(
         // Everything that the program merely claims is checked before it is relied on.
         "guard" => guard::guard(rw, root),
         // The user's schedule has been applied.
-        "transform" => {}
+        "transform" => transform::apply(rw, schedule_rules(options, true))?,
         // Only what the entry reaches is left, mostly inlined, and in the core ops.
         "expand" => {
             calls::inline(rw, entry);
@@ -110,9 +111,15 @@ pub fn run_pass(rw: &mut Rewriter, name: &str, options: &Options, target: &Targe
         "guard" => guard::guard(rw, root),
         "hoist" => hoist::hoist(rw, root),
         "licm" => hoist::hoist_invariants(rw, root),
-        "transform" => {}
+        "transform" => transform::apply(rw, schedule_rules(options, false))?,
+        "guarded-transform" => transform::apply(rw, schedule_rules(options, true))?,
         "vectorize" => schedule::vectorize(rw, root, options, target),
         _ => unreachable!("`{name}` is not a pass"),
     }
     Ok(())
+}
+
+/// A `guarded` schedule has its own claims, such as its vector sizes, checked at run time.
+fn schedule_rules(options: &Options, guarded: bool) -> transform::Rules {
+    transform::Rules { guarded, strict_fp: options.strict_fp }
 }

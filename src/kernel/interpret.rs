@@ -24,7 +24,7 @@ pub(super) struct Interpreted {
 
 impl Interpreted {
     pub fn new(program: &Program, entry: OpId) -> Result<Interpreted> {
-        let program = program.run_passes(&["transform"])?;
+        let program = program.run_passes(&["guarded-transform"])?;
         let module = &program.module;
         let (symbols, mut externals) = (module.symbols(), FxHashMap::default());
         let (mut reached, mut next) = (indexmap::IndexSet::from([entry]), 0);

@@ -93,6 +93,13 @@ impl Op {
         self.fields().for_each_successor(visit);
     }
 
+    /// The attribute that MLIR has for one of the op's fields.
+    pub fn own_attribute(&self, key: &str) -> Option<crate::Attribute> {
+        let op = self.definition();
+        let mut fields = op.field_names().iter().map(|name| op.field(name));
+        fields.find(|(own, _)| *own == key)?.1.attribute()
+    }
+
     /// The blocks that the op may branch to.
     pub fn successors(&self) -> smallvec::SmallVec<[Block; 2]> {
         let mut blocks = smallvec::SmallVec::new();

@@ -14,12 +14,6 @@ op_struct! {
 impl NamedSequence {
     /// The one with which a schedule starts.
     pub const MAIN: &str = "__transform_main";
-
-    /// Whether a call invalidates the handle that it passes as an argument.
-    pub fn consumes(&self, argument: usize) -> bool {
-        let attributes = self.function.argument_attributes.get(argument);
-        attributes.is_some_and(|attributes| attributes.get("transform.consumed").is_some())
-    }
 }
 
 plain_fields!(Box<Func>);

@@ -1,0 +1,94 @@
+//! Whether the points of a structured op may run in another order.
+
+use veclift_ir::dialect::arith::Flags;
+use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::dialect::{CombiningKind, veclift};
+use veclift_ir::*;
+
+use super::{Reason, Rules};
+use crate::analysis::{Aliases, build_disjointness_test};
+use crate::linalg::nest::{Nest, Stage};
+use crate::linalg::overlap::{Doubts, doubts};
+
+/// The permission to run the points that write different elements in any order.
+pub struct Freedom {
+    /// For each output, how it combines, if also the points that write one element may be reordered.
+    pub combining: Option<Vec<CombiningKind>>,
+    doubts: Doubts,
+}
+
+impl Freedom {
+    pub fn of(
+        module: &Module,
+        op: OpId,
+        fields: &Structured,
+        rules: Rules,
+    ) -> Result<Self, Reason> {
+        if module.children(op).any(|inner| has_side_effect(module, inner)) {
+            return Err("its body has effects, whose order must stay");
+        }
+        let extents = fields.static_extents(module).into_iter().map(Mixed::Static).collect();
+        let flags = if rules.strict_fp { Flags::NONE } else { Flags::REASSOC };
+        let nest = Nest::around(extents, Stage::of(module, op), flags);
+        let doubts = doubts(module, &mut Aliases::default(), &nest)?;
+        if doubts.iter().any(|&(a, b)| module.ty(a).strided().and(module.ty(b).strided()).is_none())
+        {
+            return Err("its buffers may overlap, and their layouts allow no test");
+        }
+        let is_plain = |map: &AffineMap| map.projected_permutation().is_some();
+        let combining =
+            nest.combining_kinds(module).filter(|_| fields.output_maps().iter().all(is_plain));
+        Ok(Self { combining, doubts })
+    }
+
+    /// Checks that loops may be nested in `order`. A loop appears once for each level of tiling
+    /// at which it takes more than one step.
+    pub fn allows(
+        &self,
+        fields: &Structured,
+        order: impl Iterator<Item = usize>,
+    ) -> Result<(), Reason> {
+        if self.combining.is_some() || order.filter(|&dim| revisits(fields, dim)).is_sorted() {
+            return Ok(());
+        }
+        Err(FIXED_ORDER)
+    }
+
+    /// Builds the checks that buffers which might overlap do not.
+    pub fn claim(&self, rw: &mut Rewriter, rules: Rules) {
+        for &(a, b) in self.doubts.iter().filter(|_| rules.guarded) {
+            let condition = build_disjointness_test(rw, a, b);
+            let message = "the schedule reorders this op, but an output overlaps another operand";
+            rw.create(
+                veclift::Check { condition, values: Values::new(), message: message.into() },
+                &[],
+            );
+        }
+    }
+}
+
+pub const FIXED_ORDER: Reason = "that would reorder a reduction whose steps must keep their order";
+
+/// Whether two steps of a loop may write the same element, whatever the op calls that loop.
+pub fn revisits(fields: &Structured, dim: usize) -> bool {
+    fields.output_maps().iter().any(|map| map.position_of(dim).is_none())
+}
+
+fn has_side_effect(module: &Module, op: OpId) -> bool {
+    module.has_effect(op, |effect| match effect {
+        Effect::Write(value) => module.ty(value).is_memref(),
+        Effect::Free(_) | Effect::Output | Effect::Unknown => true,
+        Effect::Read(_) | Effect::Allocate | Effect::Partial | Effect::Check => false,
+    })
+}
+
+/// A partial order of loops, completed with the others in their own order.
+pub fn complete_permutation(first: &[usize], count: usize) -> Result<Vec<usize>, Reason> {
+    let rest = (0..count).filter(|dim| !first.contains(dim));
+    let order: Vec<usize> = first.iter().copied().chain(rest).collect();
+    if order.len() == count {
+        Ok(order)
+    } else {
+        Err("the interchange is no permutation of its loops")
+    }
+}

@@ -1,0 +1,317 @@
+//! The order in which a schedule's ops run: blocks, calls, loops and alternatives.
+
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use veclift_ir::dialect::transform::{Access, HandleType, Kind, NamedSequence, Transform};
+use veclift_ir::limits::{MAX_NESTING, MAX_UNROLLED_OPS};
+use veclift_ir::*;
+
+use super::backup::Backup;
+use super::handles::{Handle, Handles, Item, Payload};
+use super::matching::visible_ops;
+use super::step::Step;
+use super::tracking::Tracker;
+use super::{Failure, Outcome, Rules, navigate, passes, structured};
+
+pub struct Interpreter<'a> {
+    schedule: &'a Module,
+    sequences: FxHashMap<&'a str, OpId>,
+    rules: Rules,
+    handles: RefCell<Handles>,
+    /// The blocks that are running.
+    active: Vec<Block>,
+    steps: usize,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(schedule: &'a Module, parts: &[OpId], rules: Rules) -> Self {
+        let defined = parts.iter().filter(|&&op| schedule.entry_block(op, 0).is_some());
+        let named = |&op: &OpId| Some((&*schedule.get::<NamedSequence>(op)?.function.name, op));
+        let sequences = defined.filter_map(named).collect();
+        Self {
+            schedule,
+            sequences,
+            rules,
+            handles: RefCell::default(),
+            active: Vec::new(),
+            steps: 0,
+        }
+    }
+
+    pub fn run(&mut self, rw: &mut Rewriter, entry: OpId, root: Payload) -> Outcome<()> {
+        let options = self.schedule.get::<Transform>(entry).map(|sequence| &sequence.options);
+        self.block(rw, self.schedule.body(entry), vec![root], options.is_some_and(suppresses))
+            .map(drop)
+    }
+
+    /// Runs a block, and gives what it yields.
+    fn block(
+        &mut self,
+        rw: &mut Rewriter,
+        block: Block,
+        arguments: Vec<Payload>,
+        suppress: bool,
+    ) -> Outcome<Vec<Payload>> {
+        let schedule = self.schedule;
+        let (last, owner) =
+            (schedule.terminator(block), schedule.owner(block).expect("an attached block"));
+        if self.active.contains(&block) || self.active.len() >= MAX_NESTING {
+            let message =
+                format!("a schedule cannot recurse, nor nest past the limit of {MAX_NESTING}");
+            return Err(Diagnostic::new(schedule.span(owner), message).into());
+        }
+        self.active.push(block);
+        let outcome = self.bind(rw, owner, schedule.arguments(block), arguments).and_then(|()| {
+            for op in schedule.ops(block).take_while(|&op| op != last) {
+                match self.step(rw, op) {
+                    Err(Failure::Silenceable(_)) if suppress => {
+                        let results = schedule.results(op);
+                        self.bind(rw, op, results, vec![Payload::new(); results.len()])?;
+                    }
+                    outcome => outcome?,
+                }
+            }
+            self.operands(last)
+        });
+        self.active.pop();
+        let results = schedule.ops(block).flat_map(|op| schedule.results(op));
+        schedule
+            .arguments(block)
+            .iter()
+            .chain(results)
+            .for_each(|&handle| self.handles.get_mut().release(handle));
+        outcome
+    }
+
+    fn step(&mut self, rw: &mut Rewriter, op: OpId) -> Outcome<()> {
+        let schedule = self.schedule;
+        let Some(fields) = schedule.get::<Transform>(op) else {
+            let message = format!("`{}` is not supported in a schedule", schedule.op(op).name());
+            return Err(Diagnostic::new(schedule.span(op), message).into());
+        };
+        let step = Step { schedule, op, fields, operands: self.operands(op)?, rules: self.rules };
+        self.steps += 1;
+        if self.steps.max(rw.op_count().saturating_sub(schedule.op_count())) > MAX_UNROLLED_OPS {
+            return Err(step
+                .error(format!("past the limit of {MAX_UNROLLED_OPS} steps or new ops"))
+                .into());
+        }
+        if fields.kind.access() == Access::Consumes && !step.operands.is_empty() {
+            self.consume(rw, &step)?;
+        }
+        let results = match fields.kind {
+            Kind::Sequence => {
+                let arguments = if step.operands.is_empty() {
+                    vec![vec![Item::Op(rw.root())]]
+                } else {
+                    step.operands.clone()
+                };
+                self.block(rw, schedule.body(op), arguments, suppresses(&fields.options))?
+            }
+            Kind::Include => {
+                let callee = self.callee(&step, &step.required::<Name>("target")?)?;
+                self.block(rw, callee, step.operands.clone(), suppresses(&fields.options))?
+            }
+            Kind::Foreach => self.foreach(rw, &step)?,
+            Kind::Alternatives => self.alternatives(rw, &step)?,
+            Kind::CollectMatching => self.collect_matching(rw, &step)?,
+            Kind::ForeachMatch => self.foreach_match(rw, &step)?,
+            _ => self.leaf(rw, &step)?,
+        };
+        self.bind(rw, op, schedule.results(op), results)
+    }
+
+    fn leaf(&self, rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
+        let tracker = Tracker { handles: &self.handles, transform: step.span() };
+        let rw = &mut rw.with_listener(&tracker);
+        (navigate::apply(rw, step).transpose())
+            .or_else(|| structured::apply(rw, step).transpose())
+            .or_else(|| passes::apply(rw, step).transpose())
+            .unwrap_or_else(|| Err(step.error("this transform is not supported").into()))
+    }
+
+    fn operands(&self, op: OpId) -> Outcome<Vec<Payload>> {
+        let (handles, span) = (self.handles.borrow(), self.schedule.span(op));
+        self.schedule
+            .operands(op)
+            .iter()
+            .map(|&handle| Ok(handles.payload(handle, span)?))
+            .collect()
+    }
+
+    /// Gives handles their payloads, which must be as their types say.
+    fn bind(
+        &mut self,
+        module: &Module,
+        op: OpId,
+        handles: &[Handle],
+        payloads: Vec<Payload>,
+    ) -> Outcome<()> {
+        let error = |message: String| Diagnostic::new(self.schedule.span(op), message);
+        if handles.len() != payloads.len() {
+            return Err(error(format!(
+                "expected {} handles, found {}",
+                payloads.len(),
+                handles.len()
+            ))
+            .into());
+        }
+        for (&handle, mut payload) in handles.iter().zip(payloads) {
+            payload.retain(|item| !matches!(item, Item::Op(op) if module.is_erased(*op)));
+            if payload.len() > MAX_UNROLLED_OPS {
+                return Err(error(format!(
+                    "a handle is past the limit of {MAX_UNROLLED_OPS} entries"
+                ))
+                .into());
+            }
+            let ty = self.schedule.ty(handle);
+            for item in &payload {
+                match (HandleType::of(ty), item) {
+                    (Some(HandleType::Ops(Some(name))), &Item::Op(op))
+                        if module.op(op).name() != name =>
+                    {
+                        let report =
+                            error(format!("expected `{name}`, found `{}`", module.op(op).name()));
+                        return Err(Failure::Silenceable(
+                            report.note(module.span(op), "this is the op"),
+                        ));
+                    }
+                    (Some(HandleType::Ops(_)), Item::Op(_))
+                    | (Some(HandleType::Values), Item::Value(_))
+                    | (Some(HandleType::Parameters), Item::Parameter(_)) => {}
+                    _ => {
+                        return Err(error(format!("`{ty}` is the wrong kind of handle here")).into());
+                    }
+                }
+            }
+            self.handles.get_mut().bind(handle, payload);
+        }
+        Ok(())
+    }
+
+    fn consume(&mut self, module: &Module, step: &Step) -> Outcome<()> {
+        let mut seen = FxHashSet::default();
+        for op in step.ops(0)? {
+            if !seen.insert(op) {
+                let error = step.error("the handle that it consumes holds an op twice");
+                return Err(error.note(module.span(op), "this is the op").into());
+            }
+            self.handles.get_mut().consume(module, op, step.span());
+        }
+        Ok(())
+    }
+
+    fn callee(&self, step: &Step, name: &str) -> Outcome<Block> {
+        let callee = self.sequences.get(name);
+        Ok(self
+            .schedule
+            .body(*callee.ok_or_else(|| step.error(format!("there is no sequence `@{name}`")))?))
+    }
+
+    fn foreach(&mut self, rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
+        let count = step.operands.iter().map(Vec::len).min().unwrap_or(0);
+        if !step.or_default::<bool>("with_zip_shortest")?
+            && step.operands.iter().any(|payload| payload.len() != count)
+        {
+            return Err(step.mismatch("the handles have different numbers of entries"));
+        }
+        let mut results = vec![Payload::new(); step.result_count()];
+        for position in 0..count {
+            let arguments =
+                step.operands.iter().map(|payload| vec![payload[position].clone()]).collect();
+            let yielded = self.block(rw, self.schedule.body(step.op), arguments, false)?;
+            results.iter_mut().zip(yielded).for_each(|(all, more)| all.extend(more));
+        }
+        Ok(results)
+    }
+
+    /// Tries each region on the payload, and undoes the changes of one that fails.
+    fn alternatives(&mut self, rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
+        let scopes = if step.operands.is_empty() { vec![rw.root()] } else { step.ops(0)? };
+        if let Some(&op) = scopes.iter().find(|&&op| !rw.op(op).definition().is_isolated()) {
+            return Err(step
+                .refusal(rw, op, "only a function or a module can be restored")
+                .into_diagnostic()
+                .into());
+        }
+        for region in self.schedule.regions(step.op) {
+            let saved: Vec<Backup> = scopes.iter().map(|&scope| Backup::of(rw, scope)).collect();
+            let arguments = vec![scopes.iter().copied().map(Item::Op).collect()];
+            match self.block(rw, region[0], arguments, false) {
+                Err(Failure::Silenceable(_)) => {
+                    saved.into_iter().for_each(|backup| backup.restore(rw))
+                }
+                outcome => {
+                    saved.into_iter().for_each(|backup| backup.discard(rw));
+                    return outcome;
+                }
+            }
+        }
+        Err(step.mismatch("all alternatives failed"))
+    }
+
+    /// What a matcher yields for an op, if it matches.
+    fn try_match(
+        &mut self,
+        rw: &mut Rewriter,
+        matcher: Block,
+        arguments: Vec<Payload>,
+    ) -> Outcome<Option<Vec<Payload>>> {
+        match self.block(rw, matcher, arguments, false) {
+            Err(Failure::Silenceable(_)) => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    fn collect_matching(&mut self, rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
+        let matcher = self.callee(step, &step.required::<Name>("matcher")?)?;
+        let mut results = vec![Payload::new(); step.result_count()];
+        for root in step.ops(0)? {
+            for op in visible_ops(rw, root) {
+                let yielded = self.try_match(rw, matcher, vec![vec![Item::Op(op)]])?;
+                results
+                    .iter_mut()
+                    .zip(yielded.unwrap_or_default())
+                    .for_each(|(all, more)| all.extend(more));
+            }
+        }
+        Ok(results)
+    }
+
+    fn foreach_match(&mut self, rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
+        let (matchers, actions) =
+            (step.required::<Vec<Name>>("matchers")?, step.required::<Vec<Name>>("actions")?);
+        let with_root = step.or_default::<bool>("restrict_root")?;
+        let mut results = vec![Payload::new(); step.result_count().max(1)];
+        results[0] = step.operands[0].clone();
+        for root in step.ops(0)? {
+            for op in visible_ops(rw, root).into_iter().filter(|&op| op != root || with_root) {
+                for (matcher, action) in matchers.iter().zip(&actions).take(if rw.is_erased(op) {
+                    0
+                } else {
+                    usize::MAX
+                }) {
+                    let arguments = [&[vec![Item::Op(op)]], &step.operands[1..]].concat();
+                    if let Some(matched) =
+                        self.try_match(rw, self.callee(step, matcher)?, arguments)?
+                    {
+                        let yielded = self.block(rw, self.callee(step, action)?, matched, false)?;
+                        results[1..]
+                            .iter_mut()
+                            .zip(yielded)
+                            .for_each(|(all, more)| all.extend(more));
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(results)
+    }
+}
+
+fn suppresses(options: &Attributes) -> bool {
+    let mode = options.get("failure_propagation_mode").and_then(Attribute::as_int);
+    mode.and_then(|mode| dialect::transform::choices("mode").get(mode as usize))
+        == Some(&"suppress")
+}
