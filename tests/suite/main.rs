@@ -5,7 +5,10 @@ mod support;
 
 mod builder;
 mod calls;
+mod fences;
 mod folds;
+mod generics;
 mod guards;
 mod hoisting;
 mod lowering;
+mod random;

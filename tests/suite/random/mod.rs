@@ -1,0 +1,13 @@
+//! Random programs of linalg ops, and the comparison of everything that can run them.
+//! The fuzz targets use this folder too.
+
+mod body;
+mod case;
+mod dice;
+mod generics;
+mod pages;
+
+pub use case::{Case, Input, Number};
+pub use dice::Dice;
+pub use generics::generate;
+pub use pages::Side;
