@@ -91,7 +91,9 @@ impl Builder {
 
     fn fusing_factors(&self, product: Value) -> Option<(Value, Value)> {
         let (op, x, y) = self.parts(product);
-        (self.isa.fma && op == Op::Binary(Binary::FmulFusing)).then_some((x, y))
+        // A product from before a loop is better left there.
+        let is_near = product.as_u32() as usize >= self.block_start;
+        (self.isa.fma && is_near && op == Op::Binary(Binary::FmulFusing)).then_some((x, y))
     }
 
     /// See [`Op::DotPairs`].

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::convert::lane_of;
-use crate::lir::{Binary, Bytes, Convert, IntCond, Lane, Op, Type, Value, Values};
+use crate::lir::{Access, Binary, Bytes, Convert, IntCond, Lane, Op, Type, Value, Values};
 
 impl Builder {
     /// In a shuffle's pattern, a lane whose value does not matter.
@@ -25,33 +25,44 @@ impl Builder {
     }
 
     /// Narrow lanes are zero-extended to an `I32`.
-    pub fn extract(&mut self, mut vector: Value, lane: usize) -> Value {
+    pub fn extract(&mut self, vector: Value, lane: usize) -> Value {
         let ty = self.ty(vector);
-        let (scalar, size) = (Type::scalar(ty.lane()), ty.lane().bytes());
         debug_assert!(lane < ty.lanes());
-        while let (Op::Insert(other), before, inserted) = self.parts(vector) {
-            if usize::from(other) == lane {
-                return self.zero_extend_lane(ty.lane(), inserted);
-            }
-            vector = before;
+        if let Some(scalar) = self.known_lane(vector, lane) {
+            return self.zero_extend_lane(ty.lane(), scalar);
+        }
+        if ty.bytes() == 16 {
+            return self.pure(Op::Extract(lane as u8), Type::scalar(ty.lane()), &[vector]);
+        }
+        let half = self.half(vector, lane >= ty.lanes() / 2);
+        self.extract(half, lane % (ty.lanes() / 2))
+    }
+
+    /// The scalar that a lane came from, or a new load of it, found through any moves of lanes.
+    fn known_lane(&mut self, mut vector: Value, mut lane: usize) -> Option<Value> {
+        /// Enough to pass an insertion into every lane.
+        const MAX_STEPS: usize = 40;
+        let kind = self.ty(vector).lane();
+        for _ in 0..MAX_STEPS {
+            let (op, a, b) = self.parts(vector);
+            let lanes = self.ty(a).lanes();
+            let source = match op {
+                Op::Splat => return Some(a),
+                Op::Insert(at) if usize::from(at) == lane => return Some(b),
+                Op::Insert(_) | Op::Concat => lane,
+                Op::Resize => lane % lanes,
+                Op::UpperHalf => lane + lanes / 2,
+                Op::Shuffle(pattern) => self.func.pool[pattern][lane].into(),
+                _ => break,
+            };
+            (vector, lane) = (if source < lanes { a } else { b }, source % lanes);
         }
         if let Some(bytes) = self.func.constant_bytes(vector) {
-            return self.constant(scalar, lane_of(&bytes, ty.lane(), lane));
+            return Some(self.constant(Type::scalar(kind), lane_of(&bytes, kind, lane)));
         }
         // AArch64 multiplies by a lane directly; x86-64 does better to read it again.
-        if let Some(at) = self.still_in_memory(vector, lane * size, size)
-            && !self.isa.aarch64
-        {
-            return self.load_bytes(scalar, at, size);
-        }
-        match self.parts(vector) {
-            (Op::Splat, inner, _) => self.zero_extend_lane(ty.lane(), inner),
-            _ if ty.bytes() > 16 => {
-                let half = self.half(vector, lane >= ty.lanes() / 2);
-                self.extract(half, lane % (ty.lanes() / 2))
-            }
-            _ => self.pure(Op::Extract(lane as u8), scalar, &[vector]),
-        }
+        let at = self.still_in_memory(vector, lane * kind.bytes(), kind.bytes())?;
+        (!self.isa.aarch64).then(|| self.load_bytes(Type::scalar(kind), at, kind.bytes()))
     }
 
     fn zero_extend_lane(&mut self, lane: Lane, scalar: Value) -> Value {
@@ -106,19 +117,22 @@ impl Builder {
         if a == b {
             pattern.iter_mut().filter(|s| **s != Self::ANY_LANE).for_each(|s| *s %= lanes);
             let in_place = (0..).zip(&pattern).all(|(i, &s)| s == i || s == Self::ANY_LANE);
-            if in_place || matches!(self.parts(a).0, Op::Splat | Op::Const(_)) {
+            if in_place || self.is_uniform(a) {
                 return a;
             }
-            let size = ty.lane().bytes();
             if pattern.iter().all(|&source| source == pattern[0])
-                && !self.isa.aarch64
-                && let Some(at) = self.still_in_memory(a, usize::from(pattern[0]) * size, size)
+                && let Some(scalar) = self.known_lane(a, pattern[0].into())
             {
-                return self.load_splat(ty, at);
+                return self.splat(ty, scalar);
             }
         }
         let pattern = self.intern(pattern);
         self.pure(Op::Shuffle(pattern), ty, &[a, b])
+    }
+
+    fn is_uniform(&self, vector: Value) -> bool {
+        let op = self.func.insts[vector].op;
+        matches!(op, Op::Splat | Op::Const(_) | Op::Memory { access: Access::LoadSplat, .. })
     }
 
     /// [`Builder::shuffle`] with the pattern as a function of the result's lane.
@@ -155,7 +169,7 @@ impl Builder {
         }
         match self.parts(vector) {
             (Op::Concat, _, high) => high,
-            (Op::Splat, ..) => self.resize(vector, half.bytes()),
+            _ if self.is_uniform(vector) => self.resize(vector, half.bytes()),
             _ => self.pure(Op::UpperHalf, half, &[vector]),
         }
     }

@@ -79,7 +79,10 @@ impl Builder {
     ) -> Option<Address> {
         let inst = &self.func.insts[value];
         let Op::Memory { access, offset, .. } = inst.op else { return None };
+        let start =
+            if access == Access::LoadSplat { start % inst.ty.lane().bytes() } else { start };
         let loaded = match access {
+            Access::LoadSplat => start + bytes <= inst.ty.lane().bytes(),
             Access::Load(size) => start + bytes <= size.into(),
             Access::LoadMasked => (self.func.constant_bytes(inst.args[2]))
                 .is_some_and(|mask| !mask[start..start + bytes].contains(&0)),

@@ -33,6 +33,8 @@ pub struct Builder {
     path: Vec<Block>,
     /// The first value made since memory last changed or a block began.
     memory_stable_since: usize,
+    /// The first value made in the current block.
+    block_start: usize,
     /// Slots that the expansions of partial accesses share.
     dummy_slot: Option<Slot>,
     staging_slot: Option<Slot>,
@@ -58,6 +60,7 @@ impl Builder {
             tree: SecondaryMap::new(),
             path: Vec::new(),
             memory_stable_since: 0,
+            block_start: 0,
             dummy_slot: None,
             staging_slot: None,
         };
@@ -138,7 +141,8 @@ impl Builder {
             ancestor = self.tree[ancestor].parent.expect("the entry dominates every block");
         }
         self.func.layout.push(block);
-        self.memory_stable_since = self.func.insts.len();
+        self.block_start = self.func.insts.len();
+        self.memory_stable_since = self.block_start;
     }
 
     pub fn jump(&mut self, to: Block, args: &[Value]) {

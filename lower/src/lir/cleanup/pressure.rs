@@ -44,7 +44,7 @@ impl Pressure {
     }
 
     /// Returns whether the order changed. `is_local` tells values of the same loop from invariants,
-    /// which can wait in memory.
+    /// which stay live throughout.
     pub fn relieve(
         &mut self,
         func: &mut Function,
@@ -81,10 +81,13 @@ impl Pressure {
             self.nodes[value] = Node { remaining, is_pending: true, epoch };
             epoch += u32::from(func.insts[value].op.effect() == Effect::Writes);
         }
-        let mut live = 0;
+        // Constants can be operands in memory, but not of every instruction.
+        let is_vector_constant =
+            |&arg: &Value| func.insts[arg].op.is_constant() && func.ty(arg).is_vector();
+        let mut live = i32::from(operands().any(is_vector_constant));
         for &arg in operands() {
-            if self.nodes[arg].remaining == 0 && needs_register(func, arg) && is_local(arg) {
-                self.nodes[arg].remaining = self.uses[arg];
+            if self.nodes[arg].remaining == 0 && needs_register(func, arg) {
+                self.nodes[arg].remaining = if is_local(arg) { self.uses[arg] } else { u32::MAX };
                 live += 1;
             }
         }
@@ -152,7 +155,7 @@ impl Schedule<'_> {
         for node in self.func.insts[value].args.iter().map(|&arg| self.nodes[arg]) {
             growth += i32::from(node.is_pending && node.remaining > 0);
             growth -= i32::from(node.remaining == 1);
-            if !node.is_pending && node.remaining > 1 {
+            if !node.is_pending && (2..u32::MAX / 2).contains(&node.remaining) {
                 nearest_end = nearest_end.min(node.remaining);
             }
         }
@@ -189,7 +192,6 @@ impl Schedule<'_> {
     }
 }
 
-/// Constants can be operands in memory.
 fn needs_register(func: &Function, value: Value) -> bool {
     let inst = &func.insts[value];
     (inst.ty.is_vector() || inst.ty.is_float()) && !inst.op.is_constant()

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::lives::{Event, walk};
+use super::lives::{Event, exit_of, walk};
 use super::moves::{Move, Place};
 use super::{Allocator, GENERAL, State, VECTOR};
 use crate::lir::flow::Loop;
@@ -171,6 +171,8 @@ impl Allocator<'_> {
                     changes[(point - first) as usize][class(value)] += 1;
                     changes[(end - first) as usize][class(value)] -= 1;
                 }
+                // An edge makes a constant as cheaply as it copies one.
+                Event::Use(value) if lives.start(value) == 0 && point == exit_of(func, block) => {}
                 Event::Use(value) if lives.start(value) < first => {
                     if worth[value.index()] == 0 {
                         demands[class(value)].invariants.push((value, 0));

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Allocator;
 use super::moves::{Move, Place};
-use crate::x64::inst::{Inst, Pinned, Reg, RegSet, Rm, members};
+use crate::x64::inst::{Inst, Origin, Pinned, Reg, RegSet, Rm, members};
 use crate::x64::opcodes::{
     self as op, Alu, COMMUTES, FMA_132, FMA_213, FMA_231, Form, NO_MEMORY, W,
 };
@@ -151,7 +151,9 @@ impl Allocator<'_> {
                 *inst = Inst { op: op::fma_order(inst.op, FMA_231), ..inst.rm(factor) };
             }
             _ => {
-                let from = from.map_or(Place::Home(source), Place::Real);
+                let is_zeros =
+                    matches!(self.func.virtuals[source.index()].origin, Origin::Zeros(_));
+                let from = from.filter(|_| !is_zeros).map_or(Place::Home(source), Place::Real);
                 self.insts.push(self.fetch(real, source, from));
             }
         }
