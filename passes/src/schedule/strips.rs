@@ -217,7 +217,11 @@ impl Model<'_> {
 
     /// How far apart in memory the steps of a loop are, over all operands.
     fn distance(&self, dim: usize) -> f32 {
-        self.weighted_accesses().map(|(access, often)| self.pace(access, dim) as f32 * often).sum()
+        // A load waits for its line, and a store does not.
+        let is_read = |access: &Access| access.element.is_some();
+        let weight = |access: &Access| if is_read(access) { 1.0 } else { 0.25 };
+        let bits = |access: &Access| (1.0 + self.pace(access, dim) as f32).log2();
+        self.weighted_accesses().map(|(access, often)| bits(access) * weight(access) * often).sum()
     }
 
     fn innermost_parallel(&self, except: usize) -> Option<usize> {

@@ -39,7 +39,9 @@ impl Blocks {
             .into_iter()
             .fold(depth, |a, b| rw.mul(a, b));
         let panel_bytes = rw.max(panel_bytes, 1);
-        let most_panels = rw.div(target.l2_bytes as i64 / 2, panel_bytes);
+        // The next block of a constant is fetched while this one is in use.
+        let share = if matches!(plan.right_source, RightSource::Constant(_)) { 4 } else { 2 };
+        let most_panels = rw.div(target.l2_bytes as i64 / share, panel_bytes);
         let most_panels = rw.max(most_panels, 1);
         let (rows, columns) = (product(rw, nest, &plan.rows), nest.extents[plan.column]);
         let panels = rw.div_ceil(columns, plan.tile_columns);

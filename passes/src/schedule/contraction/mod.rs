@@ -19,6 +19,8 @@ mod constant;
 mod factors;
 mod pack;
 mod plan;
+mod prefetch;
+mod steps;
 mod task;
 mod tile;
 

@@ -120,14 +120,19 @@ impl Plan {
         let lanes = target.lanes(self.scalar);
         let fuses =
             self.scalar.is_float() && target.has_fma && nest.freedom.contains(Flags::CONTRACT);
+        let registers = target.vector_registers as i64 - 1 - i64::from(!fuses);
         // Cranelift's multiply-add on x86-64 overwrites a factor, so it needs room for copies.
-        let copies = if target.arch == Arch::X86_64 && target.vector_bytes == 16 { 3 } else { 0 };
-        let registers = target.vector_registers as i64 - 1 - i64::from(!fuses) - copies;
+        let most_sums = if is_cranelift_x86(target) { 8 } else { registers };
+        let has_static_rows = self.rows.iter().all(|&dim| nest.extents[dim].as_value().is_none());
         let (rows, vectors) = (self.row_count(nest), ceil(self.column_count(nest), lanes));
         let is_static = matches!(nest.extents[self.column], Mixed::Static(_));
 
         let total = |(tile_rows, across): (i64, i64)| {
-            let strip = |across| ceil(rows, tile_rows) as f32 * step_cycles(tile_rows, across);
+            let lower = lower_tiles(rows, tile_rows).filter(|_| has_static_rows).unwrap_or(0);
+            let strip = |across| {
+                (ceil(rows, tile_rows) - lower) as f32 * step_cycles(target, tile_rows, across)
+                    + lower as f32 * step_cycles(target, tile_rows - 1, across)
+            };
             match vectors % across {
                 rest if rest > 0 && is_static => {
                     (vectors / across) as f32 * strip(across) + strip(rest)
@@ -139,7 +144,9 @@ impl Plan {
         };
         let tiles = (1..=MOST_ROWS.min(rows))
             .flat_map(|r| (1..=vectors.min(8)).map(move |across| (r, across)));
-        let fitting = tiles.filter(|(tile_rows, across)| (tile_rows + 1) * across <= registers);
+        let fitting = tiles.filter(|(tall, across)| {
+            (tall + 1) * across <= registers && tall * across <= most_sums
+        });
         let best = fitting
             .min_by(|&a, &b| total(a).total_cmp(&total(b)))
             .expect("a tile of one register fits");
@@ -170,8 +177,10 @@ impl Plan {
         if let Some(weights) = Weights::of(module, context.symbols, nest, operand) {
             return RightSource::Constant(weights);
         }
-        let elements = self.depth_count(nest).saturating_mul(self.column_count(nest));
-        let is_small = elements <= (context.target.l1_bytes / self.scalar.bytes()) as i64;
+        // A dense block that the second cache holds with ease is as good as a packed one.
+        let step = operand.pace(module, self.depth[self.depth.len() - 1]);
+        let span = self.depth_count(nest).saturating_mul(self.column_count(nest).max(step));
+        let is_small = span <= (context.target.l2_bytes / 3 / self.scalar.bytes()) as i64;
         let is_read_once = self.row_count(nest) <= self.tile_rows;
         let is_static = matches!(nest.extents[self.column], Mixed::Static(_));
         if is_static && operand.pace(module, self.column) == 1 && (is_small || is_read_once) {
@@ -203,11 +212,27 @@ impl Plan {
     }
 }
 
+/// How many tiles should be one row lower than `tall`, so that none repeats a row, if that saves
+/// enough to be worth a second copy of the code.
+pub fn lower_tiles(rows: i64, tall: i64) -> Option<i64> {
+    let tiles = ceil(rows, tall);
+    let lower = tiles * tall - rows;
+    (lower <= tiles && lower > rows / 64).then_some(lower)
+}
+
 /// The cycles of one step of a tile, on two multiply-add units and two load ports.
-pub fn step_cycles(rows: i64, across: i64) -> f32 {
+fn step_cycles(target: &Target, rows: i64, across: i64) -> f32 {
     let (products, loads) = ((rows * across) as f32, (rows + across) as f32);
-    // Loads are never quite free, and those of the right factor come from the second cache.
-    (products / 2.0).max(loads / 2.0).max(LATENCY * 1.1) + 0.05 * loads + 0.12 * across as f32
+    // Loads are never quite free. Those of the right factor come from the second cache, but with
+    // Cranelift on x86-64 a broadcast costs more still.
+    let (left, right) = if is_cranelift_x86(target) { (0.2, 0.05) } else { (0.05, 0.17) };
+    (products / 2.0).max(loads / 2.0).max(LATENCY * 1.1)
+        + left * rows as f32
+        + right * across as f32
+}
+
+fn is_cranelift_x86(target: &Target) -> bool {
+    target.arch == Arch::X86_64 && target.vector_bytes == 16
 }
 
 fn pace(module: &Module, factor: &Stage, dim: usize) -> i64 {

@@ -6,7 +6,7 @@ use veclift_ir::{Mixed, Rewriter, Target, Value};
 use super::blocks::Blocks;
 use super::delinearize;
 use super::pack::{self, Packed};
-use super::plan::{Plan, RightSource, ceil, step_cycles};
+use super::plan::{Plan, RightSource, lower_tiles};
 use super::tile::{Columns, Depth, Rows, SumTile};
 use crate::linalg::nest::Nest;
 use crate::linalg::vectorize::{State, block_extent, repeat};
@@ -160,6 +160,7 @@ impl Task<'_> {
     /// Covers `count` of the task's rows, from `start`, with tiles.
     fn row_tiles(&self, rw: &mut Rewriter, depth: Depth, start: Mixed, count: Mixed) {
         let tall = self.plan.tile_rows;
+        let lower = rw.known(count).and_then(|rows| lower_tiles(rows, tall));
         let mut tiles = |range: [Mixed; 2], height: i64, is_exact: bool| {
             repeat(rw, range, height, &mut State::new(), |rw, offset, _| {
                 let valid = if is_exact {
@@ -171,7 +172,7 @@ impl Task<'_> {
                 self.panels(rw, depth, &rows);
             });
         };
-        match self.lower_tiles(count) {
+        match lower {
             Some(lower) => {
                 let border = Mixed::Static(count.in_type() - lower * (tall - 1));
                 tiles([0.into(), border], tall, true);
@@ -179,17 +180,6 @@ impl Task<'_> {
             }
             None => tiles([0.into(), count], tall, false),
         }
-    }
-
-    /// How many tiles should be one row lower so that none repeats a row, if that is worth its code.
-    fn lower_tiles(&self, rows: Mixed) -> Option<i64> {
-        let (Mixed::Static(rows), tall) = (rows, self.plan.tile_rows) else { return None };
-        let tiles = ceil(rows, tall);
-        let lower = tiles * tall - rows;
-        let across = self.plan.tile_columns / self.target.lanes(self.plan.scalar);
-        let saving =
-            lower as f32 * (1.0 - step_cycles(tall - 1, across) / step_cycles(tall, across));
-        (lower <= tiles && saving > 0.02 * tiles as f32).then_some(lower)
     }
 
     fn panels(&self, rw: &mut Rewriter, depth: Depth, rows: &Rows) {

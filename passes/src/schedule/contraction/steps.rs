@@ -1,0 +1,158 @@
+//! The innermost loops of a contraction: one tile's steps along the depth.
+
+use veclift_ir::dialect::arith::Flags;
+use veclift_ir::dialect::{CombiningKind, veclift, vector};
+use veclift_ir::*;
+
+use super::factors::plain_operand;
+use super::plan::RightSource;
+use super::tile::{SumTile, Sums};
+use crate::linalg::vectorize::{Axis, State, Tile, repeat};
+
+/// Inner depth loops with at most this many steps in all, such as a 3x3 window, are unrolled whole.
+const STRAIGHT_STEPS: i64 = 9;
+
+impl SumTile<'_> {
+    /// The loops over `extents`, inside those that stand at `outer`.
+    pub fn depth_loops(&self, rw: &mut Rewriter, sums: Sums, extents: &[Mixed], outer: &[Mixed]) {
+        let steps = extents.iter().map(|extent| extent.in_type()).fold(1, static_product);
+        if (0..=STRAIGHT_STEPS).contains(&steps) {
+            let positions = (0..steps)
+                .map(|step| [outer, &super::delinearize(rw, step.into(), extents)].concat());
+            let positions: Vec<_> = positions.collect();
+            return self.steps(rw, sums, &positions);
+        }
+        let (extent, inner) = (extents[0], &extents[1..]);
+        let unroll = match extent {
+            _ if !inner.is_empty() => 1,
+            Mixed::Static(_) => 4,
+            Mixed::Dynamic(_) => 2,
+        };
+        let rest = rw.rem(extent, unroll);
+        let border = rw.sub(extent, rest);
+        for (range, unroll) in [([0.into(), border], unroll), ([border, extent], 1)] {
+            if range[0] == range[1] {
+                continue;
+            }
+            repeat(rw, range, unroll, &mut State::new(), |rw, step, _| {
+                let positions: Vec<_> =
+                    (0..unroll).map(|more| [outer, &[rw.add(step, more)]].concat()).collect();
+                match inner {
+                    [] => {
+                        if unroll > 1 {
+                            self.prefetch(rw, &positions[0], unroll);
+                        }
+                        self.steps(rw, sums, &positions);
+                    }
+                    _ => self.depth_loops(rw, sums, inner, &positions[0]),
+                }
+            });
+        }
+    }
+
+    /// Adds the products at some positions in the block of the depth.
+    fn steps(&self, rw: &mut Rewriter, sums: Sums, positions: &[Vec<Mixed>]) {
+        for position in positions {
+            let (left, right) = (self.left(rw, position), self.right(rw, position));
+            let old = sums.read(rw, 0.into(), &self.shape());
+            let new = self.multiply_add(rw, left, right, old);
+            sums.write(rw, new, 0.into());
+        }
+    }
+
+    fn multiply_add(&self, rw: &mut Rewriter, lhs: Value, rhs: Value, sums: Value) -> Value {
+        let (plan, ty) = (self.task.plan, rw.ty(sums).clone());
+        let kind = CombiningKind::Add;
+        let products = if plan.in_pairs {
+            let pairs = Type::vector(&[self.rows.height, 2 * self.columns.lanes], Scalar::I16);
+            let [lhs, rhs] =
+                [lhs, rhs].map(|source| rw.value(vector::BitCast { source }, pairs.clone()));
+            rw.value(veclift::DotPairs { lhs, rhs }, ty)
+        } else if self.task.nest.freedom.contains(Flags::CONTRACT) {
+            return rw.value(vector::OuterProduct { lhs, rhs, acc: Some(sums), kind }, ty);
+        } else {
+            rw.value(vector::OuterProduct { lhs, rhs, acc: None, kind }, ty)
+        };
+        rw.arith(kind.op(plan.scalar), &[sums, products])
+    }
+
+    /// The nest's point for a row at a position in the block of the depth.
+    pub fn at_depth(&self, rw: &mut Rewriter, row: &[Mixed], position: &[Mixed]) -> Vec<Mixed> {
+        let (depth, mut point) = (&self.task.plan.depth, row.to_vec());
+        depth.iter().zip(position).for_each(|(&dim, &step)| point[dim] = step);
+        point[depth[0]] = rw.add(self.depth.start, position[0]);
+        point
+    }
+
+    /// The left factor of each row.
+    fn left(&self, rw: &mut Rewriter, position: &[Mixed]) -> Value {
+        let plan = self.task.plan;
+        if let Some(packed) = self.task.buffers.left {
+            return self.read_packed(
+                rw,
+                packed.words,
+                &[&[self.rows.packed], position].concat(),
+                0,
+            );
+        }
+        let operand = plain_operand(&plan.left).expect("a factor that is read in place");
+        let is_even = self.rows.points.len() == 1;
+        let axes = is_even.then(|| Axis::full(plan.rows[plan.rows.len() - 1], self.rows.height));
+        let read = |row: &Vec<Mixed>| {
+            let tile = Tile {
+                point: self.at_depth(rw, row, position),
+                axes: axes.into_iter().filter(|a| a.lanes > 1).collect(),
+            };
+            tile.read(rw, operand.value, &operand.indexing)
+        };
+        let elements: Values = self.rows.points.iter().map(read).collect();
+        match elements[..] {
+            [column] => rw.broadcast(column, &[self.rows.height]),
+            _ => rw.value(
+                vector::FromElements { elements },
+                Type::vector(&[self.rows.height], plan.scalar),
+            ),
+        }
+    }
+
+    /// The right factor of each column.
+    fn right(&self, rw: &mut Rewriter, position: &[Mixed]) -> Value {
+        let (task, plan) = (self.task, self.task.plan);
+        let Some(packed) = task.buffers.right else {
+            let operand = plain_operand(&plan.right).expect("a factor that is read in place");
+            let point = self.at_depth(rw, &task.point, position);
+            return self.tile(rw, &point, false).read(rw, operand.value, &operand.indexing);
+        };
+        let indices = self.right_indices(rw, position);
+        self.read_packed(rw, packed.words, &indices, 1)
+    }
+
+    pub fn right_indices(&self, rw: &mut Rewriter, position: &[Mixed]) -> Vec<Mixed> {
+        let (task, plan) = (self.task, self.task.plan);
+        let mut indices = [&[self.columns.panel], position, &[0.into()]].concat();
+        if let RightSource::Constant(weights) = &plan.right_source {
+            let first_panel = rw.div(task.point[plan.column], plan.tile_columns);
+            indices[0] = rw.add(first_panel, indices[0]);
+            indices[1] = rw.add(self.depth.start, indices[1]);
+            indices.splice(0..0, weights.batch_loops(plan).map(|dim| task.point[dim]));
+        }
+        indices
+    }
+
+    /// A packed factor along one axis of the tile. Pairs are spread over the whole tile as words.
+    fn read_packed(
+        &self,
+        rw: &mut Rewriter,
+        buffer: Value,
+        indices: &[Mixed],
+        axis: usize,
+    ) -> Value {
+        let (rank, shape) = (indices.len(), self.shape());
+        let along = AffineExpr::dim(if axis == 0 { 0 } else { rank - 1 });
+        if !self.task.plan.in_pairs {
+            return rw.read(buffer, indices, AffineMap::new(rank, 0, [along]), &shape[axis..=axis]);
+        }
+        let results = [0, 1].map(|other| if other == axis { along.clone() } else { 0.into() });
+        rw.read(buffer, indices, AffineMap::new(rank, 0, results), &shape)
+    }
+}
