@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use veclift_passes::Options;
 use veclift_runtime::{HostFunction, Output};
 
-use crate::{HostCall, HostError, Program, Result};
+use crate::report::RemarkHandler;
+use crate::{HostCall, HostError, Program, Remark, Result};
 
 /// The compiler, as a set of options. It is cheap to make and to clone.
 ///
@@ -33,6 +34,7 @@ pub struct Jit {
     memory_limit: Option<usize>,
     pub(crate) host_functions: FxHashMap<Arc<str>, HostFunction>,
     pub(crate) output: Output,
+    pub(crate) on_remark: Option<RemarkHandler>,
     pub(crate) perf_map: bool,
 }
 
@@ -146,6 +148,12 @@ impl Jit {
     /// Sends what programs print to `writer`, rather than to standard output.
     pub fn print_to(mut self, writer: impl Write + Send + 'static) -> Jit {
         self.output = Output::to(writer);
+        self
+    }
+
+    /// Receives the remarks that a transform schedule emits while it is applied.
+    pub fn on_remark(mut self, handler: impl Fn(&Remark) + Send + Sync + 'static) -> Jit {
+        self.on_remark = Some(Arc::new(handler));
         self
     }
 

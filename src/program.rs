@@ -12,6 +12,7 @@ use veclift_ir::{Diagnostic, Listener, Module, OpId, Rewriter, Target};
 use veclift_runtime::Globals;
 
 use crate::error::contained;
+use crate::report::ScheduleRemarks;
 use crate::source::Source;
 use crate::{Backend, Error, ErrorKind, Jit, Kernel, Result, pipeline};
 
@@ -120,17 +121,14 @@ impl Program {
 
     /// Applies passes in order, such as `"collapse"`, `"vectorize"` and `"hoist"`.
     pub fn run_passes(&self, names: &[&str]) -> Result<Program> {
-        let mut module = Module::clone(&self.module);
-        for name in names {
-            if !Program::passes().any(|known| known == *name) {
-                return Err(unknown("pass", name, Program::passes()));
-            }
-            let mut rw = Rewriter::new(&mut module);
-            contained(|| {
-                let outcome = pipeline::run_pass(&mut rw, name, &self.jit.options, &self.target());
-                outcome.map_err(|diagnostic| self.fault(diagnostic))
-            })?;
+        if let Some(name) = names.iter().find(|name| !pipeline::PASSES.contains(name)) {
+            return Err(unknown("pass", name, Program::passes()));
         }
+        let (options, target) = (&self.jit.options, self.target());
+        let run = |rw: &mut Rewriter| {
+            names.iter().try_for_each(|name| pipeline::run_pass(rw, name, options, &target))
+        };
+        let module = contained(|| self.rewrite(None, run))?;
         Ok(Program::new(self.jit.clone(), module, self.source.clone()))
     }
 
@@ -167,15 +165,28 @@ impl Program {
         listener: Option<&dyn Listener>,
         mut after_stage: impl FnMut(&'static str) -> ControlFlow<()>,
     ) -> Result<Module> {
-        let mut module = Module::clone(&self.module);
-        let mut run = |rw: &mut Rewriter| {
+        self.rewrite(listener, |rw| {
             pipeline::compile(rw, entry, &self.jit.options, &self.target(), &mut |stage, _| {
                 after_stage(stage)
             })
-        };
-        let outcome = match listener {
-            Some(listener) => run(&mut Rewriter::new(&mut module).with_listener(listener)),
-            None => run(&mut Rewriter::new(&mut module)),
+        })
+    }
+
+    /// Changes a copy of the module. Without a listener, a schedule's remarks go to the embedder.
+    fn rewrite(
+        &self,
+        listener: Option<&dyn Listener>,
+        change: impl FnOnce(&mut Rewriter) -> veclift_ir::Result<()>,
+    ) -> Result<Module> {
+        let mut module = Module::clone(&self.module);
+        // Listening makes every pass word its decisions, so only a possible schedule is worth it.
+        let has_more =
+            || self.module.children(module.root()).any(|op| self.module.symbol_name(op).is_none());
+        let handler = self.jit.on_remark.as_ref().filter(|_| has_more());
+        let relay = handler.map(|handler| ScheduleRemarks { handler, source: &self.source });
+        let outcome = match listener.or(relay.as_ref().map(|relay| relay as _)) {
+            Some(listener) => change(&mut Rewriter::new(&mut module).with_listener(listener)),
+            None => change(&mut Rewriter::new(&mut module)),
         };
         outcome.map_err(|diagnostic| self.fault(diagnostic))?;
         Ok(module)

@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use veclift_ir::{OpId, Remarks};
+use veclift_ir::{Listener, OpId, Remarks};
 
+use crate::source::Source;
 use crate::{Location, Program, Result};
 
 /// The compiler's account of one kernel. It displays as `veclift explain` prints it.
@@ -71,13 +73,7 @@ impl Report {
     pub(crate) fn new(program: &Program, entry: OpId) -> Result<Report> {
         let (listener, source, target) = (Remarks::default(), &program.source, program.target());
         let module = program.optimise(entry, Some(&listener), |_| ControlFlow::Continue(()))?;
-        let remarks = listener.into_vec().into_iter().map(|remark| Remark {
-            pass: remark.pass,
-            applied: remark.applied,
-            location: source.locate(remark.span),
-            message: remark.message,
-            notes: source.locate_notes(remark.notes),
-        });
+        let remarks = listener.into_vec().into_iter().map(|remark| Remark::new(remark, source));
         // The copies of an unrolled or a versioned loop all get the same remark.
         let mut remarks = Vec::from_iter(remarks.collect::<indexmap::IndexSet<_>>());
         remarks.sort_by(|a, b| a.location.cmp(&b.location));
@@ -104,6 +100,36 @@ impl Report {
     pub fn main_loop(&self) -> Option<&Loop> {
         let other_work = |each: &Loop| each.instructions.saturating_sub(each.spills + each.moves);
         self.loops.iter().max_by_key(|each| (each.fmas, other_work(each)))
+    }
+}
+
+impl Remark {
+    fn new(remark: veclift_ir::Remark, source: &Source) -> Remark {
+        let veclift_ir::Remark { pass, applied, span, message, notes } = remark;
+        Remark {
+            pass,
+            applied,
+            location: source.locate(span),
+            message,
+            notes: source.locate_notes(notes),
+        }
+    }
+}
+
+pub(crate) type RemarkHandler = Arc<dyn Fn(&Remark) + Send + Sync>;
+
+/// Passes on the remarks that a schedule itself makes.
+pub(crate) struct ScheduleRemarks<'a> {
+    pub handler: &'a RemarkHandler,
+    pub source: &'a Source,
+}
+
+impl Listener for ScheduleRemarks<'_> {
+    fn remarked(&self, remark: &dyn Fn() -> veclift_ir::Remark) {
+        let remark = remark();
+        if remark.pass == veclift_passes::transform::REMARKS {
+            (self.handler)(&Remark::new(remark, self.source));
+        }
     }
 }
 

@@ -203,6 +203,7 @@ impl Compile {
             .vectorize(!self.no_vectorize)
             .fuse(!self.no_fuse)
             .strict_fp(self.strict_fp)
+            .on_remark(crate::streams::remark)
             .perf_map(self.perf_map);
         match self.memory_limit {
             Some(bytes) => jit.memory_limit(bytes),

@@ -9,7 +9,7 @@ mod disassemble;
 mod files;
 mod progress;
 mod run;
-mod stdout;
+mod streams;
 
 use std::process::ExitCode;
 
@@ -26,10 +26,10 @@ type Result<T, E = Fault> = std::result::Result<T, E>;
 fn main() -> ExitCode {
     let command = Cli::parse().command;
     let outcome = execute(&command, &Progress::start());
-    match outcome.and(stdout::flush()) {
+    match outcome.and(streams::flush()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(fault) => {
-            stdout::complain(&fault);
+            streams::complain(&fault);
             ExitCode::FAILURE
         }
     }
@@ -61,7 +61,7 @@ fn execute(command: &Command, progress: &Progress) -> Result<()> {
         }
     };
     progress.stop();
-    stdout::print_lines(&text)
+    streams::print_lines(&text)
 }
 
 struct Loaded {

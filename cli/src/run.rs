@@ -7,7 +7,7 @@ use veclift::{Parameter, Tensor};
 use crate::arguments::Run;
 use crate::arrays::{self, Missing, npy};
 use crate::progress::Progress;
-use crate::stdout::ProgramOutput;
+use crate::streams::ProgramOutput;
 use crate::{Result, files, load};
 
 /// Calls the function, saves the outputs that have a path, and returns the text for the others.

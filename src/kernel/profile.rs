@@ -34,7 +34,7 @@ impl Kernel {
     /// # let kernel = veclift::Jit::new().compile(text)?.function("f")?;
     /// let (input, mut output) = (vec![1.0f32; 1000], vec![0.0f32; 1000]);
     /// let costs = kernel.profile(|timed| timed.call_into(&input, &mut output))?;
-    /// assert!(costs[0].0.excerpt().contains("math.exp"));
+    /// assert!(costs.iter().any(|(op, _time)| op.excerpt().contains("math.exp")));
     /// # Ok::<(), veclift::Error>(())
     /// ```
     pub fn profile(

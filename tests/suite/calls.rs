@@ -290,6 +290,47 @@ fn mutable_globals_last_and_calls_take_turns() {
 }
 
 #[test]
+fn the_functions_of_a_program_share_its_globals() -> Result<()> {
+    let text = "memref.global \"private\" @kept : memref<i64> = dense<1>
+        func.func @set(%value: i64) {
+          %kept = memref.get_global @kept : memref<i64>
+          memref.store %value, %kept[] : memref<i64>
+          return
+        }
+        func.func @get() -> i64 {
+          %kept = memref.get_global @kept : memref<i64>
+          %value = memref.load %kept[] : memref<i64>
+          return %value : i64
+        }";
+    for backend in [Backend::Auto, Backend::Cranelift, Backend::Interp] {
+        let jit = Jit::new().backend(backend);
+        let program = jit.compile(text)?;
+        let get = program.function("get")?;
+        program.function("set")?.bind(0, 7i64)?.call::<()>(())?;
+        assert_eq!(get.call::<i64>(())?, 7);
+        assert_eq!(jit.compile(text)?.function("get")?.call::<i64>(())?, 1);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_small_stack_is_an_error_and_not_a_crash() -> Result<()> {
+    let text = "func.func @f(%n: i64) -> i64 {
+          %rest = call @f(%n) : (i64) -> i64
+          %sum = arith.addi %n, %rest : i64
+          return %sum : i64
+        }";
+    let kernel = Jit::new().compile(text)?.function("f")?;
+    for kilobytes in [32, 64, 1024] {
+        let (thread, kernel) =
+            (std::thread::Builder::new().stack_size(kilobytes << 10), kernel.clone());
+        let outcome = thread.spawn(move || kernel.call::<i64>(1i64)).unwrap().join().unwrap();
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Runtime);
+    }
+    Ok(())
+}
+
+#[test]
 fn the_memory_limit_counts_what_is_live() {
     let text = "func.func @f(%n: index, %i: index) -> i8 {
           %c0 = arith.constant 0 : index

@@ -39,7 +39,11 @@ pub(super) fn draw(measurements: &Measurements) -> String {
                 },
             );
             (
-                format!("{name}: {:.2}× as fast {}", comparison.speedup(), comparison.with.label),
+                format!(
+                    "{name}: {:.2}× as fast {}, by the fastest calls",
+                    comparison.speedup(),
+                    comparison.with.label
+                ),
                 rows.into(),
             )
         }
@@ -54,7 +58,7 @@ pub(super) fn draw(measurements: &Measurements) -> String {
             20.0,
             50.0,
             r##"fill="#52606d""##,
-            "Median time of a call; the line spans the fastest call to the 90th percentile",
+            "Bars are median times. Lines run from the fastest call to the 90th percentile.",
         ),
     ];
     let step = tick_step(longest);

@@ -61,6 +61,9 @@ pub(crate) struct Thread<'a> {
     pub call: &'a Call<'a>,
     pub in_parallel_loop: bool,
     worker: usize,
+    /// Whether the arena's memory goes back to the kernel. A lent one's does not, nor a failed
+    /// call's, which may have taken all there is.
+    keeps_memory: bool,
     /// Why a host function failed.
     cause: Option<String>,
     /// The buffers made for results, with their indices.
@@ -74,8 +77,18 @@ impl<'a> Thread<'a> {
     pub fn new(call: &'a Call<'a>, worker: usize, stack_limit: usize) -> Self {
         let values = MaybeUninit::new([0; MAX_FAILURE_VALUES]);
         let context = Context { host: &HOST, results: std::ptr::null(), stack_limit, values };
-        let (cause, new_results, arena) = (None, Vec::new(), None);
-        Thread { context, call, in_parallel_loop: false, worker, cause, new_results, arena }
+        let (keeps_memory, cause, new_results, arena) =
+            (call.lent.is_none(), None, Vec::new(), None);
+        Thread {
+            context,
+            call,
+            in_parallel_loop: false,
+            worker,
+            keeps_memory,
+            cause,
+            new_results,
+            arena,
+        }
     }
 
     #[inline]
@@ -92,6 +105,7 @@ impl<'a> Thread<'a> {
 
     #[cold]
     pub fn take_failure(&mut self, status: Status) -> Failure {
+        self.keeps_memory = false;
         let site = (status != NO_SITE).then(|| status as usize - 1);
         // SAFETY: `new` initialised the values.
         Failure {
@@ -133,7 +147,7 @@ impl<'a> Thread<'a> {
 impl Drop for Thread<'_> {
     #[inline]
     fn drop(&mut self) {
-        if let (Some(arena), None) = (&mut self.arena, self.call.lent) {
+        if let (Some(arena), true) = (&mut self.arena, self.keeps_memory) {
             self.call.executable.scratch.keep(self.worker, arena);
         }
     }

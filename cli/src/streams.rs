@@ -1,4 +1,4 @@
-//! Standard output, shared by the program's printing and the command's own.
+//! Standard output, which the program's printing and the command's own share, and standard error.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -41,6 +41,12 @@ pub fn flush() -> Result<()> {
 /// Prints a fault to standard error.
 pub fn complain(fault: &Fault) {
     let _ = writeln!(io::stderr(), "error: {fault}");
+}
+
+/// Prints a schedule's remark to standard error.
+pub fn remark(remark: &veclift::Remark) {
+    let place = remark.location.as_ref().map_or(String::new(), |location| format!("{location}: "));
+    let _ = writeln!(io::stderr(), "{place}remark: {}", remark.message);
 }
 
 fn with_buffer(write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<()> {
