@@ -12,3 +12,4 @@ mod guards;
 mod hoisting;
 mod lowering;
 mod random;
+mod tensors;

@@ -90,12 +90,24 @@ pub fn collapse(rw: &mut Rewriter, source: Value, groups: Vec<Group>, shape: &[i
     let strides: Option<Shape> = groups.iter().map(|g| merged_stride(g, &sizes, &layout)).collect();
     let merged = match strides.filter(|_| !is_plain(rw, source)) {
         Some(strides) => {
-            let sizes = build::collapsed_shape(&sizes, &groups);
-            let ty = match (&sizes[..], layout.offset) {
-                ([], 0) => rw.ty(source).with_shape(&[]),
-                _ => strided_type(rw, source, &sizes, Strided { strides, ..layout }),
+            // MLIR gives up on a stride behind a dynamic size, and only a cast may say more.
+            let is_inferred = |group: &Group| {
+                group[1..].iter().rev().map(|&dim| sizes[dim]).find(|&size| size != 1)
+                    != Some(DYNAMIC)
             };
-            rw.value(memref::CollapseShape { source, groups }, ty)
+            let inferred = groups
+                .iter()
+                .zip(&strides)
+                .map(|(group, &stride)| if is_inferred(group) { stride } else { DYNAMIC });
+            let sizes = build::collapsed_shape(&sizes, &groups);
+            let [inferred, known] = [inferred.collect(), strides.clone()].map(|strides| {
+                match (&sizes[..], layout.offset) {
+                    ([], 0) => rw.ty(source).with_shape(&[]),
+                    _ => strided_type(rw, source, &sizes, Strided { strides, ..layout }),
+                }
+            });
+            let merged = rw.value(memref::CollapseShape { source, groups }, inferred);
+            cast_to(rw, merged, &known)
         }
         None => {
             let plain = row_major(rw, source);
@@ -112,11 +124,7 @@ fn merged_stride(group: &[usize], sizes: &[i64], layout: &Strided) -> Option<i64
         span != DYNAMIC && span == layout.strides[pair[0]]
     };
     let innermost = long.last().copied().unwrap_or(group[0]);
-    // MLIR gives up on a dynamic size that is not the group's first, and the types must agree.
-    let is_known = innermost == group[0] || sizes[innermost] != DYNAMIC;
-    long.windows(2)
-        .all(is_tight)
-        .then(|| if is_known { layout.strides[innermost] } else { DYNAMIC })
+    long.windows(2).all(is_tight).then(|| layout.strides[innermost])
 }
 
 pub fn expand(

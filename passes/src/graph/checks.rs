@@ -12,20 +12,24 @@ pub fn move_up(rw: &mut Rewriter, block: Block) {
     let mut front = None;
     for op in rw.ops(block).collect::<Vec<_>>() {
         let is_check = matches!(rw.op(op), Op::Check(_) | Op::Assert(_));
-        let is_loop =
-            !rw.regions(op).is_empty() && !matches!(rw.op(op), Op::Structured(_) | Op::If(_));
+        let is_control = !rw.regions(op).is_empty() && !matches!(rw.op(op), Op::Structured(_));
         match front {
             Some(first) if is_check => {
                 let needed = Values::from_slice(rw.operands(op));
-                if make_available(rw, &needed, first, Module::is_speculatable) {
+                if make_available(rw, &needed, first, is_arithmetic) {
                     rw.move_to(op, Cursor::Before(first));
                 } else {
                     front = None;
                 }
             }
-            _ if is_loop || !only_computes(rw, op) => front = None,
+            _ if is_control || !only_computes(rw, op) => front = None,
             None if matches!(rw.op(op), Op::Structured(_)) => front = Some(op),
             _ => {}
         }
     }
+}
+
+/// A division may move too, as the check of its divisor has moved before it.
+fn is_arithmetic(module: &Module, op: OpId) -> bool {
+    module.is_speculatable(op) || matches!(module.op(op), Op::Arith(_))
 }

@@ -42,19 +42,23 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
     if !options.fuse {
         return;
     }
-    let mut blocks = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
-    rw.walk(scope, &mut |op| blocks.extend(rw.block_of(op).filter(|_| is_on_tensors(rw, op))));
-    for block in blocks {
-        if rw.owner(block).is_some_and(|owner| !rw.is_erased(owner)) {
-            optimize(rw, block, options);
+    for phase in [straighten, combine] {
+        let mut blocks = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
+        rw.walk(scope, &mut |op| blocks.extend(rw.block_of(op).filter(|_| is_on_tensors(rw, op))));
+        let created = rw.op_count();
+        for block in blocks {
+            if rw.owner(block).is_some_and(|owner| !rw.is_erased(owner)) {
+                phase(rw, block, options);
+            }
         }
-    }
-    if rw.any_nested(scope, &mut |op| is_on_tensors(rw, op)) {
-        simplify::simplify(rw, scope);
+        if rw.op_count() != created {
+            simplify::simplify(rw, scope);
+        }
     }
 }
 
-fn optimize(rw: &mut Rewriter, block: Block, options: &Options) {
+/// Clears away what stands between structured ops: shape arithmetic, checks and reshapes.
+fn straighten(rw: &mut Rewriter, block: Block, _: &Options) {
     if shapes::are_involved(rw, block) {
         shapes::simplify(rw, block, shapes::Reshapes::Merge);
         remove_dead_code(rw, block);
@@ -71,6 +75,10 @@ fn optimize(rw: &mut Rewriter, block: Block, options: &Options) {
             }
         }
     }
+}
+
+fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
+    sweep(rw, block, operands::simplify);
     if !options.strict_fp {
         sweep(rw, block, order::add_bias_last);
     }

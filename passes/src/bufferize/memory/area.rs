@@ -6,12 +6,11 @@ use rustc_hash::FxHashMap;
 use veclift_ir::dialect::memref::View;
 use veclift_ir::*;
 
-use super::free_after;
-
 /// The most gaps that one buffer tries, from the lowest up.
 const MAX_TRIES: usize = 64;
 
 /// A buffer, and the ops of the area's block between which it lives.
+#[derive(Clone, Copy)]
 pub struct Tenant {
     pub alloc: OpId,
     pub bytes: i64,
@@ -19,12 +18,13 @@ pub struct Tenant {
     pub last: OpId,
 }
 
-pub fn share(rw: &mut Rewriter, block: Block, tenants: &[Tenant]) {
+/// Makes views of one allocation in `block` of all the tenants, and returns that.
+pub fn share(rw: &mut Rewriter, block: Block, tenants: &[Tenant]) -> Option<Tenant> {
     if let [only] = tenants {
         if rw.block_of(only.alloc) != Some(block) {
             rw.move_to(only.alloc, Cursor::Before(only.first));
         }
-        return free_after(rw, rw.result(only.alloc), only.last);
+        return Some(*only);
     }
     let mut arrivals = FxHashMap::<OpId, Vec<usize>>::default();
     let mut departures = arrivals.clone();
@@ -44,16 +44,18 @@ pub fn share(rw: &mut Rewriter, block: Block, tenants: &[Tenant]) {
             last = Some(op);
         }
     }
-    let (Some(first), Some(last)) = (first, last) else { return };
+    let (first, last) = first.zip(last)?;
     let source = rw.before(first).alloc(&[space.size.into()], Scalar::I8.into());
-    free_after(rw, source, last);
+
     for (tenant, offset) in tenants.iter().zip(offsets) {
         let (byte_shift, ty) =
             (rw.before(tenant.first).index(offset), rw.ty(rw.result(tenant.alloc)).clone());
         let view = rw.value(View { source, byte_shift, sizes: Values::new() }, ty);
         rw.replace_value(rw.result(tenant.alloc), view);
     }
+    let area = Tenant { alloc: rw.defining_op(source)?, bytes: space.size, first, last };
     tenants.iter().for_each(|tenant| rw.erase(tenant.alloc));
+    Some(area)
 }
 
 /// First fit, in a space that grows at its end.

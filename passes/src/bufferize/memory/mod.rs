@@ -3,9 +3,8 @@
 //! A buffer qualifies if no view of it is passed on by control flow. Then its life runs from its
 //! first use to its last, within one block.
 //!
-//! - A small static buffer goes on the stack.
-//! - The other static ones leave their loops, and share [one area](area) for each function or
-//!   parallel body, by lifetime.
+//! - Static buffers leave their loops, and share [one area](area) for each function or parallel
+//!   body, by lifetime. A small area goes on the stack.
 //! - A buffer of dynamic size is freed after its last use. The runtime hands out the first gap
 //!   that fits, so these share memory by lifetime too.
 //!
@@ -22,9 +21,8 @@ use veclift_ir::*;
 use crate::analysis::{root_of, viewed};
 use area::Tenant;
 
-/// The largest buffer that goes on the stack, and the most that one function puts there.
-const MAX_STACK_BUFFER: i64 = 4 << 10;
-const MAX_STACK_TOTAL: i64 = 16 << 10;
+/// The most that one function puts on the stack.
+const MAX_STACK_BYTES: i64 = 16 << 10;
 
 /// The largest buffer that gets memory even if the code that needs it does not run.
 const MAX_SPECULATED_BYTES: i64 = 16 << 20;
@@ -41,19 +39,17 @@ pub fn plan_memory(rw: &mut Rewriter) {
     let calls_may_free = rw.functions().any(|function| may_free_arguments(rw, function));
     for allocations in allocations {
         let mut areas = IndexMap::<Block, Vec<Tenant>, FxBuildHasher>::default();
-        let mut stack_left = MAX_STACK_TOTAL;
+
         for op in allocations {
             let Some(uses) = Uses::of(rw, op, calls_may_free) else { continue };
             match static_bytes(rw, op) {
-                Some(bytes) if bytes <= MAX_STACK_BUFFER.min(stack_left) => {
-                    stack_left -= bytes;
-                    uses.frees.iter().for_each(|&free| rw.erase(free));
-                    let (sizes, symbols) = Default::default();
-                    rw.update_op(op, |op| *op = Alloca { sizes, symbols }.into());
-                }
                 Some(bytes) => {
                     let block = home(rw, op, bytes);
                     uses.frees.iter().for_each(|&free| rw.erase(free));
+                    if uses.users.is_empty() {
+                        rw.erase(op);
+                        continue;
+                    }
                     let [first, last] = uses.span_in(rw, block, op);
                     areas.entry(block).or_default().push(Tenant { alloc: op, bytes, first, last });
                 }
@@ -64,7 +60,17 @@ pub fn plan_memory(rw: &mut Rewriter) {
                 None => {}
             }
         }
-        areas.into_iter().for_each(|(block, tenants)| area::share(rw, block, &tenants));
+        let mut stack_left = MAX_STACK_BYTES;
+        for (block, tenants) in areas {
+            let Some(area) = area::share(rw, block, &tenants) else { continue };
+            if area.bytes <= stack_left {
+                stack_left -= area.bytes;
+                let (sizes, symbols) = Default::default();
+                rw.update_op(area.alloc, |op| *op = Alloca { sizes, symbols }.into());
+            } else {
+                free_after(rw, rw.result(area.alloc), area.last);
+            }
+        }
     }
 }
 
