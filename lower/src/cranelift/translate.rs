@@ -11,6 +11,9 @@ use crate::lir::{Access, Block, Edge, Exit, FuncId, Function, Isa, Lane, Op, Slo
 /// The most that Cranelift aligns a slot to.
 const STACK_ALIGNMENT: u32 = 16;
 
+/// For how many instructions an unused constant keeps its register.
+const CONSTANT_LIFE: u32 = 6;
+
 pub fn translate(func: &Function, isa: Isa, call_conv: CallConv, out: &mut clif::Function) {
     let mut translator = Translator {
         func,
@@ -21,6 +24,8 @@ pub fn translate(func: &Function, isa: Isa, call_conv: CallConv, out: &mut clif:
         blocks: SecondaryMap::new(),
         slots: SecondaryMap::new(),
         last_uses: SecondaryMap::new(),
+        constant_uses: SecondaryMap::new(),
+        clock: 0,
     };
     translator.declare();
     func.layout.iter().for_each(|&block| translator.block(block));
@@ -36,6 +41,9 @@ pub struct Translator<'a> {
     slots: SecondaryMap<Slot, Option<clif::StackSlot>>,
     /// The last instruction of the current block that uses each value.
     pub last_uses: SecondaryMap<Value, Option<Value>>,
+    /// When each constant was last used, by a clock that counts instructions.
+    constant_uses: SecondaryMap<Value, u32>,
+    clock: u32,
 }
 
 pub fn clif_type(ty: Type) -> clif::Type {
@@ -83,7 +91,10 @@ impl Translator<'_> {
         for &value in &data.insts {
             func.insts[value].args.iter().for_each(|&arg| self.last_uses[arg] = Some(value));
         }
+        // The block before this one need not dominate it.
+        self.clock += CONSTANT_LIFE;
         for &value in &data.insts {
+            self.clock += 1;
             self.values[value] = self.inst(value);
         }
         match &data.exit {
@@ -109,11 +120,27 @@ impl Translator<'_> {
         (self.blocks[edge.to].expect("the layout's blocks are declared"), args)
     }
 
-    /// Constants are made anew for each use, so that they never hold on to a register.
+    /// Cranelift would spill a constant rather than make it again, so one is shared only between
+    /// uses that are close together.
     pub fn value(&mut self, value: Value) -> clif::Value {
-        if let Some(known) = self.values[value] {
-            return known;
+        if !self.func.insts[value].op.is_constant() {
+            return self.values[value].expect("a use follows its definition");
         }
+        let last_use = std::mem::replace(&mut self.constant_uses[value], self.clock);
+        match self.values[value] {
+            Some(recent)
+                if self.clock - last_use < CONSTANT_LIFE && self.func.ty(value).is_vector() =>
+            {
+                recent
+            }
+            _ => {
+                let constant = self.constant(value);
+                *self.values[value].insert(constant)
+            }
+        }
+    }
+
+    fn constant(&mut self, value: Value) -> clif::Value {
         match (self.func.ty(value), self.func.constant(value)) {
             (Type::F32, Some(bits)) => {
                 self.out.ins().f32const(clif::immediates::Ieee32::with_bits(bits as u32))
@@ -125,7 +152,7 @@ impl Translator<'_> {
                 self.out.ins().iconst(clif_type(ty), bits as i64)
             }
             (ty, _) => {
-                let bytes = self.func.constant_bytes(value).expect("a use follows its definition");
+                let bytes = self.func.constant_bytes(value).unwrap_or_default();
                 let constant = self.out.func.dfg.constants.insert(bytes[..].into());
                 self.out.ins().vconst(clif_type(ty), constant)
             }
