@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use veclift_ir::{DYNAMIC, Number, Shape, Strided, Type};
 
-use crate::fault::{Outcome, ensure, fail};
+use crate::fault::{Outcome, ensure};
 use crate::machine::Datum;
 use crate::memory::{Buffer, Element};
 
@@ -251,7 +251,11 @@ impl View {
         }
         let Some(memref) = ty.as_memref().filter(|_| !self.is_empty()) else { return Ok(()) };
         let Some(claimed) = memref.layout.strided(&self.shape) else {
-            fail!("a layout that is not strided is not supported");
+            ensure!(
+                self.is_contiguous(),
+                "a memref whose layout is not strided has no other views"
+            );
+            return Ok(());
         };
         let (offset, expected) = (self.offset, claimed.offset);
         ensure!(

@@ -10,6 +10,7 @@ mod folds;
 mod generics;
 mod guards;
 mod hoisting;
+mod limits;
 mod lowering;
 mod random;
 mod tensors;

@@ -17,6 +17,7 @@ mod placement;
 mod require;
 mod scalar;
 mod shapes;
+mod slices;
 mod trust;
 mod views;
 

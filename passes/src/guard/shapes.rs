@@ -1,15 +1,14 @@
-//! Sizes: of new arrays, of slices, and across casts and reshapes.
+//! Sizes: of new arrays, and of arrays that must agree.
 
 use std::fmt::Arguments;
 
 use veclift_ir::dialect::arith::ArithOp;
-use veclift_ir::dialect::{Group, IntPredicate, memref, tensor};
+use veclift_ir::dialect::{IntPredicate, memref, tensor};
 use veclift_ir::limits::MAX_BUFFER_BYTES;
 use veclift_ir::*;
 
-use super::placement::Sweep;
 use super::{Forms, Guard};
-use crate::analysis::{Linear, kept_dims};
+use crate::analysis::Linear;
 
 /// How many earlier checks of the same sizes are remembered.
 const REMEMBERED: usize = 4;
@@ -299,87 +298,5 @@ impl Guard<'_, '_> {
             self.static_sizes(&sizes, &ty);
             self.row_major_layout(&sizes, &ty);
         }
-    }
-}
-
-/// Slices and reshapes.
-impl Guard<'_, '_> {
-    /// An empty slice may start anywhere.
-    pub(super) fn slice(&mut self, source: Value, slice: &Slice) {
-        for dim in 0..slice.sizes.len() {
-            let (count, stride) = (self.of(slice.sizes[dim]), self.of(slice.strides[dim]));
-            let (size, is_dense) = (self.size(source, dim), stride.as_constant() == Some(1));
-            let message =
-                format_args!("a slice of size {{0}} does not fit dimension {dim} of size {{1}}");
-            let limit = if is_dense { MAX_BUFFER_BYTES.into() } else { size.clone() };
-            if !self.indices.form_is_within(self.rw, self.at, &count, &0.into(), &limit) {
-                self.within(count.clone().into(), &0.into(), &size, message);
-            }
-            self.unless_empty(std::slice::from_ref(&count), |guard| {
-                if is_dense {
-                    return guard.extent_along(source, dim, slice.offsets[dim], &count);
-                }
-                let mut sweep = Sweep::from(guard.indices.wrapped(guard.rw, slice.offsets[dim]));
-                sweep.repeat(stride, count.clone());
-                guard.in_dimension(sweep, &1.into(), source, dim);
-            });
-        }
-    }
-
-    pub(super) fn insertion(&mut self, source: Value, dest: Value, slice: &Slice) {
-        self.slice(dest, slice);
-        match kept_dims(slice, self.rw.ty(source).shape()) {
-            Some(kept) => {
-                let sizes: Forms = kept.into_iter().map(|dim| self.of(slice.sizes[dim])).collect();
-                self.has_sizes(source, &sizes);
-            }
-            None => self.refuse(format_args!("the source does not have the shape of the slice")),
-        }
-    }
-
-    pub(super) fn expansion(&mut self, op: OpId, source: Value, shape: &[Mixed], groups: &[Group]) {
-        let (sizes, ty) = (self.all_of(shape), self.rw.ty(self.rw.result(op)).clone());
-        for (dim, group) in groups.iter().enumerate() {
-            let parts: Forms = group.iter().map(|&part| sizes[part].clone()).collect();
-            self.valid_sizes(&parts, 1);
-            let (size, product) = (self.size(source, dim), self.product(&parts));
-            self.equal(
-                &size,
-                &product,
-                format_args!("dimension {dim} of size {{0}} is split into {{1}} elements"),
-            );
-        }
-        self.static_sizes(&sizes, &ty);
-    }
-
-    pub(super) fn reshape(&mut self, op: OpId, source: Value, shape: Value) {
-        let ty = self.rw.ty(self.rw.result(op)).clone();
-        let (&[rank @ 0..=i64::MAX], true) =
-            (self.rw.ty(shape).shape(), self.rw.ty(source).is_ranked())
-        else {
-            return self
-                .refuse(format_args!("a reshape needs a source and a result of known rank"));
-        };
-        if rank > limits::MAX_RANK as i64 {
-            return self.refuse(format_args!("rank {rank} is past the limit"));
-        }
-        let sizes: Forms = (0..rank).map(|dim| self.listed_size(shape, dim)).collect();
-        self.valid_sizes(&sizes, element_bytes(&ty));
-        let old = self.sizes(source);
-        let (count, new_count) = (self.product(&old), self.product(&sizes));
-        self.equal(&count, &new_count, format_args!("{{0}} elements cannot be reshaped to {{1}}"));
-        self.static_sizes(&sizes, &ty);
-    }
-
-    fn listed_size(&mut self, shape: Value, dim: i64) -> Linear {
-        if let Some(dense) = self.rw.constant_dense(shape) {
-            return dense.get(dim as usize).signed().into();
-        }
-        if let Some(listed) = self.rw.defined_by::<tensor::FromElements>(shape) {
-            return self.of(listed.elements[dim as usize]);
-        }
-        let index = self.here().indices(&[dim.into()]);
-        let size = self.rw.load(shape, index);
-        self.of(size)
     }
 }

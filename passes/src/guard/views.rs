@@ -11,6 +11,8 @@ use super::shapes::element_bytes;
 use super::{Forms, Guard};
 use crate::analysis::{Linear, kept_dims, root_of};
 
+const NOT_STRIDED: &str = "a memref whose layout is not strided has no other views";
+
 /// Where the elements of a memref are.
 struct Placement {
     offset: Linear,
@@ -29,7 +31,10 @@ impl Guard<'_, '_> {
             let sizes = self.sizes(source);
             return self.row_major(&sizes);
         }
-        let spelt = ty.strided().unwrap_or_else(|| Strided::dynamic(ty.rank()));
+        let Some(spelt) = ty.strided() else {
+            self.refuse(format_args!("{NOT_STRIDED}"));
+            return self.row_major(&vec![1.into(); ty.rank()]);
+        };
         let mut numbers: Vec<Mixed> =
             [spelt.offset].into_iter().chain(spelt.strides).map(Mixed::Static).collect();
         if numbers.contains(&Mixed::Static(DYNAMIC)) {
@@ -51,7 +56,7 @@ impl Guard<'_, '_> {
     /// Requires the offset and the strides that a type claims, where they mean something.
     fn claimed_layout(&mut self, found: &Placement, sizes: &[Linear], ty: &Type) {
         let Some(spelt) = ty.strided() else {
-            return self.refuse(format_args!("a layout that is not strided is not supported"));
+            return self.refuse(format_args!("{NOT_STRIDED}"));
         };
         let dense = is_identity(ty).then(|| self.row_major(sizes));
         self.unless_empty(sizes, |guard| {
@@ -76,7 +81,11 @@ impl Guard<'_, '_> {
 
     pub(super) fn cast_layout(&mut self, source: Value, sizes: &[Linear], ty: &Type) {
         let from = self.rw.ty(source);
-        if ty.is_memref() && !(is_identity(from) && is_identity(ty)) && !claims_nothing(ty) {
+        if ty.is_memref()
+            && from != ty
+            && !(is_identity(from) && is_identity(ty))
+            && !claims_nothing(ty)
+        {
             let found = self.placement(source);
             self.claimed_layout(&found, sizes, ty);
         }
@@ -91,7 +100,8 @@ impl Guard<'_, '_> {
 
     /// Requires that a new buffer's own layout keeps its elements after its start.
     pub(super) fn allocated_layout(&mut self, ty: &Type, sizes: &[Linear]) {
-        if is_identity(ty) {
+        // A layout that is not strided cannot be observed, so such a buffer is row-major.
+        if is_identity(ty) || ty.strided().is_none() {
             return;
         }
         let is_forward = |layout: &Strided| {

@@ -1,0 +1,139 @@
+//! Whole programs as text, compared between the interpreter and both back ends.
+//!
+//! Start it on `tests/files`. The mutations mostly keep a program valid, and make its indices,
+//! sizes and claims wrong. Compiled code must never crash, and must run whatever the interpreter
+//! runs. It may print something else only if the program uses a value that is unspecified, which a
+//! mutant easily does, so that is a failure only with `VECLIFT_COMPARE` set.
+
+#![no_main]
+
+#[allow(dead_code)]
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+use fastrand::Rng;
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use support::{BACKENDS, Printed};
+use veclift::{Backend, Jit, Tensor};
+
+fuzz_target!(|text: &str| {
+    let [reference, compiled @ ..] = BACKENDS.map(|backend| run(text, backend));
+    if std::env::var_os("VECLIFT_COMPARE").is_some() {
+        for outcome in compiled {
+            match (&reference, outcome) {
+                (Ok(expected), Ok(found)) => {
+                    assert!(agree(expected, &found), "{expected}\nagainst\n{found}")
+                }
+                (Ok(_), Err(error)) => panic!("only compiled code fails: {error}"),
+                (Err(error), Ok(_)) => panic!("only the interpreter fails: {error}"),
+                (Err(_), Err(_)) => {}
+            }
+        }
+    }
+});
+
+fn run(text: &str, backend: Backend) -> veclift::Result<String> {
+    let printed = Printed::default();
+    let jit = Jit::new().backend(backend).threads(1).memory_limit(1 << 20);
+    let program = jit.print_to(printed.clone()).compile(text)?;
+    program.function(program.default_function()?)?.call::<Vec<Tensor>>(())?;
+    Ok(printed.take())
+}
+
+/// Whether the numbers are close. The lines that describe a buffer's place do not count.
+fn agree(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|text| {
+        let lines = text.lines().filter(|line| !line.contains("base@"));
+        let words = lines.flat_map(|line| line.split([' ', ',', '[', ']']));
+        words.filter_map(|word| word.parse().ok()).collect::<Vec<f64>>()
+    });
+    let is_close = |(a, b): (&f64, &f64)| {
+        a == b || (a - b).abs() <= 1e-2 * (1.0 + a.abs()) || a.is_nan() && b.is_nan()
+    };
+    a.len() == b.len() && a.iter().zip(&b).all(is_close)
+}
+
+fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    let (text, rng) = (String::from_utf8_lossy(&data[..size]), &mut Rng::with_seed(seed.into()));
+    let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let code = code.flat_map(|line| [line, "\n"]).collect::<String>();
+    // Parsing is far cheaper than running, so it pays to look for a mutant that is valid.
+    let is_valid = |mutant: &String| *mutant != code && Jit::new().compile(mutant).is_ok();
+    let mutant = (0..20).filter_map(|_| mutate(&code, rng)).find(is_valid).unwrap_or_default();
+    let size = mutant.len().min(max_size);
+    data[..size].copy_from_slice(&mutant.as_bytes()[..size]);
+    size
+});
+
+const EXTREMES: [i64; 8] = [-1, 0, 1, 1 << 31, 1 << 32, 1 << 62, i64::MAX, i64::MIN];
+
+const ALTERNATIVES: &[&[&str]] = &[
+    &["true", "false"],
+    &["addi", "subi", "muli", "divsi", "remui", "floordivsi", "minsi", "maxui", "shli", "andi"],
+    &["addf", "subf", "mulf", "maximumf"],
+    &["slt", "sle", "sgt", "ult", "eq", "ne"],
+    &["alloc", "alloca"],
+    &["parallel", "reduction"],
+    &["floordiv", "ceildiv", "mod"],
+];
+
+fn mutate(text: &str, rng: &mut Rng) -> Option<String> {
+    if rng.u8(..8) == 0 {
+        let mut lines: Vec<&str> = text.lines().collect();
+        let line = lines.remove(rng.choice(0..lines.len())?);
+        for _ in 0..rng.u8(..3) {
+            lines.insert(rng.usize(..=lines.len()), line);
+        }
+        return Some(lines.join("\n"));
+    }
+    let mut words = words(text);
+    let at = rng.choice(0..words.len())?;
+    let (at, old, new) =
+        (at..words.len()).find_map(|at| Some((at, words[at], replacement(&words, at, rng)?)))?;
+    // A size must change in every type that spells it.
+    let everywhere = !old.starts_with('%') && rng.u8(..3) == 0;
+    for (position, word) in words.iter_mut().enumerate() {
+        if position == at || everywhere && *word == old {
+            *word = &new;
+        }
+    }
+    Some(words.concat())
+}
+
+/// Splits text into names, numbers, keywords and single other characters.
+fn words(mut text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let continues = |next: char| match first {
+            '%' => next.is_alphanumeric() || next == '_',
+            '0'..='9' => next.is_ascii_digit(),
+            'x' => false,
+            _ => first.is_alphabetic() && (next.is_alphanumeric() || next == '_'),
+        };
+        let rest = text[first.len_utf8()..].trim_start_matches(continues);
+        words.push(&text[..text.len() - rest.len()]);
+        text = rest;
+    }
+    words
+}
+
+fn replacement(words: &[&str], at: usize, rng: &mut Rng) -> Option<String> {
+    let word = words[at];
+    if let Ok(number) = word.parse::<i64>() {
+        let near = [
+            number.wrapping_add(1),
+            number.wrapping_sub(1),
+            number.wrapping_mul(2),
+            rng.i64(0..20),
+        ];
+        return Some(
+            if rng.u8(..4) == 0 { rng.choice(EXTREMES)? } else { rng.choice(near)? }.to_string(),
+        );
+    }
+    if word.starts_with('%') {
+        let earlier = words[..at].iter().rev().filter(|word| word.starts_with('%')).take(40);
+        return rng.choice(earlier.collect::<Vec<_>>()).map(|name| name.to_string());
+    }
+    let group = ALTERNATIVES.iter().find(|group| group.contains(&word))?;
+    rng.choice(group.iter()).map(|word| word.to_string())
+}
