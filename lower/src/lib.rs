@@ -24,7 +24,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use veclift_ir::{Diagnostic, Module, OpId, Result, Span, Target};
-use veclift_runtime::abi;
+use veclift_runtime::{Globals, abi};
 
 use backend::Compiler;
 use code::Code;
@@ -33,9 +33,15 @@ use lir::Isa;
 
 /// Compiles the function `entry` and all that it calls. With `strict_fp`, nothing is fused or
 /// reordered unless an op demands it.
-pub fn compile(module: &Module, entry: OpId, target: &Target, strict_fp: bool) -> Result<Compiled> {
+pub fn compile(
+    module: &Module,
+    entry: OpId,
+    target: &Target,
+    strict_fp: bool,
+    globals: &Globals,
+) -> Result<Compiled> {
     let (isa, mut clock) = (Isa::from(target), Clock::start());
-    let mut program = legalize::legalize(module, entry, isa, strict_fp)?;
+    let mut program = legalize::legalize(module, entry, isa, strict_fp, globals)?;
     clock.lap("legalize");
     clean_up(&mut program, isa);
     clock.lap("clean up");
@@ -137,7 +143,7 @@ impl Compiled {
 }
 
 fn prepare(module: &Module, entry: OpId, isa: Isa, strict_fp: bool) -> Result<Legalized> {
-    let mut program = legalize::legalize(module, entry, isa, strict_fp)?;
+    let mut program = legalize::legalize(module, entry, isa, strict_fp, &Globals::default())?;
     clean_up(&mut program, isa);
     Ok(program)
 }

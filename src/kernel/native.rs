@@ -42,8 +42,13 @@ impl Native {
         signature: &mut Signature,
         times: &mut Times,
     ) -> Result<Native> {
-        let compiled =
-            veclift_lower::compile(module, entry, &program.target(), program.jit.options.strict_fp);
+        let compiled = veclift_lower::compile(
+            module,
+            entry,
+            &program.target(),
+            program.jit.options.strict_fp,
+            &program.state.globals,
+        );
         let compiled = Arc::new(compiled.map_err(|diagnostic| program.fault(diagnostic))?);
         times.extend(&compiled.times);
         refine_results(module, entry, signature);

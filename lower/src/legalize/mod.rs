@@ -16,16 +16,24 @@ mod program;
 mod value;
 mod vector;
 
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
 use veclift_ir::{self as ir, Bytes, FunctionType, Name, OpId, Result, Span};
-use veclift_runtime::Buffer;
+use veclift_runtime::{Buffer, Globals};
 
 use crate::lir::{self, FuncId, Isa};
 
 /// Translates the function `entry` and all that it calls. With `strict_fp`, nothing is fused or
-/// reordered unless an op demands it.
-pub fn legalize(module: &ir::Module, entry: OpId, isa: Isa, strict_fp: bool) -> Result<Legalized> {
-    program::Program::new(module, isa, strict_fp).translate(entry)
+/// reordered unless an op demands it. Mutable globals live in `globals`.
+pub fn legalize(
+    module: &ir::Module,
+    entry: OpId,
+    isa: Isa,
+    strict_fp: bool,
+    globals: &Globals,
+) -> Result<Legalized> {
+    program::Program::new(module, isa, strict_fp, globals).translate(entry)
 }
 
 /// A program in LIR. Every function follows [`veclift_runtime::abi`].
@@ -62,7 +70,7 @@ pub struct External {
 pub struct Data {
     constants: Vec<Bytes>,
     texts: Vec<Name>,
-    buffers: Vec<Buffer>,
+    buffers: Vec<Arc<Buffer>>,
     /// Whether calls must take turns.
     pub has_mutable_globals: bool,
 }

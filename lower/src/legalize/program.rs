@@ -1,10 +1,12 @@
 //! What the functions of one program share: their ids, failure sites, globals and texts.
 
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use veclift_ir::dialect::{func, memref};
 use veclift_ir::{self as ir, Attribute, Diagnostic, Name, OpId, Result, Span};
-use veclift_runtime::Buffer;
+use veclift_runtime::{Buffer, Globals};
 
 use super::function::Lowering;
 use super::value::{Lowered, element_bytes};
@@ -24,6 +26,8 @@ pub struct Program<'m> {
     callees: FxHashMap<OpId, Callee>,
     pending: Vec<(OpId, FuncId)>,
     globals: FxHashMap<OpId, GlobalBuffer>,
+    /// The mutable globals, which other entries of the same program use too.
+    shared: &'m Globals,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +44,7 @@ pub struct GlobalBuffer {
 }
 
 impl<'m> Program<'m> {
-    pub fn new(module: &'m ir::Module, isa: Isa, strict_fp: bool) -> Self {
+    pub fn new(module: &'m ir::Module, isa: Isa, strict_fp: bool, shared: &'m Globals) -> Self {
         let output = Legalized {
             module: lir::Module::default(),
             entry: FuncId::from_u32(0),
@@ -59,6 +63,7 @@ impl<'m> Program<'m> {
             callees: FxHashMap::default(),
             pending: Vec::new(),
             globals: FxHashMap::default(),
+            shared,
         }
     }
 
@@ -139,19 +144,11 @@ impl<'m> Program<'m> {
                 contents.as_ptr().expose_provenance()
             }
             _ => {
-                let pattern = contents.filter(|pattern| pattern.iter().any(|&byte| byte != 0));
-                if pattern.is_some_and(|pattern| pattern.len() < bytes) && bytes > MAX_SPLAT_BYTES {
-                    return Err(fault(&format!(
-                        "repeats a value over more than {MAX_SPLAT_BYTES} bytes"
-                    )));
-                }
-                let mut buffer = Buffer::zeroed(bytes).ok_or_else(|| {
-                    fault(&format!("needs {bytes} bytes, which cannot be allocated"))
-                })?;
-                if let Some(pattern) = pattern {
-                    let copies = buffer.bytes_mut().chunks_exact_mut(pattern.len());
-                    copies.for_each(|copy| copy.copy_from_slice(pattern));
-                }
+                let fresh = || filled_buffer(bytes, contents).map_err(|what| fault(&what));
+                let buffer = match global.constant {
+                    true => Arc::new(fresh()?),
+                    false => self.shared.buffer(&global.name, bytes, fresh)?,
+                };
                 let address = buffer.as_ptr().expose_provenance();
                 data.buffers.push(buffer);
                 address
@@ -162,4 +159,21 @@ impl<'m> Program<'m> {
         self.globals.insert(op, buffer);
         Ok(buffer)
     }
+}
+
+/// A buffer of zeros, or of copies of `pattern`.
+fn filled_buffer(bytes: usize, pattern: Option<&ir::Bytes>) -> Result<Buffer, String> {
+    let pattern = pattern.filter(|pattern| pattern.iter().any(|&byte| byte != 0));
+    if pattern.is_some_and(|pattern| pattern.len() < bytes) && bytes > MAX_SPLAT_BYTES {
+        return Err(format!("repeats a value over more than the limit of {MAX_SPLAT_BYTES} bytes"));
+    }
+    let mut buffer = Buffer::zeroed(bytes)
+        .ok_or_else(|| format!("needs {bytes} bytes, which cannot be allocated"))?;
+    if let Some(pattern) = pattern {
+        buffer
+            .bytes_mut()
+            .chunks_exact_mut(pattern.len())
+            .for_each(|copy| copy.copy_from_slice(pattern));
+    }
+    Ok(buffer)
 }
