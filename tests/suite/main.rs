@@ -12,5 +12,6 @@ mod guards;
 mod hoisting;
 mod limits;
 mod lowering;
+mod ops;
 mod random;
 mod tensors;

@@ -5,7 +5,7 @@
 
 use veclift_ir::dialect::arith::{Arith, ArithOp, Flags};
 use veclift_ir::dialect::vector::{self, Contract, Mask, OuterProduct, build};
-use veclift_ir::dialect::{CombiningKind, IteratorKind, require};
+use veclift_ir::dialect::{CombiningKind, IteratorKind};
 use veclift_ir::*;
 
 use super::{move_dim, replace, result_type, shape_of, stack};
@@ -110,8 +110,7 @@ impl Roles {
 /// The contraction `op`, with its factors converted to the accumulator's element type.
 fn widened(rw: &mut Rewriter, op: OpId) -> Option<Contract> {
     let contract = rw.get::<Contract>(op)?.clone();
-    let (from, to) = (rw.scalar(contract.lhs), rw.scalar(contract.acc));
-    require(from == to || from.bits() < to.bits() && to != Scalar::Index)?;
+    let to = rw.scalar(contract.acc);
     let extend = if to.is_float() { ArithOp::ExtF } else { ArithOp::ExtSI };
     let [lhs, rhs] = [contract.lhs, contract.rhs].map(|factor| rw.cast(extend, factor, to));
     Some(Contract { lhs, rhs, ..contract })

@@ -58,5 +58,7 @@ func.func @main() {
   vector.print %23 : index
   %24 = index.bool.constant true
   vector.print %24 : i1
+  %width = index.sizeof
+  vector.print %width : index
   return
 }

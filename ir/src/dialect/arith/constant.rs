@@ -10,10 +10,20 @@ op_struct! {
     }
 }
 
-/// Marks a constant that was written in the `index` dialect, so that it is printed there again.
-const INDEX_DIALECT: &str = "veclift.index_dialect";
+/// Holds the name of a constant that was written in the `index` dialect, to be printed again.
+const WRITTEN_AS: &str = "veclift.written_as";
+
+const INDEX_NAMES: [&str; 3] = ["index.constant", "index.bool.constant", "index.sizeof"];
+const INDEX_BITS: i64 = Scalar::Index.bits() as i64;
 
 impl Constant {
+    /// The name in the `index` dialect that gave this blank op, which is noted for printing.
+    fn note_index_name(&self, p: &mut Parser) -> Option<&'static str> {
+        let name = INDEX_NAMES.into_iter().find(|name| Self::named(name).as_ref() == Some(self))?;
+        p.op.attributes.set(WRITTEN_AS, Attribute::String(name.into()));
+        Some(name)
+    }
+
     fn ty(&self) -> Option<Type> {
         match &self.value {
             Attribute::Number(number) => Some(number.ty().into()),
@@ -33,6 +43,7 @@ impl OpName for Constant {
         let value = match name {
             "arith.constant" => Attribute::Unit,
             "index.constant" => Attribute::Number(Number::index(0)),
+            "index.sizeof" => Attribute::Number(Number::index(INDEX_BITS)),
             "index.bool.constant" => Attribute::Number(Number::bool(false)),
             _ => return None,
         };
@@ -40,44 +51,47 @@ impl OpName for Constant {
     }
 
     fn names(all: &mut Vec<&'static str>) {
-        all.extend(["arith.constant", "index.constant", "index.bool.constant"]);
+        all.push("arith.constant");
+        all.extend(INDEX_NAMES);
     }
 }
 
 impl Definition for Constant {
     fn parse(&mut self, p: &mut Parser) -> Result<()> {
         p.attr_dict()?;
-        self.value = match self.value {
-            Attribute::Number(blank) => {
-                p.op.attributes.set(INDEX_DIALECT, Attribute::Unit);
-                Attribute::Number(p.number(blank.ty())?)
-            }
+        self.value = match (self.note_index_name(p), &self.value) {
+            (Some("index.sizeof"), size) => size.clone(),
+            (_, Attribute::Number(blank)) => Attribute::Number(p.number(blank.ty())?),
             _ => p.attribute()?,
         };
         p.infer(self.ty().ok_or_else(|| p.op_error("expected a number or dense elements"))?);
         Ok(())
     }
 
+    fn read_generic(&mut self, p: &mut Parser, generic: &mut Generic) -> Result<()> {
+        if self.note_index_name(p) == Some("index.sizeof") {
+            Ok(())
+        } else {
+            generic.read_fields(p, self)
+        }
+    }
+
     fn print(&self, p: &mut Printer) {
         let mut attributes = p.module.attributes(p.op).clone();
-        let index_form = match (attributes.remove(INDEX_DIALECT), &self.value) {
-            (Some(_), Attribute::Number(n)) if n.ty() == Scalar::Index => {
-                Some(("index.constant", n))
-            }
-            (Some(_), Attribute::Number(n)) if n.ty() == Scalar::I1 => {
-                Some(("index.bool.constant", n))
-            }
-            _ => None,
-        };
-        if let Some((name, _)) = index_form {
-            p.rename(name);
-        }
+        let written = attributes.remove(WRITTEN_AS);
+        let index_name = written.as_ref().and_then(Attribute::as_keyword).filter(|&name| {
+            let is_alike =
+                |blank: Self| blank == *self || name != "index.sizeof" && blank.ty() == self.ty();
+            Self::named(name).is_some_and(is_alike)
+        });
+        index_name.inspect(|name| p.rename(name));
         if !attributes.is_empty() {
             write!(p, "{attributes} ");
         }
-        match index_form {
-            Some((_, number)) => write!(p, "{number}"),
-            None => write!(p, "{}", self.value),
+        match (index_name, &self.value) {
+            (Some("index.sizeof"), _) => {}
+            (Some(_), Attribute::Number(number)) => write!(p, "{number}"),
+            _ => write!(p, "{}", self.value),
         }
     }
 

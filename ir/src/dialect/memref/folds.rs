@@ -109,17 +109,9 @@ impl SubView {
     }
 
     fn type_keeping(&self, module: &Module, kept: &[usize]) -> Option<Type> {
-        let (source, Slice { offsets, sizes, strides }) = (module.ty(self.source), &self.slice);
-        let whole = source.strided()?;
-        let scaled =
-            |list: &[Mixed], dim: usize| static_product(whole.strides[dim], list[dim].in_type());
-        let offset =
-            (0..offsets.len()).map(|dim| scaled(offsets, dim)).fold(whole.offset, static_sum);
-        let layout = Layout::Strided(Strided {
-            offset,
-            strides: kept.iter().map(|&dim| scaled(strides, dim)).collect(),
-        });
-        let shape = kept.iter().map(|&dim| sizes[dim].in_type()).collect();
+        let source = module.ty(self.source);
+        let layout = Layout::Strided(layout::of_window(&source.strided()?, &self.slice, kept));
+        let shape = kept.iter().map(|&dim| self.slice.sizes[dim].in_type()).collect();
         Some(Type::MemRef(MemRefType { shape, layout, ..source.as_memref()?.clone() }.into()))
     }
 

@@ -68,9 +68,14 @@ impl Definition for Contract {
             rules::ranked_vector(v, self.lhs).and(rules::ranked_vector(v, self.rhs))?.element;
         rules::same_element(v, v.ty(self.lhs), v.ty(self.rhs))?;
         let acc = v.ty(self.acc);
-        let is_same_class = |sum: &Scalar| sum.is_float() == factor.is_float();
+        let holds_products = |&sum: &Scalar| {
+            sum == factor
+                || sum.is_float() == factor.is_float()
+                    && sum.bits() > factor.bits()
+                    && sum != Scalar::Index
+        };
         let Some(sum) =
-            acc.scalar().filter(is_same_class).filter(|_| acc.is_scalar() || acc.is_vector())
+            acc.scalar().filter(holds_products).filter(|_| acc.is_scalar() || acc.is_vector())
         else {
             return Err(v.error(format!("products of {factor} cannot be accumulated in {acc}")));
         };
