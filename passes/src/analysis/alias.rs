@@ -44,6 +44,10 @@ pub struct Aliases {
 impl Aliases {
     /// Whether a write through one memref could change what the other holds.
     pub fn may_alias(&mut self, module: &Module, a: Value, b: Value) -> bool {
+        let (a, b) = (root_of(module, a), root_of(module, b));
+        if is_allocated_after(module, a, b) || is_allocated_after(module, b, a) {
+            return false;
+        }
         let (a, b) = (self.origins(module, a), self.origins(module, b));
         a.iter().any(|&a| b.iter().any(|&b| self.may_be_same(module, a, b)))
     }
@@ -96,8 +100,9 @@ impl Aliases {
     fn origin(&mut self, module: &Module, root: Value) -> Origin {
         match module.def(root) {
             Def::Result(op, _) => match module.op(op) {
-                Op::Alloc(_) | Op::Alloca(_) | Op::ResultBuffer(_) | Op::BufferizationClone(_) => {
-                    Origin::Local(root)
+                op if is_allocation(op) => Origin::Local(root),
+                Op::ToBuffer(op) if is_function_argument(module, op.tensor) => {
+                    Origin::Argument(root)
                 }
                 Op::GetGlobal(get) => {
                     let symbols = self.symbols.get_or_insert_with(|| module.symbols());
@@ -186,6 +191,22 @@ impl Aliases {
             || ty.strided().is_some()
                 && !*self.module_overlaps_itself.get_or_insert_with(overlaps_itself)
     }
+}
+
+fn is_allocation(op: &Op) -> bool {
+    matches!(op, Op::Alloc(_) | Op::Alloca(_) | Op::ResultBuffer(_) | Op::BufferizationClone(_))
+}
+
+/// Whether `buffer` is new, and `other` was there before it.
+fn is_allocated_after(module: &Module, buffer: Value, other: Value) -> bool {
+    module
+        .defining_op(buffer)
+        .is_some_and(|op| is_allocation(module.op(op)) && module.dominates(other, op))
+}
+
+fn is_function_argument(module: &Module, value: Value) -> bool {
+    let Def::Argument(block, _) = module.def(value) else { return false };
+    module.owner(block).is_some_and(|op| module.is::<func::Func>(op) && module.body(op) == block)
 }
 
 /// The memrefs that `value` chooses between, if it is a select or passes through a region.

@@ -8,12 +8,14 @@ mod alias;
 mod footprint;
 mod index;
 mod loops;
+mod overlap;
 mod overlap_test;
 mod views;
 
 pub use alias::{Aliases, Origin};
-pub use footprint::{Extent, Footprint, Memory, Overlap};
+pub use footprint::{Extent, Footprint, Memory};
 pub use index::{Indices, Linear, Range, Symbol};
 pub use loops::Loop;
+pub use overlap::Overlap;
 pub use overlap_test::build_disjointness_test;
 pub use views::{kept_dims, root_of, viewed};

@@ -1,7 +1,7 @@
 //! How views of memrefs and slices of tensors relate to what they were taken from.
 
 use veclift_ir::dialect::Group;
-use veclift_ir::{DYNAMIC, Def, Module, Op, Slice, Value};
+use veclift_ir::{Def, Module, Op, Slice, Value};
 
 /// The memref of which `view` is a view.
 pub fn viewed(module: &Module, view: Value) -> Option<Value> {
@@ -33,20 +33,6 @@ pub fn root_of(module: &Module, mut view: Value) -> Value {
 }
 
 /// For each dimension of a slice's result, which has `shape`, the dimension of the whole.
-/// The others have size 1. Of several such that could be the one kept, this takes the first.
 pub fn kept_dims(slice: &Slice, shape: &[i64]) -> Option<Group> {
-    if slice.sizes.len() == shape.len() {
-        return Some((0..shape.len()).collect());
-    }
-    let mut kept = Group::new();
-    for (dim, size) in slice.sizes.iter().map(|size| size.in_type()).enumerate() {
-        match shape.get(kept.len()) {
-            Some(&next) if next == size || (size != 1 && (next == DYNAMIC || size == DYNAMIC)) => {
-                kept.push(dim);
-            }
-            _ if size == 1 => {}
-            _ => return None,
-        }
-    }
-    (kept.len() == shape.len()).then_some(kept)
+    slice.kept_dims(shape)
 }

@@ -152,3 +152,9 @@ impl Places {
         first
     }
 }
+
+pub fn sorted_ops<'a>(accesses: impl Iterator<Item = &'a Access>) -> Vec<OpId> {
+    let mut ops: Vec<OpId> = accesses.map(|access| access.op).collect();
+    ops.sort_unstable();
+    ops
+}

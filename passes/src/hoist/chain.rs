@@ -9,7 +9,7 @@ use veclift_ir::*;
 
 use super::access::Access;
 use super::conflicts::{Conflicts, Touch};
-use super::refusal::Reason;
+use super::remarks::Reason;
 use super::sequential::Sequential;
 use crate::analysis::{Footprint, Memory};
 
@@ -44,8 +44,8 @@ impl Tensors {
                 tensors
                     .versions
                     .extend(versions.map(|(value, age)| (value, Version { position, age })));
-                let touch = |Access { op, writes }| {
-                    let own = memory.footprint(module, op, Access { op, writes }.base(module));
+                let touch = |access @ Access { op, writes }| {
+                    let own = memory.footprint(module, op, access.base(module));
                     Touch { op, writes, footprint: Footprint { frame, ..own } }
                 };
                 let touches = chain.accesses.into_iter().map(touch).collect();

@@ -8,14 +8,22 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use veclift_ir::{Effect, Module, OpId, Value};
 
-use super::refusal::Reason;
+use super::remarks::Reason;
 use crate::analysis::{Footprint, Memory, Origin, Overlap};
 
 /// How many nodes one search may miss or enter, besides those of the accesses that it ignores.
 const MAX_STEPS: usize = 512;
 
-/// Pairs of buffers that must not overlap.
-pub type Doubts = SmallVec<[(Value, Value); 2]>;
+/// Two buffers that must not overlap.
+#[derive(Clone, Copy)]
+pub struct Doubt {
+    /// Sorted.
+    pub buffers: [Value; 2],
+    /// An access that would conflict if they did.
+    pub access: OpId,
+}
+
+pub type Doubts = SmallVec<[Doubt; 2]>;
 
 #[derive(Clone)]
 pub struct Touch {
@@ -43,14 +51,10 @@ pub struct Search<'a> {
 }
 
 impl Conflicts {
-    /// All that `ops`, and the ops in them, do to memrefs.
-    pub fn of_memrefs(
-        module: &Module,
-        memory: &mut Memory,
-        ops: impl Iterator<Item = OpId>,
-    ) -> Self {
+    /// All that the ops in `holder` do to memrefs.
+    pub fn of_memrefs(module: &Module, memory: &mut Memory, holder: OpId) -> Self {
         let (mut touches, mut call) = (Vec::new(), None);
-        let mut visit = |op| {
+        module.walk(holder, &mut |op| {
             let mut touch = |base, writes| {
                 if module.ty(base).is_memref() {
                     touches.push(Touch {
@@ -69,11 +73,7 @@ impl Conflicts {
                 }
                 _ => {}
             });
-        };
-        for op in ops {
-            visit(op);
-            module.walk(op, &mut visit);
-        }
+        });
         Self { call, ..Self::new(module, memory, touches) }
     }
 
@@ -185,18 +185,16 @@ impl Walk<'_> {
         let at = single.unwrap_or(self.search.at);
         let overlap =
             hull.map(|hull| self.memory.overlap(self.module, at, self.search.footprint, hull));
-        match (overlap, single) {
-            (Some(Overlap::None), _) => Ok(()),
-            (Some(Overlap::IfBuffersDo(a, b)), Some(op)) => {
-                if ![a, b].iter().all(|&buffer| self.module.dominates(buffer, self.search.at)) {
-                    return Err(Reason::Overlap(op));
-                }
-                self.doubt(a, b);
-                Ok(())
-            }
-            (Some(Overlap::IfBuffersDo(a, b)), None)
-                if self.doubts.contains(&(a.min(b), a.max(b))) =>
-            {
+        let buffers = match overlap {
+            Some(Overlap::None) => return Ok(()),
+            Some(Overlap::IfBuffersDo(a, b)) => Some([a.min(b), a.max(b)]),
+            _ => None,
+        };
+        let is_at_hand = |buffer: &Value| self.module.dominates(*buffer, self.search.at);
+        match (buffers, single) {
+            _ if self.doubts.iter().any(|doubt| Some(doubt.buffers) == buffers) => Ok(()),
+            (Some(buffers), Some(access)) if buffers.iter().all(is_at_hand) => {
+                self.doubts.push(Doubt { buffers, access });
                 Ok(())
             }
             (_, Some(op)) => Err(Reason::Overlap(op)),
@@ -204,13 +202,6 @@ impl Walk<'_> {
                 self.node(tree, from, from.midpoint(to))?;
                 self.node(tree, from.midpoint(to), to)
             }
-        }
-    }
-
-    fn doubt(&mut self, a: Value, b: Value) {
-        let pair = (a.min(b), a.max(b));
-        if !self.doubts.contains(&pair) {
-            self.doubts.push(pair);
         }
     }
 }

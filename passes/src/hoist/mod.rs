@@ -21,19 +21,17 @@ mod forward;
 mod padding;
 mod plan;
 mod promote;
-mod refusal;
+mod remarks;
 mod sequential;
 mod speculation;
 
 use veclift_ir::dialect::vector;
-use veclift_ir::{Cursor, Module, Op, OpId, Remark, Rewriter};
+use veclift_ir::{Cursor, Module, Op, OpId, Rewriter};
 
 use crate::analysis::Memory;
 use access::Places;
 use plan::Scope;
 use sequential::Sequential;
-
-const PASS: &str = "hoist";
 
 /// Slices come out of a loop one level at a time, each in a round of its own.
 const MAX_ROUNDS: usize = 6;
@@ -86,11 +84,12 @@ fn hoist_from(rw: &mut Rewriter, context: &mut Context, mut target: Sequential, 
         while scope == Scope::Everything && target.unswitch(rw) {
             move_speculatable_ops(rw, target);
         }
-        let (plan, refusals) = plan::plan(rw, context, target, scope);
-        let may_uncover_more = !plan.is_empty() && (plan.moves_slices(rw) || target.has_branch(rw));
-        apply::apply(rw, &mut target, plan);
+        let plan = plan::plan(rw, context, target, scope);
+        let moves_slices = plan.slots().any(|slot| slot.last_write.slice(rw).is_some());
+        apply::apply(rw, &mut target, &plan);
+        let may_uncover_more = moves_slices || !plan.is_empty() && target.has_branch(rw);
         if !may_uncover_more || round == MAX_ROUNDS {
-            return refusals.iter().for_each(|refusal| rw.remark(|| refusal.remark(rw, target.op)));
+            return remarks::refused(rw, &plan.refusals, target.op);
         }
     }
 }
@@ -106,20 +105,8 @@ fn move_speculatable_ops(rw: &mut Rewriter, target: Sequential) {
         let invariant = rw.operands(op).iter().all(|&value| !target.defines(rw, value));
         if invariant && speculation::runs_anywhere(rw, op) {
             rw.move_to(op, Cursor::Before(target.op));
-            remark_move(rw, op, target.op);
+            remarks::moved(rw, op, target.op);
         }
-    }
-}
-
-fn remark_move(rw: &Rewriter, op: OpId, from: OpId) {
-    // Of generated code, which has the span of its loop, only the accesses are worth a line.
-    let is_written =
-        rw.span(op) != rw.span(from) && !matches!(rw.op(op), Op::Constant(_) | Op::Check(_));
-    if is_written || access::Access::of(rw, op).is_some() {
-        rw.remark(|| {
-            let message = format!("moved this {} before the loop", rw.op(op).name());
-            Remark::applied(PASS, rw.span(op), message).note(rw.span(from), "out of this loop")
-        });
     }
 }
 

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use veclift_ir::dialect::scf;
 use veclift_ir::*;
 
-use super::PASS;
 use super::access::Access;
+use super::remarks::PASS;
 
 pub fn promote(rw: &mut Rewriter, allocation: OpId) {
     let Some(mut buffer) = Buffer::of(rw, allocation) else { return };

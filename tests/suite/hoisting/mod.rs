@@ -35,12 +35,11 @@ fn random_loops_keep_their_meaning() {
                 assert!(agrees, "seed {seed}: {what} differs for {call:?}\n{text}\n{program}");
             }
         };
-        let after = |passes| original.run_passes(passes).unwrap().to_string();
-        let optimised = after(&["hoist"]);
+        let after = |passes| original.run_passes(passes).unwrap();
+        let optimised = after(&["hoist"]).to_string();
         check("hoist", &compile(Backend::Interp, &optimised), false);
-        for passes in [&["forward"][..], &["expand", "canonicalize", "hoist"]] {
-            check(&passes.join(","), &compile(Backend::Interp, &after(passes)), false);
-        }
+        check("forward", &after(&["forward"]), false);
+        check("hoist after clean-up", &after(&["expand", "canonicalize", "hoist"]), false);
         check("the best back end", &compile(Backend::Auto, &text), true);
         // Inlining settles most aliasing, so only this runs the tests of versioned loops natively.
         check("hoist, then Cranelift", &compile(Backend::Cranelift, &optimised), false);

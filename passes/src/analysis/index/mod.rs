@@ -17,6 +17,8 @@ mod extremes;
 mod linear;
 mod prove;
 mod sizes;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashMap;
 use veclift_ir::limits::MAX_BUFFER_BYTES;

@@ -4,7 +4,6 @@ use veclift_ir::dialect::{linalg, scf};
 use veclift_ir::*;
 
 use super::{Indices, Linear, Meaning, SIZES};
-use crate::analysis::kept_dims;
 
 impl Indices {
     /// A form that equals one size of a ranked tensor or memref.
@@ -101,7 +100,7 @@ impl Indices {
             let position = shape[..dim].iter().filter(|&&size| size == DYNAMIC).count();
             sizes.get(position).copied().map(Mixed::Dynamic)
         };
-        let of_slice = |slice: &Slice| Some(slice.sizes[*kept_dims(slice, shape)?.get(dim)?]);
+        let of_slice = |slice: &Slice| Some(slice.sizes[*slice.kept_dims(shape)?.get(dim)?]);
         let size = match module.op(module.defining_op(shaped)?) {
             Op::Alloc(op) => dynamic(&op.sizes),
             Op::Alloca(op) => dynamic(&op.sizes),
