@@ -22,7 +22,7 @@ impl From<&Target> for Isa {
             aarch64: target.arch == Arch::AArch64,
             vector_bytes: target.vector_bytes,
             vector_registers: target.vector_registers,
-            sse4: target.has_fma,
+            sse4: target.has_sse4,
             fma: target.has_fma,
             f16: is_wide,
         }
@@ -38,7 +38,7 @@ fn detect() -> Target {
     let has_fma = has_sse4 && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
     // The wide emitter knows only the System V calling convention.
     let vector_bytes = if has_fma && !cfg!(windows) { 32 } else { 16 };
-    let mut target = Target { vector_bytes, has_fma, ..Target::AVX2 };
+    let mut target = Target { vector_bytes, has_fma, has_sse4, ..Target::AVX2 };
     if !has_sse4 {
         // So old a processor may answer a leaf that it lacks with the contents of another.
         return target;

@@ -55,11 +55,6 @@ impl Loops {
         std::iter::successors(self.at(position), |inner| inner.parent.map(|outer| &self.all[outer]))
     }
 
-    /// The earliest preheader around `position` at which a value defined at `defined` is available.
-    pub fn hoisting_target(&self, position: usize, defined: usize) -> Option<usize> {
-        self.nest(position).take_while(|l| l.first > defined).filter_map(|l| l.preheader).last()
-    }
-
     fn place(&mut self, at: usize, arrivals: &Arrivals) {
         let mut current = self.around.last().copied().flatten();
         while let Some(ended) = current.filter(|&index| self.all[index].last < at) {

@@ -4,7 +4,9 @@
 use fastrand::Rng;
 
 use super::{Kernel, counted_loop, isas};
-use crate::lir::{self, Address, Binary, Builder, FuncId, IntCond, Isa, Lane, Type, Value};
+use crate::lir::{
+    self, Address, Backend, Binary, Builder, FuncId, IntCond, Isa, Lane, Type, Value,
+};
 
 /// The words of memory that a program may touch.
 const WORDS: usize = 1024;
@@ -225,8 +227,9 @@ fn check(isa: Isa, seed: u64) {
 #[test]
 fn random_programs() {
     let cases = std::env::var("VECLIFT_CASES").map_or(150, |cases| cases.parse().unwrap());
-    for (index, isa) in isas().into_iter().enumerate() {
-        (0..if index == 0 { cases } else { cases / 25 }).for_each(|seed| check(isa, seed));
+    for isa in isas() {
+        (0..if isa.backend == Backend::Wide { cases } else { cases / 25 })
+            .for_each(|seed| check(isa, seed));
     }
 }
 

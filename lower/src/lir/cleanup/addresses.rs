@@ -15,10 +15,10 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::Homes;
 use super::polynomial::{Expander, Polynomial, Product, Term};
+use super::{Homes, hoisting_target};
 use crate::lir::flow::{Loop, Loops};
-use crate::lir::{Binary, Function, Inst, Isa, Op, Type, Value, Values};
+use crate::lir::{Backend, Binary, Function, Inst, Isa, Op, Type, Value, Values};
 
 /// How many of the latest groups an access is compared with.
 const GROUPS_SEARCHED: usize = 16;
@@ -28,8 +28,7 @@ pub fn choose_modes(func: &mut Function, loops: &Loops, homes: &mut Homes, isa: 
         func,
         loops,
         homes,
-        // AArch64 has no mode with both an index and an offset, and registers to spare.
-        has_index: !isa.aarch64,
+        isa,
         expander: Expander::default(),
         made: FxHashMap::default(),
         position: 0,
@@ -47,7 +46,7 @@ struct Addresses<'a> {
     func: &'a mut Function,
     loops: &'a Loops,
     homes: &'a mut Homes,
-    has_index: bool,
+    isa: Isa,
     expander: Expander,
     /// New instructions, by their block's position.
     made: FxHashMap<(Inst, usize), Value>,
@@ -134,7 +133,7 @@ impl Addresses<'_> {
             let index = match distance.terms[..] {
                 _ if i32::try_from(distance.constant).is_err() => continue,
                 [] => None,
-                [term] if self.has_index && !self.varies(term, inner) => Some(term),
+                [term] if self.has_index() && !self.varies(term, inner) => Some(term),
                 _ => continue,
             };
             if let Some(Term { product, coefficient }) = index {
@@ -167,7 +166,7 @@ impl Addresses<'_> {
         if let [term] = varying[..]
             && let [index] = term.product.factors().collect::<Values>()[..]
             && matches!(term.coefficient, 1 | 2 | 4 | 8)
-            && self.has_index
+            && self.has_index()
             && group.units.is_empty()
             && !fixed.terms.is_empty()
         {
@@ -225,13 +224,16 @@ impl Addresses<'_> {
         group: &Group,
         inner: Option<&Loop>,
     ) {
-        let mut mode = group.mode.unwrap_or_else(|| match inner {
-            None => Mode { base: group.leader, index: None, offset: 0 },
-            Some(_) => {
-                let mut address = group.address.clone();
-                let offset = take_offset(&mut address);
-                Mode { base: self.sum(&address), index: None, offset }
+        // For Cranelift, a pointer is computed again rather than kept alive from another block.
+        let is_at_hand =
+            self.isa.backend == Backend::Wide || self.homes[group.leader] as usize == self.position;
+        let mut mode = group.mode.unwrap_or_else(|| {
+            if inner.is_none() && is_at_hand {
+                return Mode { base: group.leader, index: None, offset: 0 };
             }
+            let mut address = group.address.clone();
+            let offset = take_offset(&mut address);
+            Mode { base: self.sum(&address), index: None, offset }
         });
         if let Some(term) = member.index {
             let unit = group.units.iter().find(|(product, _)| *product == term.product);
@@ -247,6 +249,11 @@ impl Addresses<'_> {
         {
             (*scale, *offset, inst.args[0], inst.args[1]) = (new_scale, total, mode.base, index);
         }
+    }
+
+    /// AArch64 has no mode with both an index and an offset, and it has registers to spare.
+    fn has_index(&self) -> bool {
+        !self.isa.aarch64
     }
 
     fn is_inside(&self, value: Value, inner: &Loop) -> bool {
@@ -292,8 +299,9 @@ impl Addresses<'_> {
     }
 
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        let defined = self.homes[a].max(self.homes[b]) as usize;
-        let home = self.loops.hoisting_target(self.position, defined).unwrap_or(self.position);
+        let defined = self.homes[a].max(self.homes[b]);
+        let home =
+            hoisting_target(self.loops, self.position, defined, self.isa).unwrap_or(self.position);
         let args = if self.func.constant(a).is_some() { smallvec![b, a] } else { smallvec![a, b] };
         self.numbered(Op::Binary(op), args, home)
     }

@@ -11,13 +11,13 @@ mod sink;
 use cranelift_entity::SecondaryMap;
 
 use super::flow::Loops;
-use super::{Effect, Function, Isa, Value};
+use super::{Backend, Effect, Function, Isa, Value};
 
 /// Afterwards the layout is in reverse postorder and holds no dead code.
 pub fn clean_up(func: &mut Function, isa: Isa) {
     blocks::simplify(func);
     let loops = Loops::new(func);
-    let mut homes = hoist_invariants(func, &loops);
+    let mut homes = hoist_invariants(func, &loops, isa);
     addresses::choose_modes(func, &loops, &mut homes, isa);
     let uses = dead::remove(func);
     let mut sinker = sink::Sinker::new(func);
@@ -36,7 +36,7 @@ pub fn clean_up(func: &mut Function, isa: Isa) {
 type Homes = SecondaryMap<Value, u32>;
 
 /// Moves each pure instruction out of as many loops as its operands allow. None can trap.
-fn hoist_invariants(func: &mut Function, loops: &Loops) -> Homes {
+fn hoist_invariants(func: &mut Function, loops: &Loops, isa: Isa) -> Homes {
     let mut homes = Homes::with_capacity(func.insts.len());
     for position in 0..func.layout.len() {
         let block = func.layout[position];
@@ -47,7 +47,7 @@ fn hoist_invariants(func: &mut Function, loops: &Loops) -> Homes {
             let inst = &func.insts[value];
             let target = (is_hot && inst.op.effect() == Effect::Pure).then(|| {
                 let defined = inst.args.iter().map(|&arg| homes[arg]).max().unwrap_or(0);
-                loops.hoisting_target(position, defined as usize)
+                hoisting_target(loops, position, defined, isa)
             });
             let home = target.flatten().unwrap_or(position);
             homes[value] = home as u32;
@@ -59,4 +59,14 @@ fn hoist_invariants(func: &mut Function, loops: &Loops) -> Homes {
         func.blocks[block].insts = insts;
     }
     homes
+}
+
+/// The earliest preheader around `position` that a value defined at `defined` reaches.
+///
+/// Cranelift's allocator spills in an inner loop when much is live across it, so for that back end
+/// nothing leaves an outer loop.
+fn hoisting_target(loops: &Loops, position: usize, defined: u32, isa: Isa) -> Option<usize> {
+    let invariant_in = loops.nest(position).take_while(|l| l.first > defined as usize);
+    let worth_leaving = invariant_in.filter(|l| l.is_innermost || isa.backend == Backend::Wide);
+    worth_leaving.filter_map(|l| l.preheader).last()
 }
