@@ -8,6 +8,7 @@ mod plan;
 mod profile;
 mod results;
 pub(crate) mod signature;
+mod sizes;
 mod variants;
 mod writes;
 

@@ -6,12 +6,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use veclift_ir::dialect::{func, memref, veclift};
-use veclift_ir::{Module, OpId, Value};
+use veclift_ir::{Module, OpId};
 use veclift_lower::Compiled;
 use veclift_runtime::{Environment, Executable, External, ScratchSize, Signature};
 
-use super::{plan, signature};
+use super::{signature, sizes};
 use crate::{Program, Result};
 
 type Times = Vec<(&'static str, Duration)>;
@@ -51,7 +50,7 @@ impl Native {
         );
         let compiled = Arc::new(compiled.map_err(|diagnostic| program.fault(diagnostic))?);
         times.extend(&compiled.times);
-        refine_results(module, entry, signature);
+        sizes::refine_results(module, entry, signature);
         if program.jit.perf_map {
             // Profiling is an aid, so a map that cannot be written is no reason to fail.
             let _ = add_to_perf_map(&compiled);
@@ -73,7 +72,7 @@ impl Native {
         let executable = unsafe {
             Executable::new(compiled.entry(), compiled.clone(), signature.clone(), environment)
         };
-        Ok(Native { executable, compiled, scratch: plan::scratch_size(module, entry) })
+        Ok(Native { executable, compiled, scratch: sizes::scratch(module, entry) })
     }
 }
 
@@ -93,49 +92,6 @@ fn external(program: &Program, optimised: &Module, name: &str) -> Result<Externa
             .for_each(|(each, ty)| each.written = ty.is_memref());
     }
     Ok(external)
-}
-
-/// Takes each result's layout, and any sizes that became static, from the value that is returned.
-fn refine_results(module: &Module, entry: OpId, signature: &mut Signature) {
-    if signature.results.is_empty() {
-        return;
-    }
-    let mut returns = module.children(entry).filter(|&op| module.is::<func::Return>(op));
-    let only_return = returns.next().filter(|_| returns.next().is_none());
-    let buffers = module.nested_of::<veclift::ResultBuffer>(module.root());
-    let types = &signature::function(module, entry).ty.results;
-    for (index, (result, declared)) in signature.results.iter_mut().zip(types).enumerate() {
-        let returned = only_return.map(|op| before_casts(module, module.operands(op)[index]));
-        let agrees = |&value: &Value| {
-            let sizes = module.ty(value).shape().iter().zip(declared.shape());
-            module.ty(value).rank() == declared.rank()
-                && sizes
-                    .into_iter()
-                    .all(|(size, declared)| size == declared || *declared == veclift_ir::DYNAMIC)
-        };
-        let returned = returned.filter(agrees);
-        let ty = returned.map_or(declared, |value| module.ty(value));
-        let is_for_result = |&&op: &&OpId| {
-            module.get::<veclift::ResultBuffer>(op).is_some_and(|b| b.position == index)
-        };
-        let made = buffers.iter().filter(is_for_result).map(|&op| module.result(op));
-
-        let mut refined = signature::parameter(ty).expect("a result's buffer can be passed");
-        (refined.element, refined.signless) = (result.element, result.signless);
-        refined.preset = refined.is_static() && returned.is_some() && made.eq(returned);
-        *result = refined;
-    }
-}
-
-/// The memref that `value` is a cast of, as long as it has the same rank.
-fn before_casts(module: &Module, mut value: Value) -> Value {
-    while let Some(cast) = module.defined_by::<memref::Cast>(value)
-        && module.ty(value).is_ranked()
-        && module.ty(cast.source).strided().is_some()
-    {
-        value = cast.source;
-    }
-    value
 }
 
 fn add_to_perf_map(compiled: &Compiled) -> std::io::Result<()> {

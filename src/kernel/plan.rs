@@ -3,13 +3,11 @@
 use std::alloc::Layout;
 use std::fmt;
 
-use rustc_hash::FxHashSet;
-use veclift_ir::dialect::{func, memref, scf};
-use veclift_ir::{Attribute, Module, OpId, Type};
 use veclift_runtime::abi::BUFFER_ALIGNMENT;
 use veclift_runtime::{Lent, ScratchSize};
 
-use super::{Engine, Kernel};
+use super::{Engine, Inner, Kernel, native, sizes};
+use crate::error::contained;
 use crate::{Arguments, Executor, Result};
 
 /// A kernel for fixed shapes, which knows beforehand what memory a call needs.
@@ -42,22 +40,25 @@ impl Kernel {
     /// size of its scratch memory. It is an error if a result's shape depends on data.
     pub fn plan(&self, shapes: &[&[usize]]) -> Result<Plan> {
         let kernel = self.specialize(shapes)?;
-        let shape = |(index, result): (usize, &crate::Parameter)| {
-            let why = || {
-                format!(
-                    "the shape of result {index} of @{} does not follow from the arguments' shapes",
-                    self.name()
-                )
-            };
-            result.static_shape().ok_or_else(|| self.misuse(why()))
-        };
-        let result_shapes =
-            kernel.results().iter().enumerate().map(shape).collect::<Result<_>>()?;
-        let scratch = match &kernel.0.engine {
+        let Inner { engine, program, entry, signature, .. } = &*kernel.0;
+        let mut signature = signature.clone();
+        let scratch = match engine {
             Engine::Native(native) => native.scratch,
-            Engine::Interpreted(_) => ScratchSize::default(),
+            // The interpreter needs no scratch, but only the pipeline can tell the sizes.
+            Engine::Interpreted(_) => {
+                let module = contained(|| native::optimise(program, *entry, &mut Vec::new()))?;
+                sizes::refine_results(&module, *entry, &mut signature);
+                ScratchSize::default()
+            }
         };
-        let threads = kernel.0.program.jit.thread_count();
+        if let Some(index) = signature.results.iter().position(|result| !result.is_static()) {
+            let result = format!("result {index} of @{}", self.name());
+            return Err(self.misuse(format!(
+                "the shape of {result} does not follow from the arguments' shapes"
+            )));
+        }
+        let result_shapes = signature.results.iter().map(|result| result.sizes().into()).collect();
+        let threads = program.jit.thread_count();
         let layout = Layout::from_size_align(scratch.total(threads), BUFFER_ALIGNMENT);
         let layout = layout
             .map_err(|_| self.misuse("the scratch memory would exceed the address space".into()))?;
@@ -115,37 +116,4 @@ impl fmt::Debug for Plan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Plan({:?}, {} bytes of scratch)", self.kernel, self.layout.size())
     }
-}
-
-/// Adds up the allocations of static size. Memory planning has merged those that can share space.
-pub(super) fn scratch_size(module: &Module, entry: OpId) -> ScratchSize {
-    let (mut size, symbols) = (ScratchSize::default(), module.symbols());
-    let (mut pending, mut seen) = (vec![(entry, false)], FxHashSet::default());
-    while let Some((holder, in_parallel)) = pending.pop() {
-        for op in module.children(holder) {
-            if let Some(call) = module.get::<func::Call>(op) {
-                let callee = symbols.get(&call.callee).map(|&callee| (callee, in_parallel));
-                pending.extend(callee.filter(|&callee| seen.insert(callee)));
-            } else if module.is::<memref::Alloc>(op) || module.is::<memref::Alloca>(op) {
-                let alignment = match module.attributes(op).get("alignment") {
-                    Some(Attribute::Number(alignment)) => alignment.bits() as usize,
-                    _ => 1,
-                };
-                if let Some(bytes) = static_bytes(module.ty(module.result(op))) {
-                    size.add(bytes, alignment, in_parallel);
-                }
-            } else if !module.regions(op).is_empty() {
-                pending.push((
-                    op,
-                    in_parallel || module.is::<scf::Forall>(op) || module.is::<scf::Parallel>(op),
-                ));
-            }
-        }
-    }
-    size
-}
-
-fn static_bytes(ty: &Type) -> Option<usize> {
-    let count = ty.element_count()?.checked_mul(ty.element().element_count()?)?;
-    usize::try_from(count).ok()?.checked_mul(ty.scalar()?.bytes())
 }

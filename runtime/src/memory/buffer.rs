@@ -5,6 +5,8 @@ use std::ptr::NonNull;
 
 use crate::abi::BUFFER_ALIGNMENT;
 
+const HUGE_PAGE: usize = 2 << 20;
+
 /// Bytes at an address that never changes and, by default, is a multiple of [`BUFFER_ALIGNMENT`].
 pub struct Buffer {
     allocation: NonNull<u8>,
@@ -21,11 +23,14 @@ unsafe impl Sync for Buffer {}
 impl Buffer {
     /// Allocates `len` zeros, or gives `None` if the memory is not to be had.
     pub fn zeroed(len: usize) -> Option<Buffer> {
+        let alignment = if len >= HUGE_PAGE { HUGE_PAGE } else { BUFFER_ALIGNMENT };
+        let span = len.checked_next_multiple_of(alignment)?;
         // Aligning by hand lets the allocator use `calloc`, which leaves fresh pages untouched.
-        let layout = Layout::from_size_align(len.checked_add(BUFFER_ALIGNMENT)?, 1).ok()?;
+        let layout = Layout::from_size_align(span.checked_add(alignment)?, 1).ok()?;
         // SAFETY: the layout is not empty.
         let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        let padding = allocation.addr().get().wrapping_neg() % BUFFER_ALIGNMENT;
+        let padding = allocation.addr().get().wrapping_neg() % alignment;
+        ask_for_huge_pages(allocation, layout.size());
         Some(Buffer { allocation, layout, padding, len })
     }
 
@@ -37,6 +42,7 @@ impl Buffer {
         let layout = Layout::from_size_align(len, element_size).ok()?;
         // SAFETY: the layout is not empty.
         let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        ask_for_huge_pages(allocation, len);
         Some(Buffer { allocation, layout, padding: 0, len })
     }
 
@@ -93,5 +99,19 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         // SAFETY: this is the allocation that a constructor made, with its layout.
         unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) }
+    }
+}
+
+/// Large arrays take fewer page faults and TLB misses on huge pages, which Linux often gives only
+/// on request.
+fn ask_for_huge_pages(allocation: NonNull<u8>, len: usize) {
+    let padding = allocation.addr().get().wrapping_neg() % HUGE_PAGE;
+    let whole_pages = len.saturating_sub(padding) / HUGE_PAGE * HUGE_PAGE;
+    if whole_pages > 0 {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range lies in the allocation, and this advice does not change its contents.
+        unsafe {
+            libc::madvise(allocation.as_ptr().add(padding).cast(), whole_pages, libc::MADV_HUGEPAGE)
+        };
     }
 }
