@@ -119,9 +119,12 @@ impl Program {
         pipeline::PASSES.iter().copied()
     }
 
-    /// Applies passes in order, such as `"collapse"`, `"vectorize"` and `"hoist"`.
+    /// Applies passes in order, such as `"collapse"`, `"vectorize"` and `"hoist"`. A pass that takes an
+    /// argument is written `"unroll=4x8"`.
     pub fn run_passes(&self, names: &[&str]) -> Result<Program> {
-        if let Some(name) = names.iter().find(|name| !pipeline::PASSES.contains(name)) {
+        let mut stems =
+            names.iter().map(|name| name.split_once('=').map_or(*name, |(stem, _)| stem));
+        if let Some(name) = stems.find(|stem| !pipeline::PASSES.contains(stem)) {
             return Err(unknown("pass", name, Program::passes()));
         }
         let (options, target) = (&self.jit.options, self.target());

@@ -54,8 +54,7 @@ Examples:
     Opt {
         #[command(flatten)]
         compile: Compile,
-        /// The passes to apply, in order
-        #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = PossibleValuesParser::new(Program::passes()))]
+        #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = pass, help = passes_help())]
         passes: Vec<String>,
         /// Write to a file instead of standard output
         #[arg(short, long, value_name = "F.mlir")]
@@ -222,6 +221,18 @@ impl From<Compared> for Feature {
             Compared::Backend => Feature::Backend,
         }
     }
+}
+
+fn passes_help() -> String {
+    format!("The passes to apply, in order: {}", Program::passes().collect::<Vec<_>>().join(", "))
+}
+
+fn pass(text: &str) -> Result<String, String> {
+    let name = text.split_once('=').map_or(text, |(name, _argument)| name);
+    if Program::passes().any(|known| known == name) {
+        return Ok(text.into());
+    }
+    Err(format!("expected one of {}", Program::passes().collect::<Vec<_>>().join(", ")))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
