@@ -1,5 +1,5 @@
 //! Computes at compile time the elementwise ops whose inputs are all constant: a batch norm's
-//! reciprocal deviations, transposed or dequantized weights.
+//! reciprocal deviations, transposed or dequantized weights, tables of positions.
 
 use rustc_hash::FxHashMap;
 use veclift_ir::dialect::arith::ArithOp;
@@ -12,7 +12,8 @@ use super::{remark, sweep};
 /// The most scalar operations spent on one block.
 const BUDGET: usize = 1 << 24;
 
-pub fn fold(rw: &mut Rewriter, block: Block) {
+/// A result may have more elements than the inputs only up to `max_table`.
+pub fn fold(rw: &mut Rewriter, block: Block, max_table: i64) {
     let function = rw.enclosing::<Func>(rw.terminator(block)).and_then(|op| rw.get::<Func>(op));
     // A function without arguments has nothing to gain from a second call.
     if function.is_none_or(|function| function.ty.inputs.is_empty()) {
@@ -20,7 +21,7 @@ pub fn fold(rw: &mut Rewriter, block: Block) {
     }
     let mut budget = BUDGET;
     sweep(rw, block, |rw, op| {
-        let Some(dense) = evaluate(rw, op, &mut budget) else { return false };
+        let Some(dense) = evaluate(rw, op, max_table, &mut budget) else { return false };
         remark(rw, op, true, || "computed at compile time".into());
         let (constant, inputs) = (rw.dense(dense), structured(rw, op).inputs.clone());
         rw.replace(op, &[constant]);
@@ -31,14 +32,15 @@ pub fn fold(rw: &mut Rewriter, block: Block) {
     });
 }
 
-fn evaluate(module: &Module, op: OpId, budget: &mut usize) -> Option<Dense> {
+fn evaluate(module: &Module, op: OpId, max_table: i64, budget: &mut usize) -> Option<Dense> {
     let (fields, ty) = (structured(module, op), module.ty(module.result(op)));
     let constants = fields.inputs.iter().map(|&input| module.constant_dense(input));
     let constants: Vec<&Dense> = constants.collect::<Option<_>>()?;
     let (count, scalar) = (ty.element_count()?, ty.element().as_scalar()?);
     let is_no_larger =
         |dense: &&Dense| dense.as_splat().is_none() && dense.ty().element_count() >= Some(count);
-    let is_fit = constants.iter().any(is_no_larger)
+    let is_table = (1..=max_table).contains(&count) && body_cost(module, op) > 0;
+    let is_fit = (is_table || constants.iter().any(is_no_larger))
         && is_elementwise(module, op)
         && !reads(module, op, constants.len())
         && is_detached(module, op);
@@ -51,6 +53,7 @@ fn evaluate(module: &Module, op: OpId, budget: &mut usize) -> Option<Dense> {
     let program = Program::new(module, op)?;
     *budget = budget.checked_sub((count as usize).checked_mul(program.steps.len() + 1)?)?;
     let loops = fields.output_maps()[0].inverse()?;
+    let positions = loops.projected_permutation()?;
     let addresses = (constants.iter().zip(&fields.maps))
         .map(|(dense, map)| address(&map.after(&loops), dense.ty(), ty.shape()))
         .collect::<Option<Vec<_>>>()?;
@@ -63,6 +66,9 @@ fn evaluate(module: &Module, op: OpId, budget: &mut usize) -> Option<Dense> {
             {
                 *register =
                     dense.get(strides.iter().zip(&point).map(|(s, i)| s * i).sum::<i64>() as usize);
+            }
+            for &(register, dim) in &program.indices {
+                registers[register] = Number::index(point[positions[dim]]);
             }
             is_defined &= program.run(&mut registers).is_some();
             slot.copy_from_slice(&registers[program.result].bits().to_le_bytes()[..slot.len()]);
@@ -101,6 +107,8 @@ fn advance(point: &mut [i64], shape: &[i64]) {
 /// A body as steps over registers, of which the first hold the inputs' elements.
 struct Program {
     registers: Vec<Number>,
+    /// The registers that hold a loop's position, each with its loop.
+    indices: Vec<(usize, usize)>,
     steps: Vec<Step>,
     result: usize,
 }
@@ -114,7 +122,8 @@ struct Step {
 impl Program {
     fn new(module: &Module, op: OpId) -> Option<Self> {
         let body = module.body(op);
-        let mut program = Self { registers: Vec::new(), steps: Vec::new(), result: 0 };
+        let mut program =
+            Self { registers: Vec::new(), indices: Vec::new(), steps: Vec::new(), result: 0 };
         let mut known = FxHashMap::default();
         let mut register = |registers: &mut Vec<Number>, value: Value| {
             if let Some(&register) = known.get(&value) {
@@ -135,6 +144,7 @@ impl Program {
                 .collect::<Option<_>>()?;
             match module.op(inner) {
                 Op::Constant(_) => {}
+                Op::LinalgIndex(index) => program.indices.push((slots[0], index.dim)),
                 Op::LinalgYield(_) => program.result = slots.pop()?,
                 Op::Arith(arith) if module.results(inner).len() == 1 => {
                     let result = slots.pop()?;

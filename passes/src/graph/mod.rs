@@ -9,6 +9,7 @@
 
 pub(crate) mod build;
 mod checks;
+mod concat;
 mod constants;
 mod edit;
 mod fuse;
@@ -33,6 +34,9 @@ pub fn drop_unit_loops(rw: &mut Rewriter, op: OpId) -> bool {
 pub fn simplify_operands(rw: &mut Rewriter, op: OpId) -> bool {
     is_on_tensors(rw, op) && operands::simplify(rw.before(op), op)
 }
+
+/// The most elements of a table that is computed at compile time from less.
+const MAX_TABLE: i64 = 1 << 16;
 
 /// The most times that reshapes are pushed down and then up the graph.
 const RESHAPE_ROUNDS: usize = 4;
@@ -59,6 +63,7 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
 
 /// Clears away what stands between structured ops: shape arithmetic, checks and reshapes.
 fn straighten(rw: &mut Rewriter, block: Block, _: &Options) {
+    sweep(rw, block, concat::recognize);
     if shapes::are_involved(rw, block) {
         shapes::simplify(rw, block, shapes::Reshapes::Merge);
         remove_dead_code(rw, block);
@@ -82,8 +87,9 @@ fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
     if !options.strict_fp {
         sweep(rw, block, order::add_bias_last);
     }
-    constants::fold(rw, block);
+    constants::fold(rw, block, 0);
     fuse::run(rw, block);
+    constants::fold(rw, block, MAX_TABLE);
     sweep(rw, block, invariants::extract);
     order::join_epilogues(rw, block);
 }
