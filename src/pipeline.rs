@@ -123,3 +123,6 @@ pub fn run_pass(rw: &mut Rewriter, name: &str, options: &Options, target: &Targe
 fn schedule_rules(options: &Options, guarded: bool) -> transform::Rules {
     transform::Rules { guarded, strict_fp: options.strict_fp }
 }
+
+#[cfg(test)]
+mod tests;

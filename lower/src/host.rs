@@ -34,8 +34,11 @@ fn detect() -> Target {
     macro_rules! has {
         ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
     }
-    let has_sse4 = has!("ssse3" "sse4.1" "sse4.2" "popcnt");
-    let has_fma = has_sse4 && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
+    // The level of the x86-64 psABI to stay within, to test or to reproduce an older machine.
+    let level = std::env::var("VECLIFT_X86_LEVEL").ok().and_then(|level| level.parse().ok());
+    let allows = |needed: u8| level.is_none_or(|level: u8| level >= needed);
+    let has_sse4 = allows(2) && has!("ssse3" "sse4.1" "sse4.2" "popcnt");
+    let has_fma = has_sse4 && allows(3) && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
     // The wide emitter knows only the System V calling convention.
     let vector_bytes = if has_fma && !cfg!(windows) { 32 } else { 16 };
     let mut target = Target { vector_bytes, has_fma, has_sse4, ..Target::AVX2 };

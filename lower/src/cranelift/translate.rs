@@ -172,11 +172,7 @@ impl Translator<'_> {
                 let address = self.address(inst.args[0], inst.args[1], scale);
                 match access {
                     Access::Load(bytes) => Some(self.load(inst.ty, bytes.into(), address, offset)),
-                    Access::LoadSplat => {
-                        let lane = lane_type(inst.ty.lane());
-                        let lane = self.out.ins().load(lane, NO_TRAP, address, offset);
-                        Some(self.out.ins().splat(clif_type(inst.ty), lane))
-                    }
+                    Access::LoadSplat => Some(self.load_splat(inst.ty, address, offset)),
                     Access::Store(bytes) => {
                         self.store(inst.args[2], bytes.into(), address, offset);
                         None
@@ -243,8 +239,15 @@ impl Translator<'_> {
         if !ty.is_vector() {
             return self.out.ins().uextend(clif_type(ty), low);
         }
-        // On x86-64 the upper lanes are zeroed only when the load is absorbed, as it is here.
         let vector = self.out.ins().scalar_to_vector(clif_type(ty.with_lane(piece)), low);
+        self.cast(clif_type(ty), vector)
+    }
+
+    fn load_splat(&mut self, ty: Type, address: clif::Value, offset: i32) -> clif::Value {
+        let size = ty.lane().bytes();
+        let lane = if size >= 4 { float_lane(size) } else { ty.lane() };
+        let scalar = self.out.ins().load(lane_type(lane), NO_TRAP, address, offset);
+        let vector = self.out.ins().splat(clif_type(ty.with_lane(lane)), scalar);
         self.cast(clif_type(ty), vector)
     }
 

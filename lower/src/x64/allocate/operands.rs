@@ -18,8 +18,9 @@ impl Allocator<'_> {
         }
         let original = inst;
         let is_tied = matches!(inst.op.form, Form::Tied | Form::TiedRm | Form::Fma);
-        let mut busy =
-            inst.uses().filter_map(|value| self.place(value)).fold(0, |set, r| set | r.bit());
+        let places = inst.uses().filter_map(|value| self.place(value));
+        let present = places.fold(0, |set, real| set | real.bit());
+        let mut busy = present;
         for source in &mut inst.src[usize::from(is_tied)..] {
             *source = self.in_register(*source, &mut busy);
         }
@@ -38,7 +39,7 @@ impl Allocator<'_> {
         }
         if original.dst != Reg::NONE {
             if !is_tied {
-                inst.dst = self.result_register(original.dst, freed);
+                inst.dst = self.result_register(original.dst, freed, busy & !present);
             }
             self.define(original.dst, inst.dst);
         }
@@ -160,14 +161,16 @@ impl Allocator<'_> {
         real
     }
 
-    /// `freed` are the registers of the operands that have just died.
-    fn result_register(&mut self, result: Reg, freed: RegSet) -> Reg {
+    /// `freed` are the registers of the operands that have just died, and `fetched` of those that
+    /// were loaded for this instruction, which are the cheapest to give up.
+    fn result_register(&mut self, result: Reg, freed: RegSet, fetched: RegSet) -> Reg {
         let class = self.class(result);
         let carrier = self.carrier(result).map_or(0, Reg::bit);
         // A chain that starts at a loop parameter stays in its register, to end where it began.
         let preferred = [carrier, freed & self.carrying(), freed];
         let free = preferred.into_iter().find_map(|set| self.free_register(set & class));
-        free.unwrap_or_else(|| self.take_register(class))
+        let expendable = if fetched & class != 0 { fetched & class } else { class };
+        free.or(self.free_register(class)).unwrap_or_else(|| self.take_register(expendable))
     }
 
     fn define(&mut self, result: Reg, real: Reg) {
