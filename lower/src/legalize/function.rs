@@ -11,6 +11,9 @@ use crate::lir::{Address, Builder, FuncId, IntCond, Type, Value, Values};
 
 pub const SLOT_BYTES: i64 = size_of::<abi::Slot>() as i64;
 
+/// The room that must be left for an op before it is translated, in case it goes lane by lane.
+const INSTRUCTIONS_PER_LANE: usize = 8;
+
 pub struct Lowering<'p, 'm> {
     pub module: &'m ir::Module,
     pub program: &'p mut Program<'m>,
@@ -85,9 +88,9 @@ impl<'p, 'm> Lowering<'p, 'm> {
         for &value in values {
             match self.module.ty(value) {
                 ir::Type::Scalar(_) => {}
-                ir::Type::Vector(_) => {
-                    let grid = self.grid(value);
-                    self.check_growth(op, grid.rows * grid.registers_per_row())?;
+                ir::Type::Vector(vector) => {
+                    let lanes = vector.shape.iter().product::<i64>() as usize;
+                    self.check_growth(op, lanes * INSTRUCTIONS_PER_LANE)?;
                 }
                 ty if ty.is_memref() && ty.scalar().is_some() => {}
                 ty => {

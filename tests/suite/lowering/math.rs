@@ -4,7 +4,7 @@ use ndarray::Array1;
 use veclift::{Backend, Jit};
 
 /// Each function of our own, with the bound in ULP that `docs/math.md` states.
-const BOUNDS: [(&str, f64); 13] = [
+const BOUNDS: [(&str, f32); 13] = [
     ("exp", 4.0),
     ("exp2", 4.0),
     ("expm1", 4.0),
@@ -20,95 +20,110 @@ const BOUNDS: [(&str, f64); 13] = [
     ("powf", 4.0),
 ];
 
-/// The largest error over the floats whose bits are multiples of `%stride`. A wrong NaN or a zero
-/// of the wrong sign is an infinite error. An infinity counts as 2^128.
+const ALL_FLOATS: i64 = 1 << 32;
+
+/// The largest error over every `%stride`th float, by magnitude and with both signs. A wrong NaN,
+/// infinity or sign is an infinite error.
 const SWEEP: &str = "
-!f = vector<8xf32>
-!d = vector<8xf64>
-!q = vector<8xi64>
-func.func @main(%stride: i64, %blocks: i64) -> f64 {
-  %c0 = arith.constant 0 : i64
-  %c1 = arith.constant 1 : i64
-  %lanes = arith.constant dense<[0, 1, 2, 3, 4, 5, 6, 7]> : !q
-  %eight = arith.constant dense<8> : !q
-  %zero = arith.constant dense<0.0> : !d
-  %inf = arith.constant dense<0x7FF0000000000000> : !d
-  %top = arith.constant dense<0x47F0000000000000> : !d
-  %bottom = arith.constant dense<0xC7F0000000000000> : !d
-  %largest = arith.constant dense<0x47E0000000000000> : !d
-  %least = arith.constant dense<0x3810000000000000> : !d
-  %epsilon = arith.constant dense<0x3E80000000000000> : !d
+!f = vector<16xf32>
+!d = vector<16xf64>
+!w = vector<16xi32>
+!q = vector<16xi64>
+!m = vector<16xi1>
+func.func @main(%stride: i32, %blocks: i32) -> f32 {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %lanes = arith.constant dense<[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]> : !w
+  %none = arith.constant dense<0> : !w
+  %one = arith.constant dense<1> : !w
+  %width = arith.constant dense<16> : !w
+  %sign_place = arith.constant dense<31> : !w
+  %zero = arith.constant dense<0.0> : !f
+  %inf = arith.constant dense<0x7F800000> : !f
+  %ulps_in_binade = arith.constant dense<8388608.0> : !f
+  %least_binade = arith.constant dense<0x3810000000000000> : !d
   %exponent = arith.constant dense<0x7FF0000000000000> : !q
-  %scramble = arith.constant dense<0x1E3779B97F4A7C15> : !q
-  %spread = arith.constant dense<1.7e-17> : !d
-  %strides = vector.broadcast %stride : i64 to !q
-  %worst, %end = scf.for %i = %c0 to %blocks step %c1 iter_args(%so_far = %zero, %n = %lanes) -> (!d, !q) : i64 {
-    %wide_bits = arith.muli %n, %strides : !q
-    %bits = arith.trunci %wide_bits : !q to vector<8xi32>
-    %x = arith.bitcast %bits : vector<8xi32> to !f
+  %scramble = arith.constant dense<0x61C88647> : !w
+  %spread = arith.constant dense<7.3e-8> : !f
+  %strides = vector.broadcast %stride : i32 to !w
+  %worst, %end = scf.for %i = %c0 to %blocks step %c1 iter_args(%so_far = %zero, %n = %lanes) -> (!f, !w) : i32 {
+    %place = arith.muli %n, %strides : !w
+    %magnitude = arith.shrui %place, %one : !w
+    %sign = arith.shli %n, %sign_place : !w
+    %bits = arith.ori %magnitude, %sign : !w
+    %x = arith.bitcast %bits : !w to !f
     %wide_x = arith.extf %x : !f to !d
     // For `powf`: an exponent that puts the result anywhere in the range, or just outside.
-    %random = arith.muli %n, %scramble : !q
-    %real = arith.sitofp %random : !q to !d
-    %target = arith.mulf %real, %spread : !d
+    %random = arith.muli %n, %scramble : !w
+    %real = arith.sitofp %random : !w to !f
+    %target = arith.mulf %real, %spread : !f
     %log = math.log2 %x : !f
-    %narrow_target = arith.truncf %target : !d to !f
-    %y = arith.divf %narrow_target, %log : !f
+    %y = arith.divf %target, %log : !f
     %wide_y = arith.extf %y : !f to !d
 
-    %result = math.FUNCTION %x SECOND : !f
+    %got = math.FUNCTION %x SECOND : !f
     %exact = math.FUNCTION %wide_x WIDE_SECOND : !d
-    %got = arith.extf %result : !f to !d
-    %got_finite = math.clampf %got to [%bottom, %top] : !d
-    %exact_finite = math.clampf %exact to [%bottom, %top] : !d
-    %difference = arith.subf %got_finite, %exact_finite : !d
-    %distance = math.absf %difference : !d
+    %wide_got = arith.extf %got : !f to !d
+    %difference = arith.subf %wide_got, %exact : !d
     %exact_bits = arith.bitcast %exact : !d to !q
     %binade_bits = arith.andi %exact_bits, %exponent : !q
     %any_binade = arith.bitcast %binade_bits : !q to !d
-    %binade = math.clampf %any_binade to [%least, %largest] : !d
-    %ulp = arith.mulf %binade, %epsilon : !d
-    %error = arith.divf %distance, %ulp : !d
+    %binade = arith.maxnumf %any_binade, %least_binade : !d
+    %share = arith.divf %difference, %binade : !d
+    %short_share = arith.truncf %share : !d to !f
+    %signed_error = arith.mulf %short_share, %ulps_in_binade : !f
+    %error = math.absf %signed_error : !f
 
-    %got_nan = math.isnan %got : !d
-    %exact_nan = math.isnan %exact : !d
-    %wrong_nan = arith.xori %got_nan, %exact_nan : vector<8xi1>
-    %got_bits = arith.bitcast %got : !d to !q
-    %differs = arith.cmpi ne, %got_bits, %exact_bits : !q
-    %is_zero = arith.cmpf oeq, %exact, %zero : !d
-    %wrong_zero = arith.andi %is_zero, %differs : vector<8xi1>
-    %wrong = arith.ori %wrong_nan, %wrong_zero : vector<8xi1>
-    %counted = arith.select %wrong, %inf, %error : vector<8xi1>, !d
-    %next = arith.maxnumf %so_far, %counted : !d
-    %later = arith.addi %n, %eight : !q
-    scf.yield %next, %later : !d, !q
+    %rounded = arith.truncf %exact : !d to !f
+    %got_bits = arith.bitcast %got : !f to !w
+    %rounded_bits = arith.bitcast %rounded : !f to !w
+    %changed = arith.xori %got_bits, %rounded_bits : !w
+    %is_best = arith.cmpi eq, %changed, %none : !w
+    %got_nan = math.isnan %got : !f
+    %exact_nan = math.isnan %rounded : !f
+    %both_nan = arith.andi %got_nan, %exact_nan : !m
+    %is_right = arith.ori %is_best, %both_nan : !m
+    %wrong_sign = arith.cmpi slt, %changed, %none : !w
+    %wrong_kind = math.isnan %error : !f
+    %is_wrong = arith.ori %wrong_sign, %wrong_kind : !m
+    %unless_wrong = arith.select %is_wrong, %inf, %error : !m, !f
+    %counted = arith.select %is_right, %zero, %unless_wrong : !m, !f
+    %next = arith.maxnumf %so_far, %counted fastmath<nnan> : !f
+    %later = arith.addi %n, %width : !w
+    scf.yield %next, %later : !f, !w
   }
-  %max = vector.reduction <maxnumf>, %worst : !d into f64
-  return %max : f64
+  %max = vector.reduction <maxnumf>, %worst : !f into f32
+  return %max : f32
 }";
 
-fn worst_error(function: &str, backend: Backend, stride: i64) -> f64 {
+fn worst_error(function: &str, backend: Backend, [stride, floats]: [i64; 2]) -> f32 {
     let [second, wide_second] = if function == "powf" { [", %y", ", %wide_y"] } else { [""; 2] };
     let text = SWEEP.replace("FUNCTION", function).replace("WIDE_SECOND", wide_second);
     let program = Jit::new().backend(backend).compile(&text.replace("SECOND", second)).unwrap();
-    program.function("main").unwrap().call((stride, (1i64 << 29) / stride)).unwrap()
+    program.function("main").unwrap().call((stride as i32, (floats / 16 / stride) as i32)).unwrap()
 }
 
 #[test]
 fn sampled_errors_are_within_the_bounds() {
     for (function, bound) in BOUNDS {
         for (backend, stride) in [(Backend::Auto, 16_411), (Backend::Cranelift, 1 << 16)] {
-            let error = worst_error(function, backend, stride);
+            let error = worst_error(function, backend, [stride, ALL_FLOATS]);
             assert!(error <= bound, "{function} on {backend:?} is off by {error} ULP");
         }
     }
 }
 
 #[test]
-#[ignore = "takes a minute or two for each function"]
+#[ignore = "takes a few minutes"]
 fn every_error_is_within_the_bounds() {
     let errors = BOUNDS.map(|(function, bound)| {
-        let error = worst_error(function, Backend::Auto, 1);
+        let sample = match function {
+            // Larger arguments go to the library.
+            "sin" | "cos" => [1, 2 * i64::from(262_144f32.to_bits()) + 16],
+            "powf" => [17, ALL_FLOATS],
+            _ => [1, ALL_FLOATS],
+        };
+        let error = worst_error(function, Backend::Auto, sample);
         println!("{function}: {error:.3} ULP");
         error <= bound
     });

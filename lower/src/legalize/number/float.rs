@@ -129,7 +129,13 @@ impl Emitter {
             return self.classify(op, &args[0], element);
         }
         let result = self.float_op(op, flags, &args.iter().collect::<SmallVec<[_; 3]>>());
-        if result.element == wide { self.resize_float(&result, element) } else { result }
+        match op {
+            CmpF(_) => result,
+            AddF | SubF | MulF | DivF if element == Element::Bf16 => {
+                self.round_arithmetic_to_bf16(&result)
+            }
+            _ => self.resize_float(&result, element),
+        }
     }
 
     /// The tests of a number's class, where `x` holds a number of type `original`.

@@ -18,7 +18,8 @@ impl Emitter {
         if x.element == Element::F16 && self.isa().f16 {
             return self.convert_half(x, Convert::HalfToFloat, Element::F32);
         }
-        let words = self.convert_lanes(x, Convert::Zext, WORD);
+        let words =
+            x.untruncated().cloned().unwrap_or_else(|| self.convert_lanes(x, Convert::Zext, WORD));
         self.formula(Element::F32, [&words], |formula, [word]| {
             let bits = match x.element {
                 Element::F16 => formula.widen_f16(word),
@@ -36,7 +37,16 @@ impl Emitter {
             Element::F16 => formula.round_to_f16(x),
             _ => formula.round_to_bf16(x),
         });
-        self.convert_lanes(&words, Convert::Truncate, to)
+        self.truncate_exactly(words, to)
+    }
+
+    /// For the result of basic arithmetic on `bf16`s, where a NaN has no low bits to carry.
+    pub(super) fn round_arithmetic_to_bf16(&mut self, x: &Vector) -> Vector {
+        let words = self.formula(WORD, [x], |formula, [x]| {
+            let bits = formula.bits(x);
+            formula.shift_rounding(bits, 16)
+        });
+        self.truncate_exactly(words, Element::Bf16)
     }
 
     /// By the target's instruction, which only takes vectors.

@@ -25,25 +25,23 @@ impl Lowering<'_, '_> {
         let result = self.module.result(id);
         let mut buffer = self.plan_buffer(id, &op.sizes);
         let is_local = !self.may_escape(result);
-        let bytes = self
-            .e
-            .as_int(buffer.extent)
-            .filter(|_| is_local && self.alignment(id) <= abi::BUFFER_ALIGNMENT as i64);
-        buffer.root =
-            bytes.and_then(|bytes| self.frame_memory(bytes as usize)).unwrap_or_else(|| {
-                let root = self.allocate(id, buffer.extent);
-                let regions =
-                    self.module.parent(id).map_or(&[][..], |parent| self.module.regions(parent));
-                if is_local
-                    && regions
-                        .iter()
-                        .any(|region| region.first().copied() == self.module.block_of(id))
-                {
-                    self.scoped.push(root);
-                }
-                root
-            });
+        let may_use_frame = is_local && self.alignment(id) <= abi::BUFFER_ALIGNMENT as i64;
+        let bytes = self.e.as_int(buffer.extent).filter(|_| may_use_frame);
+        if let Some(root) = bytes.and_then(|bytes| self.frame_memory(bytes as usize)) {
+            buffer.root = root;
+        } else {
+            buffer.root = self.allocate(id, buffer.extent);
+            if is_local && self.is_in_entry_block(id) {
+                self.scoped.push(buffer.root);
+            }
+        }
         self.define_memref(result, &buffer);
+    }
+
+    /// Whether `op` has run exactly once whenever its region is left.
+    fn is_in_entry_block(&self, op: OpId) -> bool {
+        let regions = self.module.parent(op).map_or(&[][..], |parent| self.module.regions(parent));
+        regions.iter().any(|region| region.first().copied() == self.module.block_of(op))
     }
 
     /// Releases the allocas on the heap but for the first `kept`.

@@ -40,27 +40,7 @@ impl Lowering<'_, '_> {
         let outside: Vec<Lowered> =
             captures.iter().map(|&value| self.lowered(value).clone()).collect();
 
-        // A constant is made again inside, and everything else is passed in the frame.
-        let flat = self.flatten(&captures);
-        let is_passed = |this: &Self, value: Value| this.e.function().constant(value).is_none();
-        let size = |this: &Self, value: Value| this.e.ty(value).bytes().next_multiple_of(8);
-        let bytes = flat
-            .iter()
-            .filter(|&&value| is_passed(self, value))
-            .map(|&value| size(self, value))
-            .sum();
-        let memory = self.e.scratch(bytes);
-        let mut offset = 0;
-        let mut capture = |&value: &Value| match self.e.function().constant(value) {
-            Some(bits) => (self.e.ty(value), Capture::Constant(bits)),
-            None => {
-                let at = offset as i64;
-                self.e.store(Address::new(memory, at), value);
-                offset += size(self, value);
-                (self.e.ty(value), Capture::At(at))
-            }
-        };
-        let plan: Vec<(Type, Capture)> = flat.iter().map(&mut capture).collect();
+        let (memory, plan) = self.store_captures(&captures);
 
         let function = self.program.declare(self.module.span(id));
         let name = format!("{}.parallel{}", self.e.function().name, function.as_u32());
@@ -83,6 +63,28 @@ impl Lowering<'_, '_> {
         let status = self.ask_host(Host::PARALLEL_FOR, &[function, memory, count, cost], Type::I32);
         self.propagate(status);
         Ok(())
+    }
+
+    /// Puts all but the constants in the scratch memory, and says where each part is to be found.
+    fn store_captures(&mut self, captures: &[ir::Value]) -> (Value, Vec<(Type, Capture)>) {
+        let (flat, mut bytes) = (self.flatten(captures), 0);
+        let place = |&value: &Value| {
+            let ty = self.e.ty(value);
+            if let Some(bits) = self.e.function().constant(value) {
+                return (ty, Capture::Constant(bits));
+            }
+            let offset = bytes as i64;
+            bytes += ty.bytes().next_multiple_of(8);
+            (ty, Capture::At(offset))
+        };
+        let plan: Vec<(Type, Capture)> = flat.iter().map(place).collect();
+        let memory = self.e.scratch(bytes);
+        for (&value, (_, capture)) in flat.iter().zip(&plan) {
+            if let Capture::At(offset) = *capture {
+                self.e.store(Address::new(memory, offset), value);
+            }
+        }
+        (memory, plan)
     }
 
     /// Runs the iterations `begin..end`, which are not none, the last dimension fastest.
@@ -159,14 +161,7 @@ impl Lowering<'_, '_> {
         let module = self.module;
         let (mut own, mut nested) = (0, self.e.i64(0));
         for op in module.ops(block) {
-            let lanes =
-                module.results(op).iter().chain(module.operands(op)).map(|&value| module.ty(value));
-            let lanes = lanes.filter(|ty| ty.is_vector()).filter_map(ir::Type::element_count);
-            own += if matches!(module.op(op), Op::Call(_)) {
-                CALL_COST
-            } else {
-                lanes.max().unwrap_or(1)
-            };
+            own += own_cost(module, op);
             for inner in module.blocks(op) {
                 let (cost, trips) = (self.cost(forall, inner), self.estimated_trips(forall, op));
                 nested = self.e.step(nested, cost, trips);
@@ -192,6 +187,15 @@ impl Lowering<'_, '_> {
             _ => self.e.i64(ASSUMED_TRIPS),
         }
     }
+}
+
+/// The scalar operations of `op`, without those of its regions.
+fn own_cost(module: &ir::Module, op: OpId) -> i64 {
+    if matches!(module.op(op), Op::Call(_)) {
+        return CALL_COST;
+    }
+    let types = module.results(op).iter().chain(module.operands(op)).map(|&value| module.ty(value));
+    types.filter(|ty| ty.is_vector()).filter_map(ir::Type::element_count).max().unwrap_or(1)
 }
 
 /// How a value reaches an outlined body.

@@ -8,13 +8,10 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Column, Dims, Grid, Origin, Registers, Vector, row_major};
+use super::{Dims, Grid, Origin, Registers, Vector, row_major};
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
-use crate::lir::{Address, Binary, IntCond, Type, Value};
-
-/// Up to this stride in elements, lanes are loaded with their gaps and then shuffled.
-const MAX_SHUFFLED_STRIDE: u64 = 4;
+use crate::lir::{Address, Binary, IntCond, Value};
 
 #[derive(Clone)]
 pub struct Window {
@@ -41,20 +38,6 @@ struct Row {
     start: Address,
     /// A flag, unless the row is always accessed.
     active: Option<Value>,
-}
-
-/// The memory behind one register.
-#[derive(Clone, Copy)]
-struct Run {
-    ty: Type,
-    start: Address,
-    stride: Value,
-    /// The size of an element.
-    bytes: usize,
-    count: usize,
-    /// Only lanes below this signed number are accessed. It exceeds `count` only in a full register.
-    limit: Option<Value>,
-    mask: Option<Value>,
 }
 
 impl Window {
@@ -152,6 +135,13 @@ impl Emitter {
         let (rows, lanes) = self.rows(window);
         let mask = window.mask.as_ref().map(|mask| self.with_mask_lane(mask, grid.lane));
         self.memory_may_change();
+        if let Some(bound) = lanes.bound {
+            // Made before the branches, the masks serve all rows.
+            for column in grid.columns() {
+                let limit = self.binary_imm(Binary::Sub, bound, column.start as i64);
+                self.first_lanes(column.ty, limit);
+            }
+        }
         for (number, row) in rows.iter().enumerate() {
             self.when(row.active, |e| {
                 for (index, column) in (number * grid.registers_per_row()..).zip(grid.columns()) {
@@ -228,158 +218,6 @@ impl Emitter {
         }
         let bytes = window.element.bytes() as i64;
         (rows, lanes.unwrap_or_else(|| Axis { size: 1, stride: self.i64(bytes), bound: None }))
-    }
-
-    fn run_of(
-        &mut self,
-        row: Address,
-        lanes: Axis,
-        column: Column,
-        element: Element,
-        mask: Option<Value>,
-    ) -> Run {
-        Run {
-            ty: column.ty,
-            start: self.advance(row, lanes.stride, column.start),
-            stride: lanes.stride,
-            bytes: element.bytes(),
-            count: column.count,
-            limit: lanes.bound.map(|n| self.binary_imm(Binary::Sub, n, column.start as i64)),
-            mask,
-        }
-    }
-
-    fn read_run(&mut self, mut run: Run, row_active: Option<Value>, padding: Value) -> Value {
-        let stride = self.as_int(run.stride);
-        let is_partial = run.limit.is_some() || run.mask.is_some();
-        if row_active.is_some_and(|flag| self.as_int(flag) == Some(0)) {
-            return padding;
-        }
-        if !run.ty.is_vector() || (stride == Some(0) && !is_partial) {
-            let active = self.both(row_active, run.mask);
-            let at = self.address_if(active, run.start);
-            let value = match run.ty.is_vector() {
-                true => self.load_splat(run.ty, at),
-                false => self.load_bytes(run.ty, at, run.bytes),
-            };
-            return active.map_or(value, |active| self.select(active, value, padding));
-        }
-        if let Some(active) = row_active {
-            let (all, none) = (self.i64(run.count as i64), self.i64(0));
-            run.limit = Some(self.select(active, run.limit.unwrap_or(all), none));
-        }
-        let is_dense = stride == Some(run.bytes as i64);
-        if run.limit.is_none() && run.mask.is_none() {
-            return match is_dense {
-                true => self.load_bytes(run.ty, run.start, run.count * run.bytes),
-                false => self.read_with_gaps(run).unwrap_or_else(|| self.read_by_lanes(run)),
-            };
-        }
-        let loaded = match (run.limit, run.mask) {
-            _ if !is_dense => self.read_by_lanes(run),
-            (Some(limit), None) => self.load_first(run.ty, run.start, limit),
-            _ => {
-                let active = self.active_lanes(run);
-                self.load_masked(run.ty, run.start, active)
-            }
-        };
-        if is_dense && self.function().constant(padding) == Some(0) {
-            return loaded;
-        }
-        let active = self.active_lanes(run);
-        self.select(active, loaded, padding)
-    }
-
-    /// Loads everything from the lowest element to the highest, if that is little more.
-    fn read_with_gaps(&mut self, run: Run) -> Option<Value> {
-        let step = self.as_int(run.stride)? / run.bytes as i64;
-        if step.unsigned_abs() > MAX_SHUFFLED_STRIDE.min(run.count as u64 / 2) {
-            return None;
-        }
-        let last = step * (run.count as i64 - 1);
-        let span = last.unsigned_abs() as usize + 1;
-        let length = run.ty.lanes().min(span);
-        // The last load overlaps the one before, so that it ends with the highest element.
-        let first_of = |load: usize| (load * length).min(span - length);
-        let load = |load| {
-            let at = run.start.plus((last.min(0) + first_of(load) as i64) * run.bytes as i64);
-            self.load_bytes(run.ty, at, length * run.bytes)
-        };
-        let loads: Registers = (0..span.div_ceil(length)).map(load).collect();
-        let places = (0..run.count as i64).map(|lane| (lane * step - last.min(0)) as usize);
-        Some(
-            self.assemble(
-                run.ty,
-                places.map(|at| (loads[at / length], at - first_of(at / length))),
-            ),
-        )
-    }
-
-    fn read_by_lanes(&mut self, run: Run) -> Value {
-        let load = |lane| {
-            let at = self.lane_address(run, lane);
-            self.load_bytes(Type::scalar(run.ty.lane()), at, run.bytes)
-        };
-        let scalars: Registers = (0..run.count).map(load).collect();
-        self.vector_of(run.ty, &scalars)
-    }
-
-    fn write_run(&mut self, run: Run, value: Value) {
-        if !run.ty.is_vector() {
-            let at = self.address_if(run.mask, run.start);
-            return self.store_bytes(at, value, run.bytes);
-        }
-        if self.as_int(run.stride) != Some(run.bytes as i64) {
-            for lane in 0..run.count {
-                let (at, scalar) = (self.lane_address(run, lane), self.extract(value, lane));
-                self.store_bytes(at, scalar, run.bytes);
-            }
-            return;
-        }
-        match (run.limit, run.mask) {
-            (None, None) => self.store_bytes(run.start, value, run.count * run.bytes),
-            (Some(limit), None) => self.store_first(run.start, value, limit),
-            (_, Some(_)) => {
-                let active = self.active_lanes(run);
-                self.store_masked(run.start, value, active);
-            }
-        }
-    }
-
-    fn active_lanes(&mut self, run: Run) -> Value {
-        let limit = run.limit.unwrap_or_else(|| self.i64(run.count as i64));
-        let first = self.first_lanes(run.ty, limit);
-        run.mask.map_or(first, |mask| self.and(mask, first))
-    }
-
-    /// The address of a lane, or a harmless one if the lane is inactive.
-    fn lane_address(&mut self, run: Run, lane: usize) -> Address {
-        let inside = run.limit.map(|limit| self.icmp_imm(IntCond::Sgt, limit, lane as i64));
-        let selected = run.mask.map(|mask| self.mask_flag(mask, lane));
-        let active = self.both(inside, selected);
-        let at = self.advance(run.start, run.stride, lane);
-        self.address_if(active, at)
-    }
-
-    pub(super) fn address_if(&mut self, active: Option<Value>, at: Address) -> Address {
-        let Some(active) = active else { return at };
-        let pointer = self.pointer(at);
-        self.pointer_or_dummy(active, pointer).into()
-    }
-
-    pub(super) fn advance(&mut self, at: Address, stride: Value, steps: usize) -> Address {
-        match self.as_int(stride) {
-            Some(stride) => at.plus(stride.wrapping_mul(steps as i64)),
-            None if steps == 0 => at,
-            None => Address { base: self.step_imm(at.base, stride, steps as i64), ..at },
-        }
-    }
-
-    fn both(&mut self, a: Option<Value>, b: Option<Value>) -> Option<Value> {
-        match (a, b) {
-            (Some(a), Some(b)) => Some(self.and(a, b)),
-            _ => a.or(b),
-        }
     }
 }
 

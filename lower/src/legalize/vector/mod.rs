@@ -9,10 +9,12 @@ mod access;
 mod arrange;
 mod bitcast;
 mod contract;
+mod convert;
 mod indexed;
 mod mask;
 mod origin;
 mod reduce;
+mod run;
 mod shape;
 
 use std::rc::Rc;
@@ -29,7 +31,7 @@ pub use shape::{Dims, for_each_offset, lane_dimension, row_major};
 
 use super::emitter::Emitter;
 use super::number::Element;
-use crate::lir::{Convert, Isa, Lane, Type, Value};
+use crate::lir::{Isa, Lane, Type, Value};
 
 pub type Registers = SmallVec<[Value; 12]>;
 
@@ -205,40 +207,5 @@ impl Emitter {
         }
         let lane = if grid.is_scalar() { result.lane() } else { self.ty(registers[0]).lane() };
         Vector::new(result, grid.with_lane(lane), registers)
-    }
-
-    /// Converts every lane to that of `to`, regrouping the registers if the width changes.
-    pub fn convert_lanes(&mut self, vector: &Vector, kind: Convert, to: Element) -> Vector {
-        self.convert_to_lane(vector, kind, to.lane()).retyped(to)
-    }
-
-    fn convert_to_lane(&mut self, vector: &Vector, kind: Convert, lane: Lane) -> Vector {
-        let (from, grid) = (vector.grid, vector.grid.with_lane(lane));
-        let registers = if from.is_scalar() {
-            let (value, ty) = (vector.registers[0], Type::scalar(lane));
-            let converted =
-                if self.ty(value) == ty { value } else { self.convert(kind, ty, value) };
-            Registers::from_slice(&[converted])
-        } else if lane.bytes() >= from.lane.bytes() {
-            let widen = |cell: Column| {
-                let part = Column { ty: fitting(from.lane, cell.count), ..cell };
-                let reread =
-                    (lane.bytes() > from.lane.bytes()).then(|| self.reread(vector, part, 1));
-                let part = reread.flatten().unwrap_or_else(|| self.run(vector, part, 1));
-                self.convert(kind, cell.ty, part)
-            };
-            grid.cells().map(widen).collect()
-        } else {
-            let narrow = |(cell, &register): (Column, &Value)| {
-                self.convert(kind, fitting(lane, cell.count), register)
-            };
-            let parts: Registers = from.cells().zip(&vector.registers).map(narrow).collect();
-            let join = |cell: Column| {
-                let places = (cell.start..cell.start + cell.count).map(|index| from.locate(index));
-                self.assemble(cell.ty, places.map(|(part, lane)| (parts[part], lane)))
-            };
-            grid.cells().map(join).collect()
-        };
-        Vector::new(vector.element, grid, registers)
     }
 }

@@ -12,6 +12,8 @@ pub(super) enum Origin {
     Memory { epoch: u32, rows: SmallVec<[Address; 8]>, stride: Value },
     /// One for each element.
     Scalars(Registers),
+    /// The same numbers in wider lanes.
+    Truncated(Vector),
 }
 
 impl Emitter {
