@@ -24,6 +24,8 @@ mod promote;
 mod remarks;
 mod sequential;
 mod speculation;
+#[cfg(test)]
+mod tests;
 
 use veclift_ir::dialect::vector;
 use veclift_ir::{Cursor, Module, Op, OpId, Rewriter};

@@ -4,6 +4,7 @@
 //! `VECLIFT_HOIST_FIRST` chooses the first seed.
 
 mod program;
+mod reasons;
 mod views;
 
 use veclift::ndarray::{Array1, Array2};

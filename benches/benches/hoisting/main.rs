@@ -1,0 +1,102 @@
+//! What hoisting gains, over kernels, tile sizes, trip counts and both back ends.
+//!
+//! An argument that ends in `.svg` names a file for the figure.
+
+mod figure;
+mod kernels;
+
+use std::error::Error;
+
+use kernels::{Sweep, Tile};
+use veclift::{Backend, Jit, Kernel, Result, Tensor};
+use veclift_benches::{Contender, contender, numbers, race};
+
+const BACKENDS: [(Backend, &str); 2] =
+    [(Backend::Auto, "best back end"), (Backend::Cranelift, "Cranelift")];
+const TILES: [Tile; 5] = [[1, 8], [2, 8], [2, 16], [6, 16], [12, 16]];
+const TRIPS: [usize; 5] = [1, 4, 16, 64, 256];
+
+/// The speed-ups of one kernel on one back end, by tile and by trip count.
+struct Panel {
+    title: String,
+    speedups: Vec<Vec<f64>>,
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    share_of_the_peak()?;
+    let mut panels = Vec::new();
+    for (backend, label) in BACKENDS {
+        for sweep in Sweep::ALL {
+            let title = format!("{}, {label}", sweep.name());
+            println!(
+                "\n{title}: speed-up by trip count\n{:>7}{}",
+                "",
+                TRIPS.map(|trips| format!("{trips:>7}")).concat()
+            );
+            let speedups =
+                TILES.iter().map(|&tile| speedups(sweep, backend, tile)).collect::<Result<_>>()?;
+            panels.push(Panel { title, speedups });
+        }
+    }
+    if let Some(path) = std::env::args().find(|argument| argument.ends_with(".svg")) {
+        std::fs::write(path, figure::draw(&panels))?;
+    }
+    Ok(())
+}
+
+fn speedups(sweep: Sweep, backend: Backend, tile: Tile) -> Result<Vec<f64>> {
+    let kernels = both_ways(&sweep.text(tile), backend)?;
+    let speedup = |&trips: &usize| {
+        let [hoisted, plain] = race(callers(&kernels, &sweep.shapes(trips))?);
+        Ok(plain / hoisted)
+    };
+    let row = TRIPS.iter().map(speedup).collect::<Result<Vec<f64>>>()?;
+    let cells: Vec<String> = row.iter().map(|speedup| format!("{speedup:>7.2}")).collect();
+    println!("{:>7}{}", format!("{}x{}", tile[0], tile[1]), cells.concat());
+    Ok(row)
+}
+
+/// Races two hand-tiled matmuls against a loop that does nothing but multiply and add.
+fn share_of_the_peak() -> Result<()> {
+    let peak = Jit::new().compile(&kernels::peak())?.function("kernel")?;
+    println!("96x128x64 f32 matmul in 6x16 tiles, in GFLOP/s");
+    println!(
+        "{:<8}{:>10}{:>13}{:>9}{:>10}{:>13}",
+        "", "FMA peak", "not hoisted", "hoisted", "speed-up", "of the peak"
+    );
+    for (name, text) in kernels::HAND_TILED {
+        let shapes = [vec![96, 128], vec![128, 64], vec![96, 64]];
+        let [hoisted, plain] = callers(&both_ways(text, Backend::Auto)?, &shapes)?;
+        let [limit, hoisted, plain] = race([caller(&peak, &[vec![14, 8]])?.0, hoisted, plain]);
+        let limit = kernels::PEAK_FLOPS / limit / 1e9;
+        let [hoisted, plain] =
+            [hoisted, plain].map(|seconds| 2.0 * 96.0 * 128.0 * 64.0 / seconds / 1e9);
+        let (speedup, share) = (hoisted / plain, 100.0 * hoisted / limit);
+        println!("{name:<8}{limit:>10.1}{plain:>13.1}{hoisted:>9.1}{speedup:>10.2}{share:>12.0}%");
+    }
+    Ok(())
+}
+
+/// With hoisting and without.
+fn both_ways(text: &str, backend: Backend) -> Result<[Kernel; 2]> {
+    let compile = |hoist| {
+        Jit::new().threads(1).backend(backend).hoist(hoist).compile(text)?.function("kernel")
+    };
+    Ok([compile(true)?, compile(false)?])
+}
+
+/// Checks that both kernels compute the same.
+fn callers(kernels: &[Kernel; 2], shapes: &[Vec<usize>]) -> Result<[Contender<'static>; 2]> {
+    let (hoisted, plain) = (caller(&kernels[0], shapes)?, caller(&kernels[1], shapes)?);
+    assert!(hoisted.1 == plain.1, "hoisting changed the result");
+    Ok([hoisted.0, plain.0])
+}
+
+/// Something that calls `kernel` on arrays of its own, and the bytes that a first call left.
+fn caller(kernel: &Kernel, shapes: &[Vec<usize>]) -> Result<(Contender<'static>, Vec<u8>)> {
+    let array = |shape: &Vec<usize>| Tensor::copy_of(&numbers(&shape[..]));
+    let mut arguments = shapes.iter().map(array).collect::<Result<Vec<_>, _>>()?;
+    let (kernel, mut results) = (kernel.clone(), kernel.call::<Vec<Tensor>>(&mut arguments)?);
+    let bytes = arguments.iter().chain(&results).flat_map(Tensor::as_bytes).copied().collect();
+    Ok((contender(move || kernel.call_into(&mut arguments, &mut results).unwrap()), bytes))
+}
