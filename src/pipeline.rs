@@ -2,10 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use veclift_ir::{Module, OpId, Result, Rewriter, Target};
+use veclift_ir::{Diagnostic, Module, OpId, Result, Rewriter, Scalar, Span, Target};
 use veclift_passes::linalg::collapse;
 use veclift_passes::simplify::simplify;
-use veclift_passes::{Options, bufferize, calls, expand, graph, guard, hoist, schedule, transform};
+use veclift_passes::{
+    Options, bufferize, calls, expand, graph, guard, hoist, schedule, transform, vector,
+};
 
 /// The stages of [`compile`], in order.
 pub const STAGES: &[&str] =
@@ -24,7 +26,9 @@ pub const PASSES: &[&str] = &[
     "guarded-transform",
     "hoist",
     "licm",
+    "lower-contract",
     "transform",
+    "unroll",
     "vectorize",
 ];
 
@@ -113,10 +117,22 @@ pub fn run_pass(rw: &mut Rewriter, name: &str, options: &Options, target: &Targe
         "licm" => hoist::hoist_invariants(rw, root),
         "transform" => transform::apply(rw, schedule_rules(options, false))?,
         "guarded-transform" => transform::apply(rw, schedule_rules(options, true))?,
+        "lower-contract" => _ = vector::lower_contractions(rw, root),
+        "unroll" => _ = vector::unroll(rw, root, &[target.lanes(Scalar::F32)]),
         "vectorize" => schedule::vectorize(rw, root, options, target),
-        _ => unreachable!("`{name}` is not a pass"),
+        _ => _ = vector::unroll(rw, root, &unroll_shape(name)?),
     }
     Ok(())
+}
+
+/// The shape in `unroll=4x8`, the only pass that takes an argument.
+fn unroll_shape(pass: &str) -> Result<Vec<i64>> {
+    let refusal = |message: String| Diagnostic::new(Span::default(), message);
+    let shape = pass.strip_prefix("unroll=");
+    let shape = shape.ok_or_else(|| refusal(format!("`{pass}`: this pass takes no argument")))?;
+    let sizes = shape.split('x').map(|size| size.parse().ok().filter(|&size| size > 0));
+    let sizes: Option<_> = sizes.collect();
+    sizes.ok_or_else(|| refusal(format!("`{pass}`: expected positive sizes, as in `unroll=4x8`")))
 }
 
 /// A `guarded` schedule has its own claims, such as its vector sizes, checked at run time.

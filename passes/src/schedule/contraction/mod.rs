@@ -58,7 +58,10 @@ impl Plan {
         let mut grid: Vec<_> = plan.batch.iter().map(|&dim| nest.extents[dim]).collect();
         grid.extend([count(rw, all_columns, blocks.columns), count(rw, all_rows, blocks.rows)]);
 
-        let task_count = grid.iter().fold(1.into(), |count, &extent| rw.mul(count, extent));
+        // Without rows or columns nothing may be packed: no check has covered the operands then.
+        let least = rw.min(all_rows, all_columns);
+        let any = rw.min(least, 1);
+        let task_count = grid.iter().fold(any, |count, &extent| rw.mul(count, extent));
         let sharers = if blocks.is_parallel { blocks.tasks } else { 1.into() };
         threads::share(rw, task_count, 1, sharers, |rw, first, count| {
             let buffers = task::Buffers::allocate(rw, nest, plan, &blocks, constant);
