@@ -13,9 +13,16 @@ pub struct Loop {
     pub first: usize,
     pub last: usize,
     pub parent: Option<usize>,
-    pub is_innermost: bool,
+    /// How many levels of loops it holds.
+    pub height: usize,
     /// The position of the one block that enters the loop, if that is in no deeper loop.
     pub preheader: Option<usize>,
+}
+
+impl Loop {
+    pub fn is_innermost(&self) -> bool {
+        self.height == 0
+    }
 }
 
 pub struct Loops {
@@ -60,7 +67,7 @@ impl Loops {
         while let Some(ended) = current.filter(|&index| self.all[index].last < at) {
             current = self.all[ended].parent;
         }
-        let mut outer = current;
+        let (mut outer, mut levels) = (current, 1);
         while let Some(index) = outer {
             let outer_loop = &mut self.all[index];
             if arrivals.earliest < outer_loop.first {
@@ -68,14 +75,14 @@ impl Loops {
             }
             if let Some(latch) = arrivals.latch {
                 outer_loop.last = outer_loop.last.max(latch);
-                outer_loop.is_innermost = false;
+                outer_loop.height = outer_loop.height.max(levels);
             }
-            outer = outer_loop.parent;
+            (outer, levels) = (outer_loop.parent, levels + 1);
         }
         if let Some(last) = arrivals.latch {
             let preheader = Some(arrivals.earliest)
                 .filter(|&from| arrivals.forward == 1 && self.around[from] == current);
-            self.all.push(Loop { first: at, last, parent: current, is_innermost: true, preheader });
+            self.all.push(Loop { first: at, last, parent: current, height: 0, preheader });
             current = Some(self.all.len() - 1);
         }
         self.around.push(current);

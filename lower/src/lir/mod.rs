@@ -10,7 +10,10 @@ mod op;
 mod print;
 mod types;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use std::hash::{Hash, Hasher};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 pub use builder::{Address, Builder};
@@ -70,11 +73,25 @@ pub struct Function {
 pub type Values = SmallVec<[Value; 4]>;
 pub type Bytes = SmallVec<[u8; 32]>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
     pub args: Values,
+}
+
+impl Inst {
+    fn is(&self, op: Op, ty: Type, args: &[Value]) -> bool {
+        self.op == op && self.ty == ty && self.args.iter().eq(args)
+    }
+}
+
+/// A key for value numbering that keeps the tables small. A collision only loses a reuse.
+fn digest(op: Op, ty: Type, args: &[Value]) -> u32 {
+    let mut hasher = FxHasher::default();
+    (op, ty).hash(&mut hasher);
+    args.iter().for_each(|arg| arg.hash(&mut hasher));
+    hasher.finish() as u32
 }
 
 #[derive(Clone, Default)]
@@ -118,6 +135,13 @@ impl Function {
 
     pub fn ty(&self, value: Value) -> Type {
         self.insts[value].ty
+    }
+
+    /// A side table with an entry for every value so far.
+    pub fn value_table<T: Clone>(&self, default: T) -> SecondaryMap<Value, T> {
+        let mut table = SecondaryMap::with_default(default);
+        table.resize(self.insts.len());
+        table
     }
 
     /// The bits that a constant has in every lane.

@@ -34,7 +34,7 @@ pub fn emit(selected: &Selected, allocated: &Allocated, loops: &Loops) -> Object
     let mut order = hot.chain((0..blocks.len()).filter(|&block| blocks[block].cold)).peekable();
     while let Some(block) = order.next() {
         if block < blocks.len()
-            && loops.at(block).is_some_and(|l| l.is_innermost && l.first == block)
+            && loops.at(block).is_some_and(|l| l.is_innermost() && l.first == block)
         {
             emitter.out.align(LOOP_ALIGNMENT);
         }

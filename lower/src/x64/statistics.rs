@@ -7,7 +7,7 @@ use crate::lir::flow::Loops;
 use crate::statistics::Counts;
 
 pub fn count(selected: &Selected, allocated: &Allocated, loops: &Loops) -> Vec<Counts> {
-    let innermost = loops.all.iter().filter(|l| l.is_innermost);
+    let innermost = loops.all.iter().filter(|l| l.is_innermost());
     innermost
         .map(|inner| {
             let mut counts = Counts::default();

@@ -6,7 +6,7 @@
 
 use super::Builder;
 use crate::lir::Convert::{self, *};
-use crate::lir::{Binary, FloatCond, IntCond, Lane, Op, Type, Value};
+use crate::lir::{Binary, Bytes, FloatCond, IntCond, Lane, Op, Type, Value};
 
 impl Builder {
     /// Converts between any two lane types; see [`Convert`]. Extending a load is one instruction.
@@ -106,16 +106,9 @@ impl Builder {
         let from = self.ty(value);
         let ratio = from.lane().bytes() / to.lane().bytes();
         let narrow = self.bitcast(from.with_lane(to.lane()), value);
-        let pattern: crate::lir::Bytes = (0..from.lanes()).map(|i| (i * ratio) as u8).collect();
+        let pattern: Bytes = (0..from.lanes()).map(|i| (i * ratio) as u8).collect();
         let packed = self.shuffle(narrow, narrow, &pattern);
         self.resize(packed, to.bytes())
-    }
-
-    /// Truncates the lanes of `low` and then of `high` to half their width, into one vector.
-    pub fn truncate_pair(&mut self, low: Value, high: Value) -> Value {
-        let ty = self.ty(low).with_lane(Lane::int(self.ty(low).lane().bytes() / 2));
-        let (low, high) = (self.bitcast(ty, low), self.bitcast(ty, high));
-        self.shuffle_with(low, high, |i| 2 * i)
     }
 
     /// Sign-extends the low `I8` or `I16` of an integer scalar in place.

@@ -14,19 +14,23 @@ mod memory;
 mod partial;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use memory::Address;
 
 use super::{
     Backend, Block, BlockData, Bytes, Edge, Exit, FuncId, Function, Inst, Isa, Lane,
-    MAX_FLOAT_PARAMS, MAX_INT_PARAMS, Op, PoolId, Slot, SlotData, Type, Value, Values,
+    MAX_FLOAT_PARAMS, MAX_INT_PARAMS, Op, PoolId, Slot, SlotData, Type, Value, Values, digest,
 };
+
+/// Room for this many is cheaper than growing to it.
+const TYPICAL_VALUES: usize = 200;
 
 pub struct Builder {
     isa: Isa,
     func: Function,
-    numbered: FxHashMap<Inst, (Value, Block)>,
+    /// The latest pure instruction with each digest, and its block.
+    numbered: FxHashMap<u32, (Value, Block)>,
     pooled: FxHashMap<Bytes, PoolId>,
     tree: SecondaryMap<Block, TreeNode>,
     /// The dominators of the current block, from the entry down to the block itself.
@@ -55,7 +59,7 @@ impl Builder {
         let mut builder = Builder {
             isa,
             func: Function { name: name.into(), result, ..Function::default() },
-            numbered: FxHashMap::default(),
+            numbered: FxHashMap::with_capacity_and_hasher(TYPICAL_VALUES, FxBuildHasher),
             pooled: FxHashMap::default(),
             tree: SecondaryMap::new(),
             path: Vec::new(),
@@ -284,8 +288,9 @@ impl Builder {
 
     /// Appends an instruction, unless an equal one is available.
     fn pure(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let inst = Inst { op, ty, args: Values::from_slice(args) };
-        if let Some(&(value, block)) = self.numbered.get(&inst)
+        let digest = digest(op, ty, args);
+        if let Some(&(value, block)) = self.numbered.get(&digest)
+            && self.func.insts[value].is(op, ty, args)
             && self.dominates_current(block)
         {
             return value;
@@ -293,9 +298,9 @@ impl Builder {
         let (value, block) = if op.is_constant() {
             (self.detached(op, ty), self.entry())
         } else {
-            (self.append(inst.clone()), self.current())
+            (self.append(Inst { op, ty, args: Values::from_slice(args) }), self.current())
         };
-        self.numbered.insert(inst, (value, block));
+        self.numbered.insert(digest, (value, block));
         value
     }
 

@@ -18,7 +18,7 @@ use smallvec::{SmallVec, smallvec};
 use super::polynomial::{Expander, Polynomial, Product, Term};
 use super::{Homes, hoisting_target};
 use crate::lir::flow::{Loop, Loops};
-use crate::lir::{Backend, Binary, Function, Inst, Isa, Op, Type, Value, Values};
+use crate::lir::{Backend, Binary, Function, Inst, Isa, Op, Type, Value, Values, digest};
 
 /// How many of the latest groups an access is compared with.
 const GROUPS_SEARCHED: usize = 16;
@@ -35,7 +35,7 @@ pub fn choose_modes(func: &mut Function, loops: &Loops, homes: &mut Homes, isa: 
     };
     let mut position = 0;
     while position < pass.func.layout.len() {
-        let inner = loops.at(position).filter(|l| l.is_innermost && l.preheader.is_some());
+        let inner = loops.at(position).filter(|l| l.is_innermost() && l.preheader.is_some());
         let last = inner.map_or(position, |inner| inner.last);
         pass.rewrite(position..=last, inner);
         position = last + 1;
@@ -48,8 +48,8 @@ struct Addresses<'a> {
     homes: &'a mut Homes,
     isa: Isa,
     expander: Expander,
-    /// New instructions, by their block's position.
-    made: FxHashMap<(Inst, usize), Value>,
+    /// New instructions, by their digest and their block's position.
+    made: FxHashMap<(u32, u32), Value>,
     /// The block at whose end new instructions are needed.
     position: usize,
 }
@@ -65,6 +65,7 @@ struct Group {
 }
 
 /// A member's address is its group's, plus these.
+#[derive(Clone, Copy)]
 struct Member {
     group: usize,
     index: Option<Term>,
@@ -88,13 +89,20 @@ struct Counter {
 impl Addresses<'_> {
     /// Rewrites the accesses of an innermost loop, or of one block outside any.
     fn rewrite(&mut self, positions: RangeInclusive<usize>, inner: Option<&Loop>) {
-        let (mut groups, mut members) = (Vec::new(), Vec::new());
+        let (mut groups, mut members, mut last_base) = (Vec::new(), Vec::new(), None);
         for position in positions.clone() {
             let block = self.func.layout[position];
             for index in 0..self.func.blocks[block].insts.len() {
                 let inst = &self.func.insts[self.func.blocks[block].insts[index]];
                 if matches!(inst.op, Op::Memory { .. }) && !self.func.blocks[block].cold {
-                    members.push(self.join_group(&mut groups, inst.args[0], inner));
+                    let base = inst.args[0];
+                    // Neighbours often differ only in their offsets.
+                    let member = match members.last() {
+                        Some(&same) if last_base == Some(base) => same,
+                        _ => self.join_group(&mut groups, base, inner),
+                    };
+                    members.push(member);
+                    last_base = Some(base);
                 }
             }
         }
@@ -129,13 +137,15 @@ impl Addresses<'_> {
         let address = self.expander.expand(self.func, base);
         let recent = groups.len().saturating_sub(GROUPS_SEARCHED)..groups.len();
         for group in recent.rev() {
-            let distance = address.clone().plus(-1, &groups[group].address);
-            let index = match distance.terms[..] {
-                _ if i32::try_from(distance.constant).is_err() => continue,
-                [] => None,
-                [term] if self.has_index() && !self.varies(term, inner) => Some(term),
+            let offset = address.constant.wrapping_sub(groups[group].address.constant);
+            let mut distance = address.terms_beyond(&groups[group].address);
+            let index = match (distance.next(), distance.next()) {
+                _ if i32::try_from(offset).is_err() => continue,
+                (None, _) => None,
+                (Some(term), None) if self.has_index() && !self.varies(term, inner) => Some(term),
                 _ => continue,
             };
+            drop(distance);
             if let Some(Term { product, coefficient }) = index {
                 let units = &mut groups[group].units;
                 match units.iter_mut().find(|(known, _)| *known == product) {
@@ -143,7 +153,7 @@ impl Addresses<'_> {
                     None => units.push((product, coefficient)),
                 }
             }
-            return Member { group, index, offset: distance.constant };
+            return Member { group, index, offset };
         }
         groups.push(Group { leader: base, address, units: SmallVec::new(), mode: None });
         Member { group: groups.len() - 1, index: None, offset: 0 }
@@ -307,8 +317,10 @@ impl Addresses<'_> {
     }
 
     fn numbered(&mut self, op: Op, args: Values, home: usize) -> Value {
-        let key = (Inst { op, ty: Type::I64, args: args.clone() }, home);
-        if let Some(&known) = self.made.get(&key) {
+        let key = (digest(op, Type::I64, &args), home as u32);
+        if let Some(&known) = self.made.get(&key)
+            && self.func.insts[known].is(op, Type::I64, &args)
+        {
             return known;
         }
         let value = self.push(op, args, home);

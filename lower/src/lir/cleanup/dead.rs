@@ -3,16 +3,16 @@
 use cranelift_entity::SecondaryMap;
 
 use super::blocks::{incoming, retain_params};
-use crate::lir::{Block, Effect, Function, Op, Value};
+use crate::lir::{Effect, Function, Op, Value};
 
 /// Returns how often each value is used.
 pub fn remove(func: &mut Function) -> SecondaryMap<Value, u32> {
     let incoming = incoming(func);
-    let mut owners = SecondaryMap::<Value, Option<(Block, u32)>>::new();
+    let mut owners = func.value_table((func.entry(), 0u32));
     let mut pending = Vec::new();
     for &block in &func.layout {
         let data = &func.blocks[block];
-        (0..).zip(&data.params).for_each(|(index, &param)| owners[param] = Some((block, index)));
+        (0..).zip(&data.params).for_each(|(index, &param)| owners[param] = (block, index));
         pending.extend(data.exit.operand());
         for inst in data.insts.iter().map(|&value| &func.insts[value]) {
             if inst.op.effect() == Effect::Writes {
@@ -21,7 +21,7 @@ pub fn remove(func: &mut Function) -> SecondaryMap<Value, u32> {
         }
     }
 
-    let mut uses = SecondaryMap::<Value, u32>::with_capacity(func.insts.len());
+    let mut uses = func.value_table(0);
     while let Some(value) = pending.pop() {
         uses[value] += 1;
         let inst = &func.insts[value];
@@ -29,7 +29,8 @@ pub fn remove(func: &mut Function) -> SecondaryMap<Value, u32> {
             continue;
         }
         pending.extend_from_slice(&inst.args);
-        if let (Op::Param, Some((block, index))) = (inst.op, owners[value]) {
+        if inst.op == Op::Param {
+            let (block, index) = owners[value];
             pending.extend(incoming[block].iter().map(|&(from, edge)| {
                 func.blocks[from].exit.edges()[usize::from(edge)].args[index as usize]
             }));

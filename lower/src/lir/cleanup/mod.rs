@@ -21,7 +21,7 @@ pub fn clean_up(func: &mut Function, isa: Isa) {
     addresses::choose_modes(func, &loops, &mut homes, isa);
     let uses = dead::remove(func);
     let mut sinker = sink::Sinker::new(func);
-    let mut pressure = pressure::Pressure::new(uses, isa.vector_registers);
+    let mut pressure = pressure::Pressure::new(func, uses, isa.vector_registers);
     for position in 0..func.layout.len() {
         let block = func.layout[position];
         sinker.sink(func, block);
@@ -37,7 +37,7 @@ type Homes = SecondaryMap<Value, u32>;
 
 /// Moves each pure instruction out of as many loops as its operands allow. None can trap.
 fn hoist_invariants(func: &mut Function, loops: &Loops, isa: Isa) -> Homes {
-    let mut homes = Homes::with_capacity(func.insts.len());
+    let mut homes = func.value_table(0);
     for position in 0..func.layout.len() {
         let block = func.layout[position];
         func.blocks[block].params.iter().for_each(|&param| homes[param] = position as u32);
@@ -67,6 +67,6 @@ fn hoist_invariants(func: &mut Function, loops: &Loops, isa: Isa) -> Homes {
 /// nothing leaves an outer loop.
 fn hoisting_target(loops: &Loops, position: usize, defined: u32, isa: Isa) -> Option<usize> {
     let invariant_in = loops.nest(position).take_while(|l| l.first > defined as usize);
-    let worth_leaving = invariant_in.filter(|l| l.is_innermost || isa.backend == Backend::Wide);
+    let worth_leaving = invariant_in.filter(|l| l.is_innermost() || isa.backend == Backend::Wide);
     worth_leaving.filter_map(|l| l.preheader).last()
 }

@@ -46,11 +46,18 @@ impl Term {
     }
 }
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Polynomial {
     /// Sorted by their products, none of which is empty.
     pub terms: SmallVec<[Term; 4]>,
     pub constant: i64,
+}
+
+/// The derived form would copy term by term.
+impl Clone for Polynomial {
+    fn clone(&self) -> Polynomial {
+        Polynomial { terms: SmallVec::from_slice(&self.terms), constant: self.constant }
+    }
 }
 
 impl Polynomial {
@@ -58,6 +65,22 @@ impl Polynomial {
         let mut product = Product([Value::reserved_value(); MAX_FACTORS]);
         product.0[0] = value;
         Polynomial { terms: smallvec![Term { product, coefficient: 1 }], constant: 0 }
+    }
+
+    /// The terms of `self - other`.
+    pub fn terms_beyond<'a>(&'a self, other: &'a Polynomial) -> impl Iterator<Item = Term> + 'a {
+        let ours = self.terms.iter().map(|&term| Term {
+            coefficient: term.coefficient.wrapping_sub(other.coefficient(term.product)),
+            ..term
+        });
+        let theirs = other.terms.iter().filter(|term| self.coefficient(term.product) == 0);
+        let theirs =
+            theirs.map(|&term| Term { coefficient: term.coefficient.wrapping_neg(), ..term });
+        ours.filter(|term| term.coefficient != 0).chain(theirs)
+    }
+
+    fn coefficient(&self, product: Product) -> i64 {
+        self.terms.iter().find(|term| term.product == product).map_or(0, |term| term.coefficient)
     }
 
     /// `self + scale * other`.
@@ -69,8 +92,20 @@ impl Polynomial {
         self
     }
 
+    fn scaled(mut self, scale: i64) -> Polynomial {
+        self.constant = self.constant.wrapping_mul(scale);
+        self.terms.retain(|term| {
+            term.coefficient = term.coefficient.wrapping_mul(scale);
+            term.coefficient != 0
+        });
+        self
+    }
+
     fn times(&self, other: &Polynomial) -> Option<Polynomial> {
-        let mut result = Polynomial::default().plus(self.constant, other);
+        if other.terms.is_empty() {
+            return Some(self.clone().scaled(other.constant));
+        }
+        let mut result = other.clone().scaled(self.constant);
         for &left in &self.terms {
             result.add_term(Term {
                 coefficient: left.coefficient.wrapping_mul(other.constant),
@@ -130,7 +165,7 @@ impl Expander {
             Binary::Sub => Some(a.plus(-1, &b)),
             Binary::Mul => a.times(&b),
             _ => (b.terms.is_empty() && (0..64).contains(&b.constant))
-                .then(|| Polynomial::default().plus(1 << b.constant, &a)),
+                .then(|| a.scaled(1 << b.constant)),
         };
         let expanded = expanded
             .filter(|polynomial| polynomial.terms.len() <= MAX_TERMS)

@@ -39,8 +39,8 @@ struct Schedule<'a> {
 }
 
 impl Pressure {
-    pub fn new(uses: SecondaryMap<Value, u32>, registers: usize) -> Pressure {
-        Pressure { registers: registers as i32, uses, nodes: SecondaryMap::new() }
+    pub fn new(func: &Function, uses: SecondaryMap<Value, u32>, registers: usize) -> Pressure {
+        Pressure { registers: registers as i32, uses, nodes: func.value_table(Node::default()) }
     }
 
     /// Returns whether the order changed. `is_local` tells values of the same loop from invariants,

@@ -8,10 +8,9 @@ use cranelift_entity::SecondaryMap;
 
 use crate::lir::{Block, Effect, Function, Inst, Op, Value};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     /// Placed already, or in another block.
-    #[default]
     Available,
     /// Placed in this block, and derived from a load or a vector.
     Placed,
@@ -28,7 +27,7 @@ pub struct Sinker {
 
 impl Sinker {
     pub fn new(func: &Function) -> Sinker {
-        let states = SecondaryMap::with_capacity(func.insts.len());
+        let states = func.value_table(State::Available);
         Sinker { states, reads: Vec::new(), stack: Vec::new(), order: Vec::new() }
     }
 
@@ -40,11 +39,7 @@ impl Sinker {
             self.states[value] = State::Waiting;
             match inst.op.effect() {
                 Effect::Reads => self.reads.push(value),
-                Effect::Writes if !inst.op.is_hint() => {
-                    for read in std::mem::take(&mut self.reads) {
-                        self.place(func, read);
-                    }
-                }
+                Effect::Writes if !inst.op.is_hint() => self.place_reads(func),
                 _ => {}
             }
             if !is_delayed {
@@ -52,9 +47,8 @@ impl Sinker {
             }
         }
         // Loads come before the steps of the counters that they use.
-        for value in std::mem::take(&mut self.reads).into_iter().chain(insts.iter().copied()) {
-            self.place(func, value);
-        }
+        self.place_reads(func);
+        insts.iter().for_each(|&value| self.place(func, value));
         insts.iter().for_each(|&value| self.states[value] = State::Available);
         func.blocks[block].insts.clone_from(&self.order);
         self.order.clear();
@@ -70,6 +64,11 @@ impl Sinker {
                 func.ty(arg).is_scalar_int() && !is_loaded && self.states[arg] != State::Placed
             }),
         }
+    }
+
+    fn place_reads(&mut self, func: &Function) {
+        (0..self.reads.len()).for_each(|index| self.place(func, self.reads[index]));
+        self.reads.clear();
     }
 
     /// Places a value, after those of its operands that are still waiting.

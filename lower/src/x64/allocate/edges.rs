@@ -114,8 +114,13 @@ impl Allocator<'_> {
 
     /// Empties the registers that the loop needs, and returns the invariants that deserve one.
     fn make_room(&mut self, entered: &Loop) -> SmallVec<[Reg; 16]> {
-        let clobbered = self.clobbered_in(entered);
         let mut chosen = SmallVec::new();
+        if entered.height > 1 {
+            // So far out, a load in each iteration costs nothing, and planning would.
+            self.release_where(|_, _| true);
+            return chosen;
+        }
+        let clobbered = self.clobbered_in(entered);
         for (class, mut demand) in [GENERAL, VECTOR].into_iter().zip(self.demands(entered)) {
             let safe = (class & !clobbered).count_ones();
             let mut room = class.count_ones().saturating_sub(demand.pressure).min(safe) as usize;
@@ -134,7 +139,7 @@ impl Allocator<'_> {
                     continue;
                 }
                 // A bystander may stay if there is room, which saves a store and a load.
-                if is_safe && room > 0 && entered.is_innermost {
+                if is_safe && room > 0 && entered.is_innermost() {
                     room -= 1;
                 } else {
                     self.release(real);
@@ -163,7 +168,7 @@ impl Allocator<'_> {
         // How the number of live values changes at each point.
         let mut changes = vec![[0i32; 2]; (last - first + 2) as usize];
         for block in (entered.first..=entered.last).filter(|&block| !func.blocks[block].cold) {
-            let weight = if self.loops.at(block).is_some_and(|l| l.is_innermost) { 8 } else { 1 };
+            let weight = if self.loops.at(block).is_some_and(|l| l.is_innermost()) { 8 } else { 1 };
             let class = |value: Reg| usize::from(func.virtuals[value.index()].is_vector());
             walk(func, block, |point, event| match event {
                 Event::Def(value) => {

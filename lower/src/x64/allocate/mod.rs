@@ -4,7 +4,7 @@
 //! furthest away. A live value that is in no register is in its spill slot, or is a constant; either
 //! can be a memory operand. A block starts with the registers of its last hot predecessor, and the
 //! other edges get moves. At a loop's header the registers are planned for the whole loop, so a loop
-//! that fits in them has no spill and no move. The cost is linear in the code times the loop depth.
+//! that fits in them has no spill and no move. The cost is linear.
 
 mod edges;
 mod lives;

@@ -26,7 +26,7 @@ pub fn select(func: &Function, loops: &Loops, isa: Isa) -> Selected {
             vector_bytes: isa.vector_bytes as u32,
             ..Selected::default()
         },
-        regs: SecondaryMap::with_default(Reg::NONE),
+        regs: func.value_table(Reg::NONE),
         deferred: find_deferred(func),
         slot_offsets: SecondaryMap::new(),
         pooled: FxHashMap::default(),
@@ -51,8 +51,8 @@ fn find_deferred(func: &Function) -> SecondaryMap<Value, bool> {
         epoch: u32,
         is_used: bool,
     }
-    let mut lives = SecondaryMap::<Value, Life>::with_capacity(func.insts.len());
-    let mut deferred = SecondaryMap::with_capacity(func.insts.len());
+    let mut lives = func.value_table(Life::default());
+    let mut deferred = func.value_table(false);
     let mut epoch = 0;
     let mut note_use = |lives: &mut SecondaryMap<Value, Life>, value: Value, epoch| {
         let life = &mut lives[value];
