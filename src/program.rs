@@ -71,6 +71,27 @@ impl Program {
 
     /// Adds a transform schedule, which is applied before the default pipeline: MLIR text with a
     /// `transform.named_sequence @__transform_main`, or anything that displays as that.
+    ///
+    /// ```
+    /// # use veclift::{Function, Jit};
+    /// let mut f = Function::new("negate");
+    /// let x = f.input::<i32>([4]);
+    /// let y = f.elementwise([x], |[x]| -x)?;
+    /// let program = Jit::new().program(f.returning([y]))?.schedule(
+    ///     r#"module attributes {transform.with_named_sequence} {
+    ///       transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    ///         %op = transform.structured.match ops{["linalg.generic"]} in %root
+    ///           : (!transform.any_op) -> !transform.any_op
+    ///         %tile, %loop = transform.structured.tile_using_for %op tile_sizes [2]
+    ///           : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+    ///         transform.yield
+    ///       }
+    ///     }"#,
+    /// )?;
+    /// assert!(program.run_passes(&["transform"])?.to_string().contains("scf.for"));
+    /// assert_eq!(program.function("negate")?.call::<Vec<i32>>(&[1, 2, 3, 4])?, [-1, -2, -3, -4]);
+    /// # Ok::<(), veclift::Error>(())
+    /// ```
     pub fn schedule(&self, schedule: impl fmt::Display) -> Result<Program> {
         self.schedule_named("<schedule>", schedule)
     }
@@ -142,6 +163,16 @@ impl Program {
 
     /// Compiles a function as far as a stage, and prints what it has become. This is for reading:
     /// the stages and their output may change in any release.
+    ///
+    /// ```
+    /// # use veclift::{Function, Jit};
+    /// let mut f = Function::new("widen");
+    /// let x = f.input::<i8>([1000]);
+    /// let y = f.cast::<f32>(x)?;
+    /// let program = Jit::new().program(f.returning([y]))?;
+    /// assert!(program.emit("widen", "schedule")?.contains("vector<"));
+    /// # Ok::<(), veclift::Error>(())
+    /// ```
     pub fn emit(&self, function: &str, stage: &str) -> Result<String> {
         if !Program::stages().any(|known| known == stage) {
             return Err(unknown("stage", stage, Program::stages()));

@@ -12,7 +12,7 @@ use veclift_ir::{AffineMap, Attribute, Bytes, Dense, Module, OpId, Rewriter, Sca
 use veclift_ir::{Shape, Type, Value, ValueMap, Values};
 
 use super::signature::{DIMENSIONS, function};
-use super::writes::calls_of;
+use super::writes::calls_by_callee;
 use crate::{Program, Tensor};
 
 /// A copy of a program, whose entry's arguments are being changed.
@@ -25,8 +25,7 @@ pub(super) struct Derived {
 impl Derived {
     pub fn new(program: &Program, entry: OpId) -> Derived {
         let mut module = Module::clone(&program.module);
-        let calls = calls_of(&module, entry);
-        if !calls.is_empty() {
+        if let Some(calls) = calls_by_callee(&module).remove(&function(&module, entry).name) {
             // Callers keep the old signature, in a private copy.
             let name = unused_name(&module, &function(&module, entry).name);
             let mut rw = Rewriter::new(&mut module);

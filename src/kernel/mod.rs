@@ -217,6 +217,17 @@ impl Kernel {
     }
 
     /// Like [`bind`](Self::bind), for several arguments in one compilation.
+    ///
+    /// ```
+    /// # use veclift::{Function, Jit, View};
+    /// let mut f = Function::new("line");
+    /// let inputs = [(); 3].map(|()| f.input::<i32>(["n"]));
+    /// let y = f.elementwise(inputs, |[slope, x, offset]| slope * x + offset)?;
+    /// let constants = [(0, View::new(&[2, 3], &[2])?), (2, View::new(&[1, 0], &[2])?)];
+    /// let line = Jit::new().build(f.returning([y]))?.bind_all(constants)?;
+    /// assert_eq!(line.call::<Vec<i32>>(&[10, 10])?, [21, 30]);
+    /// # Ok::<(), veclift::Error>(())
+    /// ```
     pub fn bind_all<'a>(
         &self,
         values: impl IntoIterator<Item = (usize, View<'a>)>,

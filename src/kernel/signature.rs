@@ -8,7 +8,7 @@ use veclift_runtime::{
     self as runtime, DYNAMIC, DYNAMIC_STRIDE, External, Layout, Passing, Signature,
 };
 
-use super::writes::may_write;
+use super::writes::Writes;
 use crate::{ElementType, Jit};
 
 /// An argument or result attribute, `"signed"` or `"unsigned"`: how Rust sees a signless integer.
@@ -85,11 +85,11 @@ pub(super) fn function(module: &Module, op: OpId) -> &Func {
 /// The entry's signature as it is declared.
 pub(super) fn of_entry(module: &Module, entry: OpId, jit: &Jit) -> Result<Signature, Diagnostic> {
     let mut signature = declared(module, entry)?;
-    let host_writes = |name: &str| jit.host_functions.contains_key(name);
+    let writes = Writes::new(module, jit);
     for (parameter, &value) in
         signature.arguments.iter_mut().zip(module.arguments(module.body(entry)))
     {
-        parameter.written = module.ty(value).is_memref() && may_write(module, value, &host_writes);
+        parameter.written = writes.reach(value);
     }
     Ok(signature)
 }

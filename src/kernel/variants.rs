@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use veclift_ir::Type;
 use veclift_runtime::{Delivery, Operand};
 
-use super::{Engine, Kernel};
+use super::Kernel;
 use crate::{Arguments, Result, Tensor, View};
 
 /// Smaller arrays are copied faster than a variant is found.
@@ -56,9 +56,7 @@ impl Kernel {
         let types = &self.declaration().ty.inputs;
         let orders: Orders =
             types.iter().zip(&*arguments).enumerate().filter_map(transposed).collect();
-        // Each compilation has globals of its own.
-        let stateless = matches!(&self.0.engine, Engine::Native(native) if !native.compiled.has_mutable_globals);
-        if orders.is_empty() || !stateless || self.0.program.module.op_count() > MAX_OPS {
+        if orders.is_empty() || self.0.program.module.op_count() > MAX_OPS {
             return None;
         }
         self.0.signature.check(arguments, &Delivery::Tensors).ok()?;

@@ -1,75 +1,93 @@
-//! Which memref arguments a function may write.
+//! Which memref arguments a function may write. Read-only arrays are safe only if none is missed.
 //!
 //! It follows each argument through views, loops, branches and calls, and visits a value once.
 //! Calls are followed by position; through other control flow, any memref may become any other.
 
-use rustc_hash::FxHashSet;
-use veclift_ir::dialect::{bufferization, func};
-use veclift_ir::{Effect, Module, OpId, Use, Value};
+use std::cell::OnceCell;
 
-/// `host_writes` tells whether a function without a body may write its arguments.
-pub(super) fn may_write(
-    module: &Module,
-    argument: Value,
-    host_writes: &dyn Fn(&str) -> bool,
-) -> bool {
-    let mut seen = FxHashSet::from_iter([argument]);
-    let mut pending = vec![argument];
-    while let Some(value) = pending.pop() {
-        for &used in module.uses(value) {
-            let mut aliases = Vec::new();
-            if follow(module, value, used, host_writes, &mut aliases) {
+use rustc_hash::{FxHashMap, FxHashSet};
+use veclift_ir::dialect::{bufferization, func};
+use veclift_ir::{Effect, Module, Name, OpId, Use, Value};
+
+use crate::Jit;
+
+pub(super) struct Writes<'a> {
+    module: &'a Module,
+    /// Its host functions may write their arguments. The built-in ones do not.
+    jit: &'a Jit,
+    symbols: OnceCell<FxHashMap<Name, OpId>>,
+    calls: OnceCell<FxHashMap<Name, Vec<OpId>>>,
+}
+
+impl<'a> Writes<'a> {
+    pub fn new(module: &'a Module, jit: &'a Jit) -> Self {
+        Writes { module, jit, symbols: OnceCell::new(), calls: OnceCell::new() }
+    }
+
+    pub fn reach(&self, argument: Value) -> bool {
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![argument];
+        while let Some(value) = pending.pop() {
+            if self.module.ty(value).is_memref()
+                && seen.insert(value)
+                && self
+                    .module
+                    .uses(value)
+                    .iter()
+                    .any(|&used| self.follow(value, used, &mut pending))
+            {
                 return true;
             }
-            pending.extend(
-                aliases.into_iter().filter(|&v| module.ty(v).is_memref() && seen.insert(v)),
+        }
+        false
+    }
+
+    /// Whether this use writes the value. Adds the values that may now refer to its memory.
+    fn follow(&self, value: Value, Use { op, position }: Use, aliases: &mut Vec<Value>) -> bool {
+        let (module, position) = (self.module, position as usize);
+        if let Some(func::Call { callee, .. }) = module.get(op) {
+            let function = self.symbols.get_or_init(|| module.symbols()).get(callee);
+            let body = function.and_then(|&function| module.entry_block(function, 0));
+            aliases.extend(body.map(|body| module.arguments(body)[position]));
+            return body.is_none() && self.jit.host_functions.contains_key(callee);
+        }
+        if module.is::<func::Return>(op) {
+            let name = module
+                .enclosing::<func::Func>(op)
+                .and_then(|function| module.symbol_name(function));
+            let calls =
+                name.and_then(|name| self.calls.get_or_init(|| calls_by_callee(module)).get(name));
+            aliases.extend(
+                calls.into_iter().flatten().filter_map(|&call| module.results(call).get(position)),
             );
+            return false;
         }
+
+        let (mut writes, mut allocates) = (false, false);
+        module.op(op).definition().effects(&mut |effect| {
+            writes |= effect == Effect::Write(value) || effect == Effect::Unknown;
+            allocates |= effect == Effect::Allocate;
+        });
+        let holder = module.ancestors(op).find(|&op| !module.op(op).definition().is_terminator());
+        if let Some(holder) = holder.filter(|_| !allocates) {
+            aliases.extend(module.results(holder));
+            // Nothing branches to a function's entry block, whose arguments are other parameters.
+            for block in module.blocks(holder).skip(module.is::<func::Func>(holder).into()) {
+                // The regions of a terminator, such as `scf.reduce`, take part in its op's flow.
+                let inner = module.last_op(block).into_iter().flat_map(|last| module.blocks(last));
+                aliases.extend(inner.chain([block]).flat_map(|block| module.arguments(block)));
+            }
+        }
+        writes || module.get::<bufferization::ToTensor>(op).is_some_and(|cast| cast.writable)
     }
-    false
 }
 
-/// Whether this use writes the value. If not, collects the values that may now refer to its memory.
-fn follow(
-    module: &Module,
-    value: Value,
-    Use { op, position }: Use,
-    host_writes: &dyn Fn(&str) -> bool,
-    aliases: &mut Vec<Value>,
-) -> bool {
-    let position = position as usize;
-    if let Some(call) = module.get::<func::Call>(op) {
-        match module.symbol(&call.callee).and_then(|callee| module.entry_block(callee, 0)) {
-            Some(body) => aliases.push(module.arguments(body)[position]),
-            None => return host_writes(&call.callee),
+pub(super) fn calls_by_callee(module: &Module) -> FxHashMap<Name, Vec<OpId>> {
+    let mut calls = FxHashMap::<Name, Vec<OpId>>::default();
+    module.walk(module.root(), &mut |op| {
+        if let Some(call) = module.get::<func::Call>(op) {
+            calls.entry(call.callee.clone()).or_default().push(op);
         }
-        return false;
-    }
-    if module.is::<func::Return>(op) {
-        let calls = module.enclosing::<func::Func>(op).map(|function| calls_of(module, function));
-        aliases.extend(calls.into_iter().flatten().map(|call| module.results(call)[position]));
-        return false;
-    }
-
-    let definition = module.op(op).definition();
-    let (mut writes, mut allocates) = (false, false);
-    definition.effects(&mut |effect| {
-        writes |= effect == Effect::Write(value) || effect == Effect::Unknown;
-        allocates |= effect == Effect::Allocate;
     });
-    let holder = if definition.is_terminator() { module.parent(op).unwrap_or(op) } else { op };
-    if !allocates {
-        // Nothing branches to a function's entry block, whose arguments are the other parameters.
-        let blocks = module.blocks(holder).skip(module.is::<func::Func>(holder).into());
-        aliases
-            .extend(blocks.flat_map(|block| module.arguments(block)).chain(module.results(holder)));
-    }
-    writes || module.get::<bufferization::ToTensor>(op).is_some_and(|cast| cast.writable)
-}
-
-pub(super) fn calls_of(module: &Module, function: OpId) -> Vec<OpId> {
-    let name = module.symbol_name(function);
-    let mut calls = module.nested_of::<func::Call>(module.root());
-    calls.retain(|&call| module.get::<func::Call>(call).map(|call| &call.callee) == name);
     calls
 }

@@ -82,6 +82,39 @@ fn memrefs_of_every_layout_are_written_back_and_gaps_are_not() -> Result<()> {
 }
 
 #[test]
+fn a_write_is_found_through_views_branches_loops_and_calls() -> Result<()> {
+    let routes = [
+        "%x = memref.cast %b : M to M",
+        "%x = arith.select %flag, %own, %b : M",
+        "%x = func.call @second(%a, %b) : (M, M) -> M",
+        "cf.br ^next(%b : M) \n ^next(%x: M):",
+        "%x = scf.for %i = %c0 to %c1 step %c1 iter_args(%m = %own) -> M { scf.yield %b : M }",
+        "%x = scf.while (%m = %b) : (M) -> M { scf.condition(%flag) %m : M } do { ^body(%m: M): scf.yield %m : M }",
+        "%x = scf.parallel (%i) = (%c0) to (%c1) step (%c1) init (%own) -> M {
+           scf.reduce(%b : M) { ^pick(%old: M, %new: M): scf.reduce.return %new : M }
+         }",
+    ];
+    for route in routes {
+        let text = format!(
+            "func.func private @second(%a: M, %b: M) -> M {{ return %b : M }}
+             func.func @f(%a: M, %b: M, %flag: i1) {{
+               %c0 = arith.constant 0 : index
+               %c1 = arith.constant 1 : index
+               %own = memref.alloc() : M
+               {route}
+               memref.copy %a, %x : M to M
+               return
+             }}"
+        );
+        let jit = Jit::new().backend(Backend::Interp);
+        let arguments =
+            jit.compile(&text.replace('M', "memref<4xf32>"))?.function("f")?.arguments();
+        assert!(!arguments[0].is_written() && arguments[1].is_written(), "{route}");
+    }
+    Ok(())
+}
+
+#[test]
 fn wrong_arguments_are_named() {
     let text =
         "func.func @f(%n: index, %x: tensor<2x?xf32>, %out: memref<i32>) -> tensor<2x?xf32> {

@@ -52,6 +52,6 @@ fn read(input: &OsStr, parameter: &Parameter, seed: u64) -> Result<Tensor> {
         Some(text) if literal::is_literal(text) && !path.is_file() => {
             literal::parse(text, parameter, seed)
         }
-        _ => npy::read(&std::fs::read(path)?),
+        _ => npy::load(path),
     }
 }

@@ -1,5 +1,9 @@
 //! NumPy's `.npy` format: versions 1 to 3, either byte order, C or Fortran order.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use veclift::{ElementType, Tensor};
 
 use crate::Result;
@@ -26,7 +30,17 @@ const TYPES: [(&str, ElementType); 13] = [
 /// NumPy's own limit.
 const MAX_RANK: usize = 64;
 
-pub fn read(file: &[u8]) -> Result<Tensor> {
+pub fn load(path: &Path) -> Result<Tensor> {
+    // Anything else is refused by its first bytes, however long it is.
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == MAGIC {
+        file.read_to_end(&mut bytes)?;
+    }
+    read(&bytes)
+}
+
+fn read(file: &[u8]) -> Result<Tensor> {
     let (header, data) = split(file)?;
     let malformed = || {
         format!("the .npy header is malformed: {:.200}", header.trim().escape_debug().to_string())
