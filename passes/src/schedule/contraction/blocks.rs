@@ -1,6 +1,6 @@
 //! Sizes the cache blocks of a contraction and its tasks. For dynamic extents this is code.
 
-use veclift_ir::{Mixed, Rewriter, Target};
+use veclift_ir::{Mixed, Rewriter, Scalar, Target};
 
 use super::plan::{Plan, RightSource};
 use crate::linalg::nest::Nest;
@@ -25,15 +25,16 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn new(rw: &mut Rewriter, nest: &Nest, plan: &Plan, target: &Target) -> Self {
-        let bytes = if plan.in_pairs { 2 } else { plan.scalar.bytes() as i64 };
+        let packed = if plan.in_pairs { Scalar::I16 } else { plan.scalar };
+        let bytes = packed.bytes() as i64;
         let outer = nest.extents[plan.depth[0]];
         let inner = product(rw, nest, &plan.depth[1..]);
         let whole_depth = rw.mul(outer, inner);
-        let most_depth = target.l1_bytes as i64 / 16 / bytes;
-        let depth_blocks = at_least_one(rw, whole_depth, most_depth.into());
+        let depth_blocks = at_least_one(rw, whole_depth, most_depth(target, packed).into());
         let granule = if plan.depth.len() == 1 { 4 } else { 1 };
-        let is_deep = depth_blocks != Mixed::Static(1);
-        let depth = if is_deep { block_size(rw, outer, depth_blocks, granule) } else { outer };
+        let is_cut = depth_blocks != Mixed::Static(1);
+        let is_deep = is_cut || !plan.sweeps.is_empty();
+        let depth = if is_cut { block_size(rw, outer, depth_blocks, granule) } else { outer };
 
         let panel_bytes = [inner, (plan.tile_columns * bytes).into()]
             .into_iter()
@@ -69,6 +70,11 @@ impl Blocks {
         let rows = size(rows, row_blocks, plan.tile_rows);
         Self { depth, columns, rows, is_deep, is_parallel, tasks }
     }
+}
+
+/// The most steps in a block of the depth: a tile's rows then take about half of the first cache.
+pub fn most_depth(target: &Target, scalar: Scalar) -> i64 {
+    (target.l1_bytes / 12 / scalar.bytes()) as i64
 }
 
 /// Tasks on different columns share no packing, so they are preferred if they come out even.

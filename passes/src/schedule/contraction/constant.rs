@@ -55,9 +55,9 @@ impl Weights {
         })
     }
 
-    /// The batch loops that the constant moves along. They lead the packed buffer's dimensions.
+    /// The batch loops and sweeps that the constant moves along. They lead the packed buffer's dimensions.
     pub fn batch_loops<'a>(&'a self, plan: &'a Plan) -> impl Iterator<Item = usize> + 'a {
-        plan.batch.iter().copied().filter(|&dim| plan.right.uses(dim))
+        plan.batch.iter().chain(&plan.sweeps).copied().filter(|&dim| plan.right.uses(dim))
     }
 
     /// A constant buffer of shape `[batch.., panel, depth.., tile_columns]`.

@@ -19,7 +19,6 @@ mod constant;
 mod factors;
 mod pack;
 mod plan;
-mod prefetch;
 mod steps;
 mod task;
 mod tile;

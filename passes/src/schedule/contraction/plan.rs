@@ -1,8 +1,9 @@
 //! Chooses a contraction's roles, its register tile and what to pack, by estimated cycles.
 
 use veclift_ir::dialect::arith::Flags;
-use veclift_ir::{Arch, Mixed, Module, Scalar, Target};
+use veclift_ir::{Arch, Mixed, Module, Scalar, Target, static_product};
 
+use super::blocks::most_depth;
 use super::constant::Weights;
 use super::factors::{factors, own_loops, plain_operand, short_extension};
 use crate::linalg::nest::{Nest, Stage, estimate};
@@ -23,6 +24,8 @@ pub struct Plan {
     /// These loops are counted as one, so tiles stay full however short each is.
     pub rows: Vec<usize>,
     pub column: usize,
+    /// Outer reduction loops, each step of which is a block of the depth by itself.
+    pub sweeps: Vec<usize>,
     pub depth: Vec<usize>,
     pub scalar: Scalar,
     /// Whether the factors are `i16`s, multiplied and added two steps at a time.
@@ -78,12 +81,20 @@ impl Plan {
             depth.sort_by_key(outer_first);
         }
         let in_pairs = factors.iter().all(|factor| short_extension(module, factor).is_some());
+        let scalar = module.scalar(nest.main.outputs[0].value);
+        let block = most_depth(context.target, if in_pairs { Scalar::I16 } else { scalar });
+        let fills_blocks = |level: &usize| {
+            let inner = depth[level + 1..].iter().map(|&dim| nest.extents[dim].in_type());
+            nest.extents[depth[*level]].in_type() > 0 && inner.fold(1, static_product) > block
+        };
+        let outer = (0..depth.len()).take_while(fills_blocks).count();
         let mut plan = Self {
+            sweeps: depth.drain(..outer).collect(),
             batch: nest
                 .parallel_loops()
                 .filter(|dim| *dim != column && !rows.contains(dim))
                 .collect(),
-            scalar: module.scalar(nest.main.outputs[0].value),
+            scalar,
             left,
             right,
             rows,
@@ -112,7 +123,7 @@ impl Plan {
     }
 
     fn depth_count(&self, nest: &Nest) -> i64 {
-        nest.points(self.depth.iter().copied()).max(1)
+        nest.points(nest.reduction_loops()).max(1)
     }
 
     /// Picks the register tile, and returns the cycles of arithmetic for one point.

@@ -1,7 +1,7 @@
 //! The innermost loops of a contraction: one tile's steps along the depth.
 
 use veclift_ir::dialect::arith::Flags;
-use veclift_ir::dialect::{CombiningKind, veclift, vector};
+use veclift_ir::dialect::{CombiningKind, memref, veclift, vector};
 use veclift_ir::*;
 
 use super::factors::plain_operand;
@@ -11,6 +11,9 @@ use crate::linalg::vectorize::{Axis, State, Tile, repeat};
 
 /// Inner depth loops with at most this many steps in all, such as a 3x3 window, are unrolled whole.
 const STRAIGHT_STEPS: i64 = 9;
+
+/// The locality of a prefetch that stops short of the first cache.
+const SECOND_CACHE: i64 = 2;
 
 impl SumTile<'_> {
     /// The loops over `extents`, inside those that stand at `outer`.
@@ -50,6 +53,27 @@ impl SumTile<'_> {
         }
     }
 
+    /// Nothing brings constant panels into the cache, as packing does for others. So the tiles of
+    /// rows take turns to fetch the next block of columns, each one step's line in every `steps`.
+    fn prefetch(&self, rw: &mut Rewriter, position: &[Mixed], steps: i64) {
+        let (task, plan) = (self.task, self.task.plan);
+        let (RightSource::Constant(_), Some(packed)) = (&plan.right_source, task.buffers.right)
+        else {
+            return;
+        };
+        let mut indices = self.right_indices(rw, position);
+        let step = indices.len() - 2;
+        let panel = step - position.len();
+        let ahead = rw.div_ceil(task.blocks.columns, plan.tile_columns);
+        indices[panel] = rw.add(indices[panel], ahead);
+        let tile = rw.div_ceil(self.rows.first, plan.tile_rows);
+        let turn = rw.rem(tile, steps);
+        indices[step] = rw.add(indices[step], turn);
+        let (memref, indices) = (packed.words, rw.indices(&indices));
+        let locality = SECOND_CACHE;
+        rw.create(memref::Prefetch { memref, indices, write: false, locality, data: true }, &[]);
+    }
+
     /// Adds the products at some positions in the block of the depth.
     fn steps(&self, rw: &mut Rewriter, sums: Sums, positions: &[Vec<Mixed>]) {
         for position in positions {
@@ -77,7 +101,7 @@ impl SumTile<'_> {
     }
 
     /// The nest's point for a row at a position in the block of the depth.
-    pub fn at_depth(&self, rw: &mut Rewriter, row: &[Mixed], position: &[Mixed]) -> Vec<Mixed> {
+    fn at_depth(&self, rw: &mut Rewriter, row: &[Mixed], position: &[Mixed]) -> Vec<Mixed> {
         let (depth, mut point) = (&self.task.plan.depth, row.to_vec());
         depth.iter().zip(position).for_each(|(&dim, &step)| point[dim] = step);
         point[depth[0]] = rw.add(self.depth.start, position[0]);
@@ -127,7 +151,7 @@ impl SumTile<'_> {
         self.read_packed(rw, packed.words, &indices, 1)
     }
 
-    pub fn right_indices(&self, rw: &mut Rewriter, position: &[Mixed]) -> Vec<Mixed> {
+    fn right_indices(&self, rw: &mut Rewriter, position: &[Mixed]) -> Vec<Mixed> {
         let (task, plan) = (self.task, self.task.plan);
         let mut indices = [&[self.columns.panel], position, &[0.into()]].concat();
         if let RightSource::Constant(weights) = &plan.right_source {

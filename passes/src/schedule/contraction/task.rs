@@ -3,7 +3,7 @@
 use veclift_ir::dialect::IntPredicate;
 use veclift_ir::{Mixed, Rewriter, Target, Value};
 
-use super::blocks::Blocks;
+use super::blocks::{Blocks, product};
 use super::delinearize;
 use super::pack::{self, Packed};
 use super::plan::{Plan, RightSource, lower_tiles};
@@ -23,13 +23,14 @@ pub struct Buffers {
     pub partial_sums: Option<Value>,
 }
 
+#[derive(Clone)]
 pub struct Task<'a> {
     pub nest: &'a Nest,
     pub plan: &'a Plan,
     pub target: &'a Target,
     pub blocks: Blocks,
     pub buffers: Buffers,
-    /// The task's batch and its first column.
+    /// The task's batch, its sweep and its first column.
     pub point: Vec<Mixed>,
     pub first_row: Mixed,
     pub rows: Mixed,
@@ -71,14 +72,31 @@ impl Task<'_> {
         if !self.blocks.is_deep {
             return self.depth_block(rw, Depth { start: 0.into(), extent: whole, edges: None });
         }
+        let sweeps: Vec<_> = self.plan.sweeps.iter().map(|&dim| self.nest.extents[dim]).collect();
+        let count = product(rw, self.nest, &self.plan.sweeps);
+        repeat(rw, [0.into(), count], 1, &mut State::new(), |rw, sweep, _| {
+            let mut task = self.clone();
+            let steps = delinearize(rw, sweep, &sweeps);
+            self.plan.sweeps.iter().zip(steps).for_each(|(&dim, step)| task.point[dim] = step);
+            let later = rw.sub(count.in_type() - 1, sweep);
+            task.depth_blocks(rw, sweep, later);
+        });
+    }
+
+    /// The blocks of one sweep, which has some others before and after it.
+    fn depth_blocks(&self, rw: &mut Rewriter, sweeps_before: Mixed, sweeps_after: Mixed) {
+        let whole = self.nest.extents[self.plan.depth[0]];
         // An empty depth still starts and finishes the sums.
         let end = rw.max(whole, 1);
         repeat(rw, [0.into(), end], self.blocks.depth, &mut State::new(), |rw, start, _| {
             let extent = block_extent(rw, start, whole, self.blocks.depth);
-            let next = rw.add(start, self.blocks.depth);
-            let is_first = rw.compare_indices(IntPredicate::Eq, start, 0);
-            let is_last = rw.compare_indices(IntPredicate::Sge, next, whole);
-            self.depth_block(rw, Depth { start, extent, edges: Some([is_first, is_last]) });
+            let next = rw.add(start, extent);
+            let left = rw.sub(whole, next);
+            let edges = [(sweeps_before, start), (sweeps_after, left)].map(|(sweeps, steps)| {
+                let beyond = rw.add(sweeps, steps);
+                rw.compare_indices(IntPredicate::Eq, beyond, 0)
+            });
+            self.depth_block(rw, Depth { start, extent, edges: Some(edges) });
         });
     }
 

@@ -13,7 +13,7 @@ use crate::linalg::vectorize::{Axis, State, Tile, repeat, stack_buffer};
 use crate::schedule::strips::instructions;
 
 /// A longer finish runs in a loop over the rows, to keep the code small.
-const STRAIGHT_INSTRUCTIONS: i64 = 4;
+const STRAIGHT_INSTRUCTIONS: i64 = 6;
 
 /// A block of the outermost depth loop.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ pub struct SumTile<'a> {
     pub columns: Columns,
 }
 
-/// Where the sums are: in the rows of a 2-D buffer from `row`.
+/// A tile of sums in the rows of a 2-D buffer, from `row`.
 #[derive(Clone, Copy)]
 pub struct Sums {
     buffer: Value,
@@ -103,111 +103,144 @@ impl Rows {
 
 impl SumTile<'_> {
     pub fn build(&self, rw: &mut Rewriter) {
-        let sums = self.sums(rw);
-        match self.depth.edges {
-            Some([is_first, _]) => drop(rw.if_then(is_first, |rw| self.start(rw, sums))),
-            None => self.start(rw, sums),
+        let plan = self.task.plan;
+        let running = Sums::on_stack(rw, &self.shape(), plan.scalar);
+        let parked = self.parked_sums(rw);
+        let [is_first, is_last] = self.depth.edges.map_or([None; 2], |edges| edges.map(Some));
+
+        let resume = |rw: &mut Rewriter| self.transfer(rw, parked, running);
+        if let Some(tile) = self.starting_tile(rw) {
+            let start = |rw: &mut Rewriter| {
+                let values = self.initial(rw, &tile);
+                let values = rw.broadcast(values, &self.shape());
+                running.write(rw, values, 0.into());
+            };
+            either(rw, is_first, start, resume);
+        } else {
+            when(rw, is_first, |rw| self.start_by_rows(rw, parked));
+            resume(rw);
         }
+
         let mut extents: Vec<_> =
-            self.task.plan.depth.iter().map(|&dim| self.task.nest.extents[dim]).collect();
+            plan.depth.iter().map(|&dim| self.task.nest.extents[dim]).collect();
         extents[0] = self.depth.extent;
-        if let Some(innermost) = extents.last_mut().filter(|_| self.task.plan.in_pairs) {
+        if let Some(innermost) = extents.last_mut().filter(|_| plan.in_pairs) {
             *innermost = rw.div_ceil(*innermost, 2);
         }
-        self.depth_loops(rw, sums, &extents, &[]);
-        match self.depth.edges {
-            Some([_, is_last]) => drop(rw.if_then(is_last, |rw| self.finish(rw, sums))),
-            None => self.finish(rw, sums),
-        }
+        self.depth_loops(rw, running, &extents, &[]);
+        self.finish(rw, running, parked, is_last);
     }
 
     pub fn shape(&self) -> [i64; 2] {
         [self.rows.height, self.columns.lanes]
     }
 
-    fn sums(&self, rw: &mut Rewriter) -> Sums {
+    /// Where the sums wait between blocks of the depth, and where a loop can take them row by row.
+    fn parked_sums(&self, rw: &mut Rewriter) -> Sums {
         let task = self.task;
-        let (Some(buffer), Some([is_first, is_last])) =
-            (task.buffers.partial_sums, self.depth.edges)
-        else {
-            return Sums {
-                buffer: stack_buffer(rw, &self.shape(), task.plan.scalar),
-                row: 0.into(),
-            };
+        let (Some(buffer), Some(edges)) = (task.buffers.partial_sums, self.depth.edges) else {
+            return Sums::on_stack(rw, &self.shape(), task.plan.scalar);
         };
         let panels = rw.div_ceil(task.blocks.columns, task.plan.tile_columns);
         let (above, beside) =
             (rw.mul(self.rows.first, panels), rw.mul(self.columns.panel, self.rows.height));
         let mut row = rw.add(above, beside);
         if task.blocks.depth.as_value().is_some() {
-            // With a single block nothing is set aside, and one place that stays cached will do.
-            let is_only = rw.compare(IntPredicate::Eq, is_first, is_last);
-            let is_only = rw.arith(ArithOp::AndI, &[is_only, is_first]);
-            let (zero, own) = (rw.index(0), rw.index(row));
+            // With a single block nothing waits, and one place that stays cached will do.
+            let (is_only, zero, own) =
+                (rw.arith(ArithOp::AndI, &edges), rw.index(0), rw.index(row));
             row = rw.select(is_only, zero, own).into();
         }
         Sums { buffer, row }
     }
 
-    fn start(&self, rw: &mut Rewriter, sums: Sums) {
-        let (nest, plan) = (self.task.nest, self.task.plan);
-        let initial = |rw: &mut Rewriter, tile: &Tile| match nest.before.first() {
+    fn transfer(&self, rw: &mut Rewriter, from: Sums, to: Sums) {
+        let values = from.read(rw, 0.into(), &self.shape());
+        to.write(rw, values, 0.into());
+    }
+
+    /// The tile for which to compute the first sums, unless that has to be done row by row.
+    fn starting_tile(&self, rw: &mut Rewriter) -> Option<Tile> {
+        let (start, rows) = (self.task.nest.before.first(), &self.task.plan.rows);
+        let rows_agree = start.is_some_and(|stage| {
+            let read = stage.accesses().filter(|access| access.element.is_some());
+            let mut indexings = read.map(|access| &access.indexing).chain([&stage.positions]);
+            !indexings.any(|indexing| rows.iter().any(|&dim| indexing.uses(dim)))
+        });
+        let is_full = self.rows.is_one_loop(self.task) && self.columns.active.is_none();
+        (rows_agree || is_full && self.suits_whole_tiles(rw, start))
+            .then(|| self.tile(rw, &self.rows.points[0], !rows_agree))
+    }
+
+    fn initial(&self, rw: &mut Rewriter, tile: &Tile) -> Value {
+        let nest = self.task.nest;
+        match nest.before.first() {
             Some(stage) => stage.evaluate(rw, tile, &[], nest.freedom)[0],
             None => tile.read(rw, nest.main.outputs[0].value, &nest.main.outputs[0].indexing),
-        };
-        let is_short = nest.before.iter().all(|stage| self.is_short(rw, stage));
-        let rows_agree = nest.before.first().is_some_and(|stage| {
-            let mut read =
-                stage.accesses().filter(|access| access.element.is_some()).map(|a| &a.indexing);
-            let moves = |indexing: &crate::linalg::nest::Indexing| {
-                plan.rows.iter().any(|&dim| indexing.uses(dim))
-            };
-            !read.any(moves) && !moves(&stage.positions)
-        });
-        if rows_agree || self.is_one_box() && is_short {
-            let tile = self.tile(rw, &self.rows.points[0], !rows_agree);
-            let values = initial(rw, &tile);
-            let values = rw.broadcast(values, &self.shape());
-            return sums.write(rw, values, 0.into());
         }
+    }
+
+    fn start_by_rows(&self, rw: &mut Rewriter, sums: Sums) {
         self.for_each_row(rw, self.rows.height.into(), |rw, row, tile| {
-            let values = initial(rw, tile);
+            let values = self.initial(rw, tile);
             let values = tile.spread(rw, values);
             sums.write(rw, values, row);
         });
     }
 
-    fn finish(&self, rw: &mut Rewriter, sums: Sums) {
-        let nest = self.task.nest;
-        let finish = |rw: &mut Rewriter, row, tile: &Tile| {
-            let totals = sums.read(rw, row, &tile.shape());
-            match &nest.after {
-                Some(stage) => stage.finish(rw, tile, totals, nest.freedom),
-                None => drop(tile.write(
-                    rw,
-                    totals,
-                    nest.main.outputs[0].value,
-                    &nest.main.outputs[0].indexing,
-                )),
+    /// A full tile leaves straight from its registers. Any other is parked first.
+    fn finish(&self, rw: &mut Rewriter, running: Sums, parked: Sums, is_last: Option<Value>) {
+        let edges = self.edges(rw);
+        let suits = self.suits_whole_tiles(rw, self.task.nest.after.as_ref());
+        let is_never_full = |&(count, _): &(Mixed, i64)| count.as_value().is_none();
+        let park = |rw: &mut Rewriter| {
+            self.transfer(rw, running, parked);
+            if !suits || !edges.is_empty() {
+                when(rw, is_last, |rw| {
+                    self.for_each_row(rw, self.rows.valid, |rw, row, tile| {
+                        self.store(rw, parked, row, tile)
+                    });
+                });
             }
         };
-        if self.is_one_box() && nest.after.iter().all(|stage| self.is_short(rw, stage)) {
-            let tile = self.tile(rw, &self.rows.points[0], true);
-            return finish(rw, 0.into(), &tile);
+        if !suits || edges.iter().any(is_never_full) {
+            return park(rw);
         }
-        self.for_each_row(rw, self.rows.valid, finish);
+        let is_full =
+            |&(count, all): &(Mixed, i64)| rw.compare_indices(IntPredicate::Eq, count, all);
+        let conditions: Values = edges.iter().map(is_full).chain(is_last).collect();
+        let leaves = conditions.into_iter().reduce(|a, b| rw.arith(ArithOp::AndI, &[a, b]));
+        let leave = |rw: &mut Rewriter| {
+            let mut tile = self.tile(rw, &self.rows.points[0], true);
+            tile.axes[1].active = None;
+            self.store(rw, running, 0.into(), &tile);
+        };
+        either(rw, leaves, leave, park);
     }
 
-    fn is_short(&self, module: &Module, stage: &Stage) -> bool {
-        instructions(module, stage) <= STRAIGHT_INSTRUCTIONS
+    /// How many rows or columns count and how many there are, where those may differ.
+    fn edges(&self, module: &Module) -> Vec<(Mixed, i64)> {
+        let columns = self.columns.active.map(|active| (active, self.columns.lanes));
+        let counts = [(self.rows.valid, self.rows.height)].into_iter().chain(columns);
+        counts.filter(|&(count, all)| module.known(count) != Some(all)).collect()
     }
 
-    /// Whether one 2-D transfer reaches the tile's part of an operand.
-    fn is_one_box(&self) -> bool {
+    fn store(&self, rw: &mut Rewriter, sums: Sums, row: Mixed, tile: &Tile) {
+        let (nest, totals) = (self.task.nest, sums.read(rw, row, &tile.shape()));
+        let output = &nest.main.outputs[0];
+        match &nest.after {
+            Some(stage) => stage.finish(rw, tile, totals, nest.freedom),
+            None => _ = tile.write(rw, totals, output.value, &output.indexing),
+        }
+    }
+
+    /// Whether 2-D transfers reach a full tile's operands, and `stage` is short enough to repeat
+    /// for each of its registers.
+    fn suits_whole_tiles(&self, module: &Module, stage: Option<&Stage>) -> bool {
         let plan = self.task.plan;
-        self.rows.is_one_loop(self.task)
-            && self.columns.active.is_none()
+        plan.rows.len() == 1
             && self.task.nest.admits_lanes(plan.rows[0], [plan.column].into_iter())
+            && stage.is_none_or(|stage| instructions(module, stage) <= STRAIGHT_INSTRUCTIONS)
     }
 
     /// The tile's columns in the row at `point`, or in all its rows.
@@ -242,6 +275,10 @@ impl SumTile<'_> {
 }
 
 impl Sums {
+    fn on_stack(rw: &mut Rewriter, shape: &[i64], scalar: Scalar) -> Self {
+        Self { buffer: stack_buffer(rw, shape, scalar), row: 0.into() }
+    }
+
     pub fn read(self, rw: &mut Rewriter, row: Mixed, shape: &[i64]) -> Value {
         let row = rw.add(self.row, row);
         rw.read(self.buffer, &[row, 0.into()], AffineMap::minor_identity(2, shape.len()), shape)
@@ -256,4 +293,29 @@ impl Sums {
             AffineMap::minor_identity(2, rw.ty(values).rank()),
         );
     }
+}
+
+/// Builds `then` under a condition. No condition always holds.
+fn when(rw: &mut Rewriter, condition: Option<Value>, then: impl FnOnce(&mut Rewriter)) {
+    match condition {
+        Some(condition) => _ = rw.if_then(condition, then),
+        None => then(rw),
+    }
+}
+
+fn either(
+    rw: &mut Rewriter,
+    condition: Option<Value>,
+    then: impl Fn(&mut Rewriter),
+    otherwise: impl Fn(&mut Rewriter),
+) {
+    let Some(condition) = condition else { return then(rw) };
+    rw.if_else(condition, |rw, holds| {
+        if holds {
+            then(rw)
+        } else {
+            otherwise(rw)
+        }
+        Values::new()
+    });
 }

@@ -58,12 +58,15 @@ fn products_of_bytes() {
 #[test]
 fn convolutions() {
     check("f32", "as a contraction", |text, pick| {
-        text.loops("hw", 5).loops("rs", 3).loops("c", 6).loops("f", 17);
+        text.loops("hw", 4).loops("rs", 3).loops("c", 7).loops("f", 17);
         let (operands, output) = [
             ("p[h+r,w+s,c] q[r,s,c,f]", "o[h,w,f]"),
             ("p[c,2*h+r,2*w+s] q[f,c,r,s]", "o[f,h,w]"),
             ("p[c,h+2*r,f+s] q[w,c,r,s]", "o[w,h,f]"),
         ][pick % 3];
+        if pick % 2 == 1 {
+            text.constant(operands.split(' ').next_back().unwrap());
+        }
         text.fill(output, "0.0").op(operands, output, MULTIPLY_ADD).returning("o")
     });
 }
@@ -186,7 +189,7 @@ fn vectorize_whole(rw: &mut Rewriter) {
 
 fn setting(rng: &mut fastrand::Rng) -> (Target, Options) {
     let machine = if rng.u8(..4) == 0 { Target::NEON } else { Target::AVX2 };
-    let l1_bytes = *rng.choice(&[512, 1024, 4096]).unwrap();
+    let l1_bytes = *rng.choice(&[256, 1024, 4096]).unwrap();
     let threads = rng.usize(1..4);
     let target = Target { l1_bytes, l2_bytes: 8 * l1_bytes, threads, task_cycles: 50, ..machine };
     let mut usually = || rng.u8(..8) > 0;
