@@ -5,10 +5,11 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
+use veclift_ir::dialect::Group;
 use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::*;
 
-use super::views::{Dims, kept_dims};
+use super::views::kept_dims;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Place(u32);
@@ -22,7 +23,7 @@ entity_impl!(Buffer);
 pub struct Window {
     slice: Slice,
     /// The dimensions that a tensor in this window has.
-    kept: Dims,
+    kept: Group,
 }
 
 struct Node {
@@ -72,7 +73,7 @@ impl Window {
         let offsets = indices.iter().map(|&index| folded(module, index.into())).collect();
         let leading = std::iter::repeat_n(1, indices.len() - shape.len());
         let sizes = leading.chain(shape.iter().copied()).map(Mixed::Static).collect();
-        Self { slice: Slice::new(offsets, sizes), kept: Dims::new() }
+        Self { slice: Slice::new(offsets, sizes), kept: Group::new() }
     }
 
     fn is_apart_from(&self, other: &Self, module: &Module) -> bool {

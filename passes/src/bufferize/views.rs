@@ -17,17 +17,9 @@ pub fn buffer_type(ty: &Type) -> Type {
     }
 }
 
-/// The dimensions of a slice that remain in a type of this `shape`.
-pub fn kept_dims(slice: &Slice, shape: &[i64]) -> Dims {
-    let mut kept = Dims::new();
-    for (dim, size) in slice.sizes.iter().enumerate() {
-        let is_needed = slice.sizes.len() - dim == shape.len() - kept.len();
-        let may_drop = *size == Mixed::Static(1) && !is_needed;
-        if shape.get(kept.len()).is_some_and(|&next| next == 1 || !may_drop) {
-            kept.push(dim);
-        }
-    }
-    kept
+/// The dimensions of a slice that remain in the type of its window.
+pub fn kept_dims(slice: &Slice, shape: &[i64]) -> Group {
+    crate::analysis::kept_dims(slice, shape).expect("a verified window")
 }
 
 /// A new row-major buffer with the sizes of `model`.

@@ -7,6 +7,14 @@ use veclift_ir::*;
 use super::build::make_available;
 use super::query::only_computes;
 
+/// Whether the block has a check that never holds. Behind it, sizes may contradict each other.
+pub fn must_fail(module: &Module, block: Block) -> bool {
+    module.ops(block).any(|op| {
+        matches!(module.op(op), Op::Check(_) | Op::Assert(_))
+            && module.constant(module.operands(op)[0]) == Some(Number::bool(false))
+    })
+}
+
 pub fn move_up(rw: &mut Rewriter, block: Block) {
     // The first op that checks may move in front of.
     let mut front = None;

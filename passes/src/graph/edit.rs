@@ -92,3 +92,13 @@ pub fn substitute_indices(rw: &mut Rewriter, indices: &[OpId], map: &AffineMap) 
         rw.replace(op, &[position]);
     }
 }
+
+/// Whether an operand of this `shape` would give a loop the wrong extent under the map `new`.
+///
+/// An operand may be larger than a sum of loops reaches, but not than a single loop does.
+pub fn misleads(old: &AffineMap, new: &AffineMap, shape: &[i64], extents: &[i64]) -> bool {
+    old.results().iter().zip(new.results()).zip(shape).any(|((old, new), &size)| {
+        let is_other = |dim: usize| size == DYNAMIC || size != extents[dim];
+        old.as_dim().is_none() && new.as_dim().is_some_and(is_other)
+    })
+}

@@ -26,7 +26,7 @@ const MAX_REPEATS: usize = 2;
 pub fn run(rw: &mut Rewriter, block: Block) {
     for is_last in [false, true] {
         for op in nodes(rw, block).into_iter().rev() {
-            if !rw.is_erased(op) {
+            if !rw.is_erased(op) && only_computes(rw, op) {
                 absorb_producers(rw, op, is_last);
             }
         }
@@ -84,12 +84,18 @@ fn plan(
     if !keeps_extents(ours, position, &added) {
         return Err("it alone gives the extent of a loop");
     }
+    let extents = ours.static_extents(module);
+    let is_too_large = |(at, map): (usize, &AffineMap)| {
+        let shape = module.ty(module.operands(producer)[at]).shape();
+        misleads(&theirs.maps[at], map, shape, &extents)
+    };
+    if needed(module, producer).zip(&added).any(is_too_large) {
+        return Err("it reads only a part of an input");
+    }
     if ours.inputs.len() + added.len() > MAX_INPUTS.max(ours.inputs.len()) + 1 {
         return Err("there would be too many inputs");
     }
-    if !only_computes(module, consumer) {
-        return Err("the user has side effects");
-    }
+
     if rearranged_input(module, producer).is_some() {
         let is_scattered = is_contraction(module, consumer)
             && is_computed(module, theirs)
@@ -183,11 +189,12 @@ fn absorb(rw: &mut Rewriter, consumer: OpId, position: usize, producer: OpId, lo
             map.insert(element(rw, producer, at), ours);
         }
     }
-    let own_indices = index_ops(rw, consumer);
+    let has_indices = rw.any_nested(producer, &mut |op| rw.is::<Index>(op));
+    let own_indices = has_indices.then(|| index_ops(rw, consumer));
     let source = rw.body(producer);
     let computed = rw.at_start(body).clone_body(source, &mut map)[0];
     rw.replace_value(replaced, computed);
-    if rw.any_nested(producer, &mut |op| rw.is::<Index>(op)) {
+    if let Some(own_indices) = own_indices {
         let mut copied = index_ops(rw, consumer);
         copied.retain(|op| !own_indices.contains(op));
         substitute_indices(rw, &copied, loops);

@@ -9,7 +9,7 @@ use veclift_ir::dialect::{Group, tensor};
 use veclift_ir::*;
 
 use super::build::*;
-use super::edit::{change, index_ops, substitute_indices};
+use super::edit::{change, index_ops, misleads, substitute_indices};
 use super::query::*;
 use super::{is_on_tensors, remark};
 
@@ -24,14 +24,17 @@ pub fn drop_units(rw: &mut Rewriter, op: OpId) -> bool {
         return false;
     }
     let kept: Vec<_> = (0..extents.len()).filter(|&dim| extents[dim] != 1).collect();
+    let kept_extents: Shape = kept.iter().map(|&dim| extents[dim]).collect();
     let renamed = |dim| kept.binary_search(&dim).map_or(0.into(), AffineExpr::dim);
     let renaming = AffineMap::new(kept.len(), 0, (0..extents.len()).map(renamed));
     let mut maps = Vec::new();
     let mut groupings = Vec::new();
     for (operand, map) in fields.operands() {
-        let (map, shape) = (map.after(&renaming), rw.ty(operand).shape());
+        let (old, map, shape) = (map, map.after(&renaming), rw.ty(operand).shape());
         let is_fixed = |at: usize| map.results()[at].as_constant() == Some(0);
-        if (0..shape.len()).any(|at| is_fixed(at) && shape[at] == DYNAMIC) {
+        if (0..shape.len()).any(|at| is_fixed(at) && shape[at] == DYNAMIC)
+            || misleads(old, &map, shape, &kept_extents)
+        {
             return false;
         }
         let stays: Vec<_> =

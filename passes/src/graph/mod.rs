@@ -23,7 +23,7 @@ mod shapes;
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::*;
 
-use crate::{Options, simplify};
+use crate::{Options, bufferize, simplify};
 
 /// Drops an op's loops of extent 1, and says whether it did.
 pub fn drop_unit_loops(rw: &mut Rewriter, op: OpId) -> bool {
@@ -46,28 +46,44 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
     if !options.fuse {
         return;
     }
-    for phase in [straighten, combine] {
-        let mut blocks = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
-        rw.walk(scope, &mut |op| blocks.extend(rw.block_of(op).filter(|_| is_on_tensors(rw, op))));
-        let created = rw.op_count();
-        for block in blocks {
-            if rw.owner(block).is_some_and(|owner| !rw.is_erased(owner)) {
-                phase(rw, block, options);
-            }
-        }
-        if rw.op_count() != created {
-            simplify::simplify(rw, scope);
-        }
+    let before = rw.op_count();
+    bufferize::expand_sugar(rw, scope);
+    if rw.op_count() != before {
+        simplify::simplify(rw, scope);
+    }
+    if each_block(rw, scope, straighten) {
+        simplify::simplify(rw, scope);
+        each_block(rw, scope, |rw, block| sweep(rw, block, operands::simplify));
+    }
+    if each_block(rw, scope, |rw, block| combine(rw, block, options)) {
+        simplify::simplify(rw, scope);
     }
 }
 
+/// Applies `phase` to each block that has structured ops on tensors. Says if it made any op.
+fn each_block(rw: &mut Rewriter, scope: OpId, phase: impl Fn(&mut Rewriter, Block)) -> bool {
+    let mut blocks = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
+    rw.walk(scope, &mut |op| blocks.extend(rw.block_of(op).filter(|_| is_on_tensors(rw, op))));
+    let before = rw.op_count();
+    for block in blocks {
+        let is_alive = rw.owner(block).is_some_and(|owner| !rw.is_erased(owner));
+        if is_alive && !checks::must_fail(rw, block) {
+            phase(rw, block);
+        }
+    }
+    rw.op_count() != before
+}
+
 /// Clears away what stands between structured ops: shape arithmetic, checks and reshapes.
-fn straighten(rw: &mut Rewriter, block: Block, _: &Options) {
+fn straighten(rw: &mut Rewriter, block: Block) {
     sweep(rw, block, concat::recognize);
     if shapes::are_involved(rw, block) {
         shapes::simplify(rw, block, shapes::Reshapes::Merge);
         remove_dead_code(rw, block);
         checks::move_up(rw, block);
+        if checks::must_fail(rw, block) {
+            return;
+        }
     }
     sweep(rw, block, operands::simplify);
     sweep(rw, block, loops::drop_units);
@@ -83,7 +99,6 @@ fn straighten(rw: &mut Rewriter, block: Block, _: &Options) {
 }
 
 fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
-    sweep(rw, block, operands::simplify);
     if !options.strict_fp {
         sweep(rw, block, order::add_bias_last);
     }

@@ -32,44 +32,54 @@ const ALIGNMENT: i64 = 64;
 
 /// Gives every allocation of the module its place and its end.
 pub fn plan_memory(rw: &mut Rewriter) {
-    let allocations: Vec<_> = rw.functions().map(|f| rw.nested_of::<Alloc>(f)).collect();
-    if allocations.iter().all(Vec::is_empty) {
+    let allocations: Vec<_> = rw.functions().map(|f| (f, rw.nested_of::<Alloc>(f))).collect();
+    if allocations.iter().all(|(_, found)| found.is_empty()) {
         return;
     }
     let calls_may_free = rw.functions().any(|function| may_free_arguments(rw, function));
-    for allocations in allocations {
-        let mut areas = IndexMap::<Block, Vec<Tenant>, FxBuildHasher>::default();
-
+    for (function, allocations) in allocations {
+        let mut areas = Areas::default();
         for op in allocations {
-            let Some(uses) = Uses::of(rw, op, calls_may_free) else { continue };
-            match static_bytes(rw, op) {
-                Some(bytes) => {
-                    let block = home(rw, op, bytes);
-                    uses.frees.iter().for_each(|&free| rw.erase(free));
-                    if uses.users.is_empty() {
-                        rw.erase(op);
-                        continue;
-                    }
-                    let [first, last] = uses.span_in(rw, block, op);
-                    areas.entry(block).or_default().push(Tenant { alloc: op, bytes, first, last });
-                }
-                None if uses.frees.is_empty() => {
-                    let [_, last] = uses.span_in(rw, rw.block_at(Cursor::Before(op)), op);
-                    free_after(rw, rw.result(op), last);
-                }
-                None => {}
+            if let Some(uses) = Uses::of(rw, op, calls_may_free) {
+                plan_buffer(rw, op, &uses, &mut areas);
             }
         }
-        let mut stack_left = MAX_STACK_BYTES;
-        for (block, tenants) in areas {
-            let Some(area) = area::share(rw, block, &tenants) else { continue };
-            if area.bytes <= stack_left {
-                stack_left -= area.bytes;
-                let (sizes, symbols) = Default::default();
-                rw.update_op(area.alloc, |op| *op = Alloca { sizes, symbols }.into());
-            } else {
-                free_after(rw, rw.result(area.alloc), area.last);
-            }
+        place_areas(rw, function, areas);
+    }
+}
+
+/// The static buffers that each block gets an area for.
+type Areas = IndexMap<Block, Vec<Tenant>, FxBuildHasher>;
+
+fn plan_buffer(rw: &mut Rewriter, alloc: OpId, uses: &Uses, areas: &mut Areas) {
+    let Some(bytes) = static_bytes(rw, alloc) else {
+        if uses.frees.is_empty() {
+            let [_, last] = uses.span_in(rw, rw.block_at(Cursor::Before(alloc)), alloc);
+            free_after(rw, rw.result(alloc), last);
+        }
+        return;
+    };
+    uses.frees.iter().for_each(|&free| rw.erase(free));
+    if uses.users.is_empty() {
+        return rw.erase(alloc);
+    }
+    let block = home(rw, alloc, bytes);
+    let [first, last] = uses.span_in(rw, block, alloc);
+    areas.entry(block).or_default().push(Tenant { alloc, bytes, first, last });
+}
+
+fn place_areas(rw: &mut Rewriter, function: OpId, areas: Areas) {
+    // A frame that a recursion repeats should stay small.
+    let may_recurse = rw.any_nested(function, &mut |op| matches!(rw.op(op), Op::Call(_)));
+    let mut stack_left = if may_recurse { 0 } else { MAX_STACK_BYTES };
+    for (block, tenants) in areas {
+        let Some(area) = area::share(rw, block, &tenants) else { continue };
+        if area.bytes <= stack_left {
+            stack_left -= area.bytes;
+            let (sizes, symbols) = Default::default();
+            rw.update_op(area.alloc, |op| *op = Alloca { sizes, symbols }.into());
+        } else {
+            free_after(rw, rw.result(area.alloc), area.last);
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Computes at compile time the elementwise ops whose inputs are all constant: a batch norm's
 //! reciprocal deviations, transposed or dequantized weights, tables of positions.
 
-use rustc_hash::FxHashMap;
-use veclift_ir::dialect::arith::ArithOp;
+mod program;
+
 use veclift_ir::dialect::func::Func;
 use veclift_ir::*;
 
 use super::query::*;
 use super::{remark, sweep};
+use program::Program;
 
 /// The most scalar operations spent on one block.
 const BUDGET: usize = 1 << 24;
@@ -50,7 +51,7 @@ fn evaluate(module: &Module, op: OpId, max_table: i64, budget: &mut usize) -> Op
     if !is_fit || rearranged_input(module, op).is_some() && is_read_in_place() {
         return None;
     }
-    let program = Program::new(module, op)?;
+    let program = Program::new(module, module.body(op))?;
     *budget = budget.checked_sub((count as usize).checked_mul(program.steps.len() + 1)?)?;
     let loops = fields.output_maps()[0].inverse()?;
     let positions = loops.projected_permutation()?;
@@ -101,67 +102,5 @@ fn advance(point: &mut [i64], shape: &[i64]) {
         if *index != 0 {
             break;
         }
-    }
-}
-
-/// A body as steps over registers, of which the first hold the inputs' elements.
-struct Program {
-    registers: Vec<Number>,
-    /// The registers that hold a loop's position, each with its loop.
-    indices: Vec<(usize, usize)>,
-    steps: Vec<Step>,
-    result: usize,
-}
-
-struct Step {
-    op: ArithOp,
-    arguments: Vec<usize>,
-    result: usize,
-}
-
-impl Program {
-    fn new(module: &Module, op: OpId) -> Option<Self> {
-        let body = module.body(op);
-        let mut program =
-            Self { registers: Vec::new(), indices: Vec::new(), steps: Vec::new(), result: 0 };
-        let mut known = FxHashMap::default();
-        let mut register = |registers: &mut Vec<Number>, value: Value| {
-            if let Some(&register) = known.get(&value) {
-                return Some(register);
-            }
-            let is_inner = module.defining_block(value) == Some(body);
-            let blank = module.ty(value).as_scalar().filter(|_| is_inner).map(Number::zero);
-            registers.push(module.constant(value).or(blank)?);
-            Some(*known.entry(value).or_insert(registers.len() - 1))
-        };
-        for &element in module.arguments(body) {
-            register(&mut program.registers, element)?;
-        }
-        for inner in module.ops(body) {
-            let values = module.operands(inner).iter().chain(module.results(inner));
-            let mut slots: Vec<_> = values
-                .map(|&value| register(&mut program.registers, value))
-                .collect::<Option<_>>()?;
-            match module.op(inner) {
-                Op::Constant(_) => {}
-                Op::LinalgIndex(index) => program.indices.push((slots[0], index.dim)),
-                Op::LinalgYield(_) => program.result = slots.pop()?,
-                Op::Arith(arith) if module.results(inner).len() == 1 => {
-                    let result = slots.pop()?;
-                    program.steps.push(Step { op: arith.op, arguments: slots, result });
-                }
-                _ => return None,
-            }
-        }
-        Some(program)
-    }
-
-    fn run(&self, registers: &mut [Number]) -> Option<()> {
-        for step in &self.steps {
-            let arguments: smallvec::SmallVec<[Number; 3]> =
-                step.arguments.iter().map(|&at| registers[at]).collect();
-            registers[step.result] = eval::apply(step.op, &arguments, registers[step.result].ty())?;
-        }
-        Some(())
     }
 }
