@@ -83,6 +83,21 @@ impl Machine<'_> {
         Ok(old.into())
     }
 
+    pub(super) fn update_by_body(
+        &mut self,
+        op: OpId,
+        fields: &memref::GenericAtomicRmw,
+    ) -> Outcome<Datum> {
+        let dest = self.destination(op, fields.memref)?;
+        let position = dest.locate(&self.indices(&fields.indices)?)?;
+        let old = dest.number(position);
+        dest.set_number(
+            position,
+            self.run_region(op, 0, [old.into()].into_iter().collect())?[0].number()?,
+        );
+        Ok(old.into())
+    }
+
     /// An address that is made up: page-aligned for a whole buffer, and far from every other one.
     pub(super) fn address(&self, source: Value) -> Outcome<Datum> {
         let view = self.array(source)?;

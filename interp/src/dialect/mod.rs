@@ -63,7 +63,9 @@ impl Machine<'_> {
             Op::Check(x) => self.check(x).map(nothing),
             Op::Print(x) => self.print(x).map(nothing),
             // A buffer is freed with its last view.
-            Op::Dealloc(_) | Op::DeallocTensor(_) | Op::Prefetch(_) => Ok(Datums::new()),
+            Op::Dealloc(_) | Op::DeallocTensor(_) | Op::Prefetch(_) | Op::AffinePrefetch(_) => {
+                Ok(Datums::new())
+            }
             _ => Ok(smallvec![self.evaluate_single(op)?]),
         }
     }
@@ -98,6 +100,7 @@ impl Machine<'_> {
             Op::MemRefStore(x) => self.store(op, x.value, x.memref, &self.indices(&x.indices)?),
             Op::MemRefCopy(x) => self.copy_into(op, x.source, x.dest),
             Op::AtomicRmw(x) => self.atomic_update(op, x),
+            Op::GenericAtomicRmw(x) => self.update_by_body(op, x),
             Op::MemRefDim(x) => self.dim(x.source, x.index),
             Op::MemRefRank(x) => self.rank(x.source),
             Op::ExtractAlignedPointer(x) => self.address(x.source),

@@ -14,6 +14,9 @@ pub(crate) type Rewrite<T> = fn(&T, &mut Rewriter, OpId) -> Option<()>;
 /// The most elements that a fold computes for a constant that is not a splat.
 pub(crate) const MAX_FOLDED_ELEMENTS: i64 = 1024;
 
+/// How far a fold follows a chain of updates, so that many questions about a long one stay linear.
+pub(crate) const MAX_CHAIN: usize = 256;
+
 /// Implements `Definition::simplify` with the first of some methods that applies.
 macro_rules! simplify {
     ($(rewrites: [$($rewrite:ident),*])? $(,)? $(folds: [$($fold:ident),*])?) => {

@@ -1,11 +1,8 @@
 //! The size of a tensor or a memref, from the op that made it.
 
-use super::fold::require;
+use super::fold::{MAX_CHAIN, require};
 use super::{linalg, vector};
 use crate::*;
-
-/// How far a chain of updates is followed, so that many questions about a long one stay cheap.
-const MAX_CHAIN: usize = 512;
 
 /// Folds `tensor.dim` and `memref.dim`.
 pub(super) fn fold_dim(rw: &mut Rewriter, source: Value, index: Value) -> Option<Value> {

@@ -165,6 +165,7 @@ ops! {
     AffineStore(affine::Store),
     AffineVectorLoad(affine::VectorLoad),
     AffineVectorStore(affine::VectorStore),
+    AffinePrefetch(affine::Prefetch),
 
     Alloc(memref::Alloc),
     Alloca(memref::Alloca),
@@ -178,6 +179,8 @@ ops! {
     MemRefStore(memref::Store),
     MemRefCopy(memref::Copy),
     AtomicRmw(memref::AtomicRmw),
+    GenericAtomicRmw(memref::GenericAtomicRmw),
+    AtomicYield(memref::AtomicYield),
     Prefetch(memref::Prefetch),
     MemRefDim(memref::Dim),
     MemRefRank(memref::Rank),

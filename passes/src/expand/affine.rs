@@ -44,6 +44,16 @@ pub fn access(rw: &mut Rewriter, op: OpId) {
         Op::AffineStore(affine::Store { value, memref, operands, map }) => {
             memref::Store { value, memref, indices: results(rw, &map, &operands) }.into()
         }
+        Op::AffinePrefetch(affine::Prefetch { memref, operands, map, write, locality, data }) => {
+            memref::Prefetch {
+                memref,
+                indices: results(rw, &map, &operands),
+                write,
+                locality,
+                data,
+            }
+            .into()
+        }
         Op::AffineVectorLoad(affine::VectorLoad { memref, operands, map }) => {
             vector::Load { base: memref, indices: results(rw, &map, &operands) }.into()
         }

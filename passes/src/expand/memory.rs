@@ -71,6 +71,14 @@ pub fn atomic_update(rw: &mut Rewriter, op: OpId) {
     rw.replace(op, &[old]);
 }
 
+pub fn update_by_body(rw: &mut Rewriter, op: OpId) {
+    let Some(memref::GenericAtomicRmw { memref, indices }) = rw.get(op).cloned() else { return };
+    let old = rw.load(memref, indices.clone());
+    let value = rw.inline_block(rw.body(op), &[old], Cursor::Before(op))[0];
+    rw.create(memref::Store { value, memref, indices }, &[]);
+    rw.replace(op, &[old]);
+}
+
 pub fn combine(rw: &mut Rewriter, kind: AtomicKind, old: Value, new: Value) -> Value {
     eval::combining_kind(kind).map_or(new, |kind| rw.arith(kind.op(rw.scalar(old)), &[old, new]))
 }

@@ -34,6 +34,7 @@ fn expansion(op: &Op) -> Option<fn(&mut Rewriter, OpId)> {
         Op::AffineIf(_) => affine::condition,
         Op::AffineLoad(_)
         | Op::AffineStore(_)
+        | Op::AffinePrefetch(_)
         | Op::AffineVectorLoad(_)
         | Op::AffineVectorStore(_) => affine::access,
         Op::AffineLinearize(_) => affine::linearize,
@@ -48,6 +49,7 @@ fn expansion(op: &Op) -> Option<fn(&mut Rewriter, OpId)> {
         Op::MemRefCopy(_) => memory::copy,
         Op::Realloc(_) => memory::realloc,
         Op::AtomicRmw(_) => memory::atomic_update,
+        Op::GenericAtomicRmw(_) => memory::update_by_body,
         _ => return None,
     })
 }

@@ -114,6 +114,7 @@ impl<'g, 'r> Guard<'g, 'r> {
             Op::MemRefLoad(x) => self.element(x.memref, &x.indices),
             Op::MemRefStore(x) => self.element(x.memref, &x.indices),
             Op::AtomicRmw(x) => self.element(x.memref, &x.indices),
+            Op::GenericAtomicRmw(x) => self.element(x.memref, &x.indices),
             Op::TensorExtract(x) => self.element(x.source, &x.indices),
             Op::TensorInsert(x) => self.element(x.dest, &x.indices),
             Op::AffineLoad(x) => self.affine_access(x.memref, &x.map, &x.operands, None),

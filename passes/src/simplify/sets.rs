@@ -128,6 +128,7 @@ impl PatternSet<'_> {
             ("tensor.reassociative_reshape_folding", _) => {
                 &[slices::insert_of_rank_expansion, slices::expansion_of_slice]
             }
+            ("linalg.pad_vectorization", _) => &[slices::read_of_pad],
             ("tensor.fold_tensor_empty", _) => &[slices::view_of_empty],
             ("tensor.rewrite_as_constant", _) => &[slices::generate_of_constant],
             ("tensor.decompose_concat", _) => {
@@ -148,7 +149,7 @@ impl PatternSet<'_> {
                 _,
             ) => &[|rw, op| of_generic(rw, op, graph::drop_unit_loops)],
             ("memref.fold_memref_alias_ops", _) => {
-                &[slices::access_of_subview, slices::subview_of_subview]
+                &[slices::access_of_subview, slices::access_of_reshape, slices::subview_of_subview]
             }
             (name, _) if DONE_BY_THE_PIPELINE.contains(&name) => &[],
             (name, _) => return Err(format!("there is no set of patterns `{name}`")),
@@ -161,7 +162,6 @@ impl PatternSet<'_> {
 const DONE_BY_THE_PIPELINE: &[&str] = &[
     "linalg.fold_add_into_dest",
     "linalg.fold_pack_unpack_into_empty",
-    "linalg.pad_vectorization",
     "memref.alloc_to_alloca",
     "memref.expand_ops",
     "memref.expand_strided_metadata",

@@ -24,18 +24,26 @@ pub fn access_of_slice(rw: &mut Rewriter, op: OpId) -> Option<()> {
 }
 
 pub fn access_of_subview(rw: &mut Rewriter, op: OpId) -> Option<()> {
-    let (view, indices) = match rw.op(op) {
-        Op::MemRefLoad(load) => (load.memref, load.indices.clone()),
-        Op::MemRefStore(store) => (store.memref, store.indices.clone()),
-        Op::TransferRead(TransferRead { source: base, .. })
-        | Op::TransferWrite(TransferWrite { dest: base, .. }) => {
-            return rw.ty(*base).is_memref().then(|| transfer_of_window(rw, op))?;
-        }
-        _ => return None,
+    let Some((view, indices)) = element_access(rw, op) else {
+        require(rw.operands(op).iter().any(|&operand| rw.ty(operand).is_memref()))?;
+        return transfer_of_window(rw, op);
     };
     let (memref, slice, kept) = whole_of(rw, view)?;
     let position = position_in_whole(rw, &slice, &kept, &indices);
-    let indices = rw.indices(&position);
+    redirect_access(rw, op, memref, &position)
+}
+
+/// The memref and the indices of a `memref.load` or a `memref.store`.
+fn element_access(module: &Module, op: OpId) -> Option<(Value, Values)> {
+    match module.op(op) {
+        Op::MemRefLoad(load) => Some((load.memref, load.indices.clone())),
+        Op::MemRefStore(store) => Some((store.memref, store.indices.clone())),
+        _ => None,
+    }
+}
+
+fn redirect_access(rw: &mut Rewriter, op: OpId, memref: Value, position: &[Mixed]) -> Option<()> {
+    let indices = rw.indices(position);
     rw.update_op(op, |op| match op {
         Op::MemRefStore(store) => *store = memref::Store { memref, indices, ..*store },
         _ => *op = memref::Load { memref, indices }.into(),
@@ -175,4 +183,51 @@ pub fn generate_of_constant(rw: &mut Rewriter, op: OpId) -> Option<()> {
         .filter(|_| ty.element_count().is_some() && rw.is_pure(op))?;
     let constant = rw.splat(&ty, number);
     replace(rw, op, constant)
+}
+
+/// A read of a tensor that is padded at its far ends reads the source, and pads by itself.
+pub fn read_of_pad(rw: &mut Rewriter, op: OpId) -> Option<()> {
+    let read = rw.get::<TransferRead>(op).filter(|read| read.is_total())?.clone();
+    let pad = rw.defining_op(read.source)?;
+    let tensor::Pad { source, low, high, nofold } = rw.get(pad)?;
+    let is_zero = |&amount: &Mixed| rw.known(amount) == Some(0);
+    let is_covered =
+        |dim: usize| is_zero(&low[dim]) && (is_zero(&high[dim]) || read.map.uses_dim(dim));
+    require(!nofold && (0..low.len()).all(is_covered) && rw.is_pure(pad))?;
+    let is_inside = |result: &AffineExpr| result.as_dim().is_none_or(|dim| is_zero(&high[dim]));
+    let (source, in_bounds) = (*source, read.map.results().iter().map(is_inside).collect());
+    let mut padding = rw.yielded(rw.body(pad))[0];
+    if rw.is_defined_inside(padding, pad) {
+        padding = rw.number(rw.constant(padding)?);
+    }
+    rw.update_op(op, |op| *op = TransferRead { source, padding, in_bounds, ..read }.into());
+    Some(())
+}
+
+/// Loads and stores an element of the buffer that a reshape views.
+pub fn access_of_reshape(rw: &mut Rewriter, op: OpId) -> Option<()> {
+    let (view, indices) = element_access(rw, op)?;
+    let (source, position) = match rw.op(rw.defining_op(view)?).clone() {
+        Op::MemRefExpandShape(memref::ExpandShape { source, shape, groups }) => {
+            let linear = |group: &Group| {
+                group.iter().fold(0.into(), |index, &dim| {
+                    let scaled = rw.mul(index, shape[dim]);
+                    rw.add(scaled, indices[dim])
+                })
+            };
+            (source, groups.iter().map(linear).collect())
+        }
+        Op::MemRefCollapseShape(memref::CollapseShape { source, groups }) => {
+            let (sizes, mut position) = (rw.sizes(source), vec![0.into(); rw.ty(source).rank()]);
+            for (group, &index) in groups.iter().zip(&indices) {
+                position[group[0]] = group[1..].iter().rfold(index.into(), |rest, &dim| {
+                    position[dim] = rw.rem(rest, sizes[dim]);
+                    rw.div(rest, sizes[dim])
+                });
+            }
+            (source, position)
+        }
+        _ => return None,
+    };
+    redirect_access(rw, op, source, &position)
 }

@@ -5,10 +5,10 @@
 
 pub(crate) mod combine;
 pub(crate) mod contract;
+mod place;
 pub(crate) mod rank;
 pub(crate) mod rearrange;
 pub(crate) mod reduce;
-mod transfer;
 pub(crate) mod transfers;
 pub(crate) mod unit_dims;
 mod unroll;

@@ -5,8 +5,8 @@ use veclift_ir::dialect::vector::*;
 use veclift_ir::dialect::{InBounds, IntPredicate, require, scf};
 use veclift_ir::*;
 
+use super::place::{Direction, Transfer, replace_transfer};
 use super::stack;
-use super::transfer::{Direction, Transfer, replace_transfer};
 
 /// Makes the mask of an access its operand.
 pub fn unmask(rw: &mut Rewriter, op: OpId) -> Option<()> {

@@ -6,7 +6,7 @@ use veclift_ir::dialect::{Group, memref, require};
 use veclift_ir::*;
 
 use super::contract::without_dim;
-use super::transfer::{Transfer, replace_transfer};
+use super::place::{Transfer, replace_transfer};
 use super::{replace, result_type, shape_of};
 
 pub fn leading_of_arith(rw: &mut Rewriter, op: OpId) -> Option<()> {

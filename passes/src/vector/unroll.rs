@@ -9,7 +9,7 @@ use veclift_ir::dialect::{Group, require};
 use veclift_ir::*;
 
 use super::contract::dims_of;
-use super::transfer::{Transfer, replace_transfer};
+use super::place::{Transfer, replace_transfer};
 use super::{replace, result_type, shape_of};
 use crate::simplify::apply_rules;
 

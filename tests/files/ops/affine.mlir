@@ -39,6 +39,7 @@ func.func @main() {
     affine.yield %element : f32
   }
   vector.print %product : f32
+  affine.prefetch %numbers[symbol(%two) + 5, 0], write, locality<1>, data : memref<3x4xf32>
   %pair = affine.vector_load %numbers[2, 1] : memref<3x4xf32>, vector<2xf32>
   affine.vector_store %pair, %numbers[1, symbol(%two)] : memref<3x4xf32>, vector<2xf32>
   %5 = vector.transfer_read %numbers[%c0, %c0], %pad : memref<3x4xf32>, vector<3x4xf32>

@@ -67,6 +67,12 @@ func.func @main() {
     memref.alloca_scope.return %kept : f32
   }
   vector.print %scoped : f32
+  %before = memref.generic_atomic_rmw %numbers[%c1, %two] : memref<3x4xf32> {
+  ^bb0(%element: f32):
+    %square = arith.mulf %element, %element : f32
+    memref.atomic_yield %square : f32
+  }
+  vector.print %before : f32
   memref.prefetch %numbers[%two, %c0], read, locality<3>, data : memref<3x4xf32>
   %12 = memref.atomic_rmw addf %pad, %numbers[%two, %c0] : (f32, memref<3x4xf32>) -> f32
   vector.print %12 : f32

@@ -62,7 +62,8 @@ fn unrolling_keeps_results() {
 
 #[test]
 fn back_ends_agree_with_the_interpreter() {
-    for_each_program(40, |text, _| {
+    for_each_program(40, |text, rng| {
+        let text = &text.replace("i32", rng.choice(["i32", "i16", "i64", "i13"]).unwrap());
         let expected = printed(text, Backend::Interp);
         for backend in [Backend::Auto, Backend::Cranelift] {
             assert_eq!(printed(text, backend), expected, "{backend:?}\n{text}");

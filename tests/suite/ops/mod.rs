@@ -53,7 +53,7 @@ fn check_table(table: &str, outcome: impl Fn(&str, &str) -> Result<(), String>) 
 #[test]
 fn verifier_messages() {
     check_table(include_str!("errors.txt"), |program, expected| match function(program) {
-        Err(error) if error.message.contains(expected) => Ok(()),
+        Err(error) if error.message.replace('`', "").contains(&expected.replace('`', "")) => Ok(()),
         Err(error) => Err(error.message),
         Ok(_) => Err("no error".into()),
     });

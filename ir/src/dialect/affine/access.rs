@@ -109,6 +109,44 @@ impl Definition for VectorStore {
     }
 }
 
+op_struct! {
+    /// A hint for the element at the map's results, which may be out of bounds.
+    pub struct Prefetch = "affine.prefetch" {
+        pub memref: Value,
+        pub operands: Values,
+        pub map: AffineMap,
+        pub write: bool = "isWrite",
+        pub locality: i64 = "localityHint",
+        pub data: bool = "isDataCache",
+    }
+}
+
+impl Definition for Prefetch {
+    fn effects(&self, report: &mut dyn FnMut(Effect)) {
+        report(Effect::Output);
+    }
+
+    fn parse(&mut self, p: &mut Parser) -> Result<()> {
+        self.memref = p.operand()?;
+        (self.map, self.operands) = p.applied_map("[", "]")?;
+        (self.write, self.locality, self.data) = p.prefetch_hint()?;
+        p.format(self, "$attrs : $type(memref)")
+    }
+
+    fn print(&self, p: &mut Printer) {
+        p.format(self, "$memref[");
+        p.applied_map(&self.map, &self.operands);
+        p.text("]");
+        p.prefetch_hint(self.write, self.locality, self.data);
+        p.format(self, " $attrs : $type(memref)");
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        verify_access(v, self.memref, &self.map, &self.operands)?;
+        v.locality(self.locality)
+    }
+}
+
 /// Gives the element type.
 fn verify_access(v: &Verifier, memref: Value, map: &AffineMap, operands: &[Value]) -> Result<Type> {
     let ty = v.memref(memref)?;

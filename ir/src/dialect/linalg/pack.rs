@@ -142,7 +142,7 @@ impl Tiling<'_> {
         ensure!(
             v,
             packed.element() == plain.element() && may_be_equal(packed.shape(), expected.shape()),
-            "{plain} packs to {expected}, not to {packed}"
+            "`{plain}` packs to `{expected}`, not to `{packed}`"
         );
         Ok(())
     }

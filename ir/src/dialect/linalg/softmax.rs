@@ -26,15 +26,15 @@ impl Definition for Softmax {
             ensure!(
                 v,
                 is_array && holds_floats,
-                "expected a tensor or memref of floats, found {ty}"
+                "expected a tensor or memref of floats, found `{ty}`"
             );
         }
         ensure!(
             v,
             input.element() == output.element() && may_be_equal(input.shape(), output.shape()),
-            "expected one shape and element type, found {input} and {output}"
+            "expected one shape and element type, found `{input}` and `{output}`"
         );
-        ensure!(v, self.dim < input.rank(), "{input} has no dimension {}", self.dim);
+        ensure!(v, self.dim < input.rank(), "`{input}` has no dimension {}", self.dim);
         v.expect_results(&v.types(&[self.output])[..usize::from(output.is_tensor())])
     }
 }

@@ -30,12 +30,12 @@ impl Structured {
             let ty = v.ty(operand);
             let is_array = ty.is_ranked() && !ty.is_vector();
             let is_number = position < self.inputs.len() && (ty.is_scalar() || ty.is_vector());
-            ensure!(v, is_array || is_number, "expected a ranked tensor or memref, found {ty}");
+            ensure!(v, is_array || is_number, "expected a ranked tensor or memref, found `{ty}`");
             let rank = if is_array { ty.rank() } else { 0 };
             ensure!(
                 v,
                 map.dims() == loops && map.symbols() == 0 && map.results().len() == rank,
-                "expected a map from {loops} loops to the {rank} indices of {ty}, found {map}"
+                "expected a map from {loops} loops to the {rank} indices of `{ty}`, found `{map}`"
             );
         }
         for dim in 0..loops {
@@ -59,13 +59,13 @@ impl Structured {
                     Some(_) => continue,
                     None => match index_range(index, &extents) {
                         Some((low, high)) if low < 0 || high >= size => {
-                            format!("its index {index} runs from {low} to {high}")
+                            format!("its index `{index}` runs from {low} to {high}")
                         }
                         _ => continue,
                     },
                 };
                 return Some(format!(
-                    "operand {position} ({ty}) has the size {size} where {needs}"
+                    "operand {position} `{ty}` has the size {size} where {needs}"
                 ));
             }
         }

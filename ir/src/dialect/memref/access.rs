@@ -102,6 +102,48 @@ impl Definition for AtomicRmw {
 }
 
 op_struct! {
+    /// Replaces an element with what the body makes of it, and gives the old one.
+    pub struct GenericAtomicRmw = "memref.generic_atomic_rmw" {
+        pub memref: Value,
+        pub indices: Values,
+    }
+    syntax "$memref[$indices] : $type(memref) $region $attrs => $element(memref)"
+}
+
+impl Definition for GenericAtomicRmw {
+    fn effects(&self, report: &mut dyn FnMut(Effect)) {
+        report(Effect::Read(self.memref));
+        report(Effect::Write(self.memref));
+    }
+
+    fn verify(&self, v: &Verifier) -> Result<()> {
+        let element = [v.memref(self.memref)?.element()];
+        v.kind(&element[0], Type::is_scalar, "a scalar element")?;
+        v.indices(self.memref, &self.indices)?;
+        v.yields::<AtomicYield>(v.only_block(&element)?, &element)?;
+        v.expect_results(&element)
+    }
+}
+
+op_struct! {
+    /// Ends the body of an atomic update.
+    pub struct AtomicYield = "memref.atomic_yield" {
+        pub value: Value,
+    }
+    syntax "$value $attrs : $type(value)"
+}
+
+impl Definition for AtomicYield {
+    fn is_terminator(&self) -> bool {
+        true
+    }
+
+    fn verify(&self, _: &Verifier) -> Result<()> {
+        Ok(())
+    }
+}
+
+op_struct! {
     /// A hint. The indices may be out of bounds.
     pub struct Prefetch = "memref.prefetch" {
         pub memref: Value,
@@ -118,28 +160,50 @@ impl Definition for Prefetch {
     }
 
     fn parse(&mut self, p: &mut Parser) -> Result<()> {
-        p.format(self, "$memref[$indices], $write")?;
-        if !self.write {
-            p.expect("read")?;
-        }
-        p.format(self, ", locality<$locality>, $data")?;
-        if !self.data {
-            p.expect("instr")?;
-        }
+        p.format(self, "$memref[$indices]")?;
+        (self.write, self.locality, self.data) = p.prefetch_hint()?;
         p.format(self, "$attrs : $type(memref)")
     }
 
     fn print(&self, p: &mut Printer) {
-        p.format(self, "$memref[$indices], ");
-        p.text(if self.write { "write" } else { "read" });
-        p.format(self, ", locality<$locality>, ");
-        p.text(if self.data { "data" } else { "instr" });
+        p.format(self, "$memref[$indices]");
+        p.prefetch_hint(self.write, self.locality, self.data);
         p.format(self, " $attrs : $type(memref)");
     }
 
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.memref(self.memref)?;
-        ensure!(v, (0..=3).contains(&self.locality), "expected a locality from 0 to 3");
+        v.locality(self.locality)?;
         v.indices(self.memref, &self.indices)
+    }
+}
+
+impl Parser<'_> {
+    /// Reads `, write, locality<3>, data` or the like.
+    pub(crate) fn prefetch_hint(&mut self) -> Result<(bool, i64, bool)> {
+        let choice = |p: &mut Self, yes, no| {
+            p.expect(",")?;
+            if p.eat(yes) { Ok(true) } else { p.expect(no).map(|()| false) }
+        };
+        let write = choice(self, "write", "read")?;
+        [",", "locality", "<"].into_iter().try_for_each(|token| self.expect(token))?;
+        let locality = self.integer()?;
+        self.expect(">")?;
+        Ok((write, locality, choice(self, "data", "instr")?))
+    }
+}
+
+impl Printer<'_> {
+    pub(crate) fn prefetch_hint(&mut self, write: bool, locality: i64, data: bool) {
+        let (access, cache) =
+            (if write { "write" } else { "read" }, if data { "data" } else { "instr" });
+        write!(self, ", {access}, locality<{locality}>, {cache}");
+    }
+}
+
+impl Verifier<'_> {
+    pub(crate) fn locality(&self, locality: i64) -> Result<()> {
+        ensure!(self, (0..=3).contains(&locality), "expected a locality from 0 to 3");
+        Ok(())
     }
 }

@@ -37,6 +37,8 @@ impl For {
 
     /// Stops carrying the values that never change, and those that nothing uses.
     pub(super) fn without_idle_values(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
+        // Each replacement in the terminator costs as much as it has operands.
+        require((1..=MAX_CHAIN).contains(&self.inits.len()))?;
         let (body, mut kept) = (rw.body(op), vec![true; self.inits.len()]);
         for (position, &init) in self.inits.iter().enumerate() {
             let (argument, result) = (rw.arguments(body)[position + 1], rw.results(op)[position]);

@@ -187,7 +187,7 @@ impl Definition for TypeCast {
             ensure!(
                 v,
                 is_plain && ty.element_count().is_some(),
-                "expected a row-major memref of static shape, found {ty}"
+                "expected a row-major memref of static shape, found `{ty}`"
             );
         }
         let sizes = |ty: &Type| [ty.shape(), ty.element().shape()].concat();
@@ -195,7 +195,7 @@ impl Definition for TypeCast {
         ensure!(
             v,
             sizes(from) == sizes(to) && from.scalar() == to.scalar() && space(from) == space(to),
-            "{from} and {to} do not hold the same elements"
+            "`{from}` and `{to}` do not hold the same elements"
         );
         Ok(())
     }
@@ -216,9 +216,9 @@ fn verify_plain(v: &Verifier, base: Value, indices: &[Value], vector: &Type) -> 
     if element.is_vector() {
         return v.same("the vector", vector, element);
     }
-    rules::same_element(v, base, vector)?;
-    ensure!(v, vector.rank() <= base.rank(), "{vector} has more dimensions than {base}");
-    ensure!(v, is_contiguous_access(base, vector), "expected a last stride of 1, found {base}");
+    v.same_element(base, vector)?;
+    ensure!(v, vector.rank() <= base.rank(), "`{vector}` has more dimensions than `{base}`");
+    ensure!(v, is_contiguous_access(base, vector), "expected a last stride of 1, found `{base}`");
     Ok(())
 }
 
@@ -227,8 +227,8 @@ fn verify_masked(v: &Verifier, base: Value, at: &[Value], mask: Value, lanes: Va
     let base = rules::indexed(v, base, at)?;
     rules::mask_of_shape(v, mask, &rules::ranked_vector(v, lanes)?.shape)?;
     let vector = v.ty(lanes);
-    ensure!(v, vector.rank() <= base.rank(), "{vector} has more dimensions than {base}");
-    rules::same_element(v, base, vector)
+    ensure!(v, vector.rank() <= base.rank(), "`{vector}` has more dimensions than `{base}`");
+    v.same_element(base, vector)
 }
 
 fn unmasked_load(

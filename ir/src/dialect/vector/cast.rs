@@ -18,9 +18,9 @@ impl Definition for ShapeCast {
         ensure!(
             v,
             from.element_count() == to.element_count(),
-            "{from} and {to} differ in their number of lanes"
+            "`{from}` and `{to}` differ in their number of lanes"
         );
-        rules::same_element(v, from, to)
+        v.same_element(from, to)
     }
 
     simplify!(folds: [of_reshape, of_known_lanes, of_broadcast, of_mask]);
@@ -87,7 +87,11 @@ impl Definition for BitCast {
         v.vector(self.source)?;
         let (from, to) = (v.ty(self.source), rules::vector_result(v)?);
         let rows = |ty: &Type| ty.shape().split_last().map(|(_, rows)| Shape::from_slice(rows));
-        ensure!(v, rows(from) == rows(to), "{from} and {to} may differ in their last size only");
+        ensure!(
+            v,
+            rows(from) == rows(to),
+            "`{from}` and `{to}` may differ in their last size only"
+        );
         let (from_bits, to_bits) = (row_bits(from), row_bits(to));
         ensure!(
             v,

@@ -35,7 +35,7 @@ impl Contract {
             ensure!(
                 v,
                 picked.is_some() && map.dims() == loops && map.symbols() == 0,
-                "expected a map that picks {} of {loops} dimensions for {ty}, found {map}",
+                "expected a map that picks {} of {loops} dimensions for `{ty}`, found `{map}`",
                 ty.rank()
             );
         }
@@ -66,7 +66,7 @@ impl Definition for Contract {
     fn verify(&self, v: &Verifier) -> Result<()> {
         let factor =
             rules::ranked_vector(v, self.lhs).and(rules::ranked_vector(v, self.rhs))?.element;
-        rules::same_element(v, v.ty(self.lhs), v.ty(self.rhs))?;
+        v.same_element(v.ty(self.lhs), v.ty(self.rhs))?;
         let acc = v.ty(self.acc);
         let holds_products = |&sum: &Scalar| {
             sum == factor
@@ -77,14 +77,18 @@ impl Definition for Contract {
         let Some(sum) =
             acc.scalar().filter(holds_products).filter(|_| acc.is_scalar() || acc.is_vector())
         else {
-            return Err(v.error(format!("products of {factor} cannot be accumulated in {acc}")));
+            return Err(v.error(format!("products of `{factor}` cannot be accumulated in `{acc}`")));
         };
         rules::kind_applies(v, self.kind, sum)?;
         self.verify_maps(v)?;
         let extents = self.extents(v);
         for (operand, map) in [self.rhs, self.acc].into_iter().zip(&self.maps[1..]) {
             let (ty, expected) = (v.ty(operand), map.evaluate(&extents).unwrap_or_default());
-            ensure!(v, ty.shape() == &expected[..], "expected the sizes {expected:?}, found {ty}");
+            ensure!(
+                v,
+                ty.shape() == &expected[..],
+                "expected the sizes {expected:?}, found `{ty}`"
+            );
         }
         v.expect_result(acc)
     }
@@ -121,9 +125,9 @@ impl Definition for OuterProduct {
         ensure!(
             v,
             lhs.rank() == 1 && (rhs.is_scalar() || rhs.is_vector() && rhs.rank() == 1),
-            "expected a 1-D vector and another or a scalar, found {lhs} and {rhs}"
+            "expected a 1-D vector and another or a scalar, found `{lhs}` and `{rhs}`"
         );
-        rules::same_element(v, lhs, rhs)?;
+        v.same_element(lhs, rhs)?;
         rules::kind_applies(v, self.kind, element)?;
         let ty = self.result_type(v);
         if let Some(acc) = self.acc {

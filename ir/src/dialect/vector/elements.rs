@@ -20,9 +20,9 @@ impl Definition for Broadcast {
             (from.is_scalar() || from.is_vector())
                 && from.rank() <= to.rank()
                 && sizes.all(|(from, to)| from == to || *from == 1),
-            "{from} cannot be broadcast to {to}"
+            "`{from}` cannot be broadcast to `{to}`"
         );
-        rules::same_element(v, from, to)
+        v.same_element(from, to)
     }
 
     simplify!(folds: [of_broadcast, of_constant]);
@@ -52,7 +52,7 @@ impl Definition for Step {
     fn verify(&self, v: &Verifier) -> Result<()> {
         let ty = rules::vector_result(v)?;
         let is_list = ty.rank() == 1 && ty.element() == Type::INDEX;
-        ensure!(v, is_list, "expected a 1-D vector of index, found {ty}");
+        ensure!(v, is_list, "expected a 1-D vector of index, found `{ty}`");
         Ok(())
     }
 }
@@ -68,7 +68,7 @@ op_struct! {
 impl Definition for FromElements {
     fn verify(&self, v: &Verifier) -> Result<()> {
         let (ty, count) = (rules::vector_result(v)?, self.elements.len() as i64);
-        ensure!(v, ty.element_count() == Some(count), "{count} elements do not make a {ty}");
+        ensure!(v, ty.element_count() == Some(count), "{count} elements do not make a `{ty}`");
         self.elements.iter().try_for_each(|&lane| v.same("an element", v.ty(lane), &ty.element()))
     }
 

@@ -95,7 +95,7 @@ impl Extract {
             }
             Op::CreateMask(_) | Op::ConstantMask(_) => return self.of_mask(rw, &at, ty),
             Op::VectorInsert(_) | Op::InsertStridedSlice(_) => {
-                Some(past_inserts(rw, self.source, &mut at)).filter(|&v| v != self.source)?
+                past_inserts(rw, self.source, &mut at).filter(|&v| v != self.source)?
             }
             &Op::ShapeCast(ShapeCast { source }) => {
                 let from = rw.ty(source);
@@ -141,8 +141,10 @@ impl Extract {
 
 /// Follows the part at `position` back through inserts, for as long as it lies wholly inside or
 /// outside what they insert. Gives the vector that it comes from, and its position there.
-fn past_inserts(module: &Module, mut vector: Value, position: &mut Shape) -> Value {
+fn past_inserts(module: &Module, mut vector: Value, position: &mut Shape) -> Option<Value> {
+    let mut steps = 0..MAX_CHAIN;
     while let Some(op) = module.defining_op(vector) {
+        steps.next()?;
         let (value, dest, offsets) = match module.op(op) {
             Op::VectorInsert(insert) => match static_position(&insert.position) {
                 Some(offsets) => (insert.value, insert.dest, offsets),
@@ -163,7 +165,7 @@ fn past_inserts(module: &Module, mut vector: Value, position: &mut Shape) -> Val
             break;
         }
     }
-    vector
+    Some(vector)
 }
 
 /// `position` with its constants as numbers, if it has any that lie inside `vector`.

@@ -108,7 +108,7 @@ fn verify_lanes(
         v.ty(offsets)
     );
     rules::mask_of_shape(v, mask, shape)?;
-    rules::same_element(v, base, v.ty(lanes))
+    v.same_element(base, v.ty(lanes))
 }
 
 /// Whether the offsets count up from 0 in a 1-D array. In more dimensions they may cross rows.

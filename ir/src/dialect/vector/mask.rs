@@ -67,9 +67,9 @@ impl ConstantMask {
 /// The sizes that a mask's bounds apply to. A 0-d mask has one bound.
 fn bounded_shape<'a>(v: &'a Verifier, count: usize) -> Result<&'a [i64]> {
     let ty = rules::vector_result(v)?;
-    ensure!(v, ty.element() == Type::I1, "expected a vector of i1, found {ty}");
+    ensure!(v, ty.element() == Type::I1, "expected a vector of i1, found `{ty}`");
     let shape = if ty.rank() == 0 { &[1] } else { ty.shape() };
-    ensure!(v, count == shape.len(), "expected {} bounds for {ty}, found {count}", shape.len());
+    ensure!(v, count == shape.len(), "expected {} bounds for `{ty}`, found {count}", shape.len());
     Ok(shape)
 }
 
@@ -127,10 +127,10 @@ impl Mask {
         ensure!(
             v,
             v.yielded(block) == v.results(masked),
-            "expected the results of {name} to be yielded"
+            "expected the results of `{name}` to be yielded"
         );
         let shape = Self::shape_for(v, masked)
-            .ok_or_else(|| v.error(format!("{name} cannot be masked")))?;
+            .ok_or_else(|| v.error(format!("`{name}` cannot be masked")))?;
         rules::mask_of_shape(v, self.mask, &shape)
     }
 

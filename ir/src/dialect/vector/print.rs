@@ -30,7 +30,7 @@ impl Definition for Print {
             ensure!(
                 v,
                 ty.is_scalar() || ty.is_vector(),
-                "expected a scalar or a vector, found {ty}"
+                "expected a scalar or a vector, found `{ty}`"
             );
         }
         let is_alone = self.source.is_none() && self.punctuation == Punctuation::Newline;

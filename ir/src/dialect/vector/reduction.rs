@@ -17,7 +17,7 @@ op_struct! {
 impl Definition for Reduction {
     fn verify(&self, v: &Verifier) -> Result<()> {
         let (element, ty) = (rules::vector(v, self.vector)?.element, v.ty(self.vector));
-        ensure!(v, ty.rank() <= 1, "expected at most one dimension, found {ty}");
+        ensure!(v, ty.rank() <= 1, "expected at most one dimension, found `{ty}`");
         rules::kind_applies(v, self.kind, element)?;
         if let Some(acc) = self.acc {
             v.same("the accumulator", v.ty(acc), &element.into())?;
@@ -90,7 +90,7 @@ op_struct! {
 impl Definition for Scan {
     fn verify(&self, v: &Verifier) -> Result<()> {
         let (source, ty) = (rules::vector(v, self.source)?, v.ty(self.source));
-        ensure!(v, self.dim < ty.rank(), "{ty} has no dimension {}", self.dim);
+        ensure!(v, self.dim < ty.rank(), "`{ty}` has no dimension {}", self.dim);
         rules::kind_applies(v, self.kind, source.element)?;
         let slice = ty.with_shape(&without_dims(&source.shape, &[self.dim as i64]));
         v.same("the initial value", v.ty(self.initial), &slice)?;

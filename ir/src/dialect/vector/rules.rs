@@ -17,11 +17,6 @@ pub(super) fn ranked_vector<'a>(v: &'a Verifier, value: Value) -> Result<&'a Vec
     vector(v, value)
 }
 
-pub(super) fn same_element(v: &Verifier, a: &Type, b: &Type) -> Result<()> {
-    ensure!(v, a.element() == b.element(), "expected one element type, found {a} and {b}");
-    Ok(())
-}
-
 pub(super) fn mask_of_shape(v: &Verifier, mask: Value, shape: &[i64]) -> Result<()> {
     v.same("the mask", v.ty(mask), &Type::vector(shape, Scalar::I1))
 }
@@ -30,7 +25,7 @@ pub(super) fn kind_applies(v: &Verifier, kind: CombiningKind, scalar: Scalar) ->
     use CombiningKind::*;
     let on_floats = matches!(kind, MinNumF | MaxNumF | MinimumF | MaximumF);
     let applies = matches!(kind, Add | Mul) || on_floats == scalar.is_float();
-    ensure!(v, applies, "the kind '{}' does not apply to {scalar}", kind.keyword());
+    ensure!(v, applies, "the kind `{}` does not apply to `{scalar}`", kind.keyword());
     Ok(())
 }
 
@@ -50,12 +45,12 @@ pub(super) fn indexed<'a>(v: &'a Verifier, base: Value, indices: &[Value]) -> Re
 /// Leading indices into `vector`, where -1 stands for poison.
 pub(super) fn position_in(v: &Verifier, position: &[Mixed], vector: &Type) -> Result<()> {
     let count = position.len();
-    ensure!(v, count <= vector.rank(), "{count} indices are too many for {vector}");
+    ensure!(v, count <= vector.rank(), "{count} indices are too many for `{vector}`");
     for (entry, &size) in position.iter().zip(vector.shape()) {
         match *entry {
             Mixed::Dynamic(index) => v.index(&[index])?,
             Mixed::Static(index) => {
-                ensure!(v, (-1..size).contains(&index), "index {index} is outside {vector}");
+                ensure!(v, (-1..size).contains(&index), "index {index} is outside `{vector}`");
             }
         }
     }

@@ -26,9 +26,9 @@ impl Definition for Shuffle {
         ensure!(
             v,
             first.shape().get(1..) == second.shape().get(1..),
-            "{first} and {second} may differ in their first size only"
+            "`{first}` and `{second}` may differ in their first size only"
         );
-        rules::same_element(v, first, second)?;
+        v.same_element(first, second)?;
         let count = rows(first) + rows(second);
         ensure!(
             v,

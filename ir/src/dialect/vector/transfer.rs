@@ -137,16 +137,16 @@ fn verify_transfer(
     let element = base.element();
     if element.is_vector() {
         let fits = element.rank() <= vector.rank() && row_bits(vector) % row_bits(&element) == 0;
-        ensure!(v, fits, "{vector} is not made of whole elements of {base}");
+        ensure!(v, fits, "`{vector}` is not made of whole elements of `{base}`");
         ensure!(v, mask.is_none(), "a transfer of vector elements cannot have a mask");
     } else {
-        rules::same_element(v, base, vector)?;
+        v.same_element(base, vector)?;
     }
     let (dims, rank) = (base.rank(), vector.rank() - element.rank());
     ensure!(
         v,
         map.dims() == dims && map.symbols() == 0 && map.results().len() == rank,
-        "expected a permutation map from {dims} dimensions to {rank}, found {map}"
+        "expected a permutation map from {dims} dimensions to {rank}, found `{map}`"
     );
     let is_valid = |(at, result): (usize, &AffineExpr)| match result.as_dim() {
         Some(dim) => map.position_of(dim) == Some(at),
@@ -155,7 +155,7 @@ fn verify_transfer(
     ensure!(
         v,
         map.results().iter().enumerate().all(is_valid),
-        "expected distinct dimensions or 0 in the permutation map, found {map}"
+        "expected distinct dimensions or 0 in the permutation map, found `{map}`"
     );
     ensure!(
         v,

@@ -54,7 +54,9 @@ impl ExtractStridedSlice {
         if let Some(outer) = rw.defined_by::<Self>(source) {
             (source, start) = (outer.source, outer.origin(&start));
         }
+        let mut steps = 0..MAX_CHAIN;
         while let Some(insert) = rw.defined_by::<InsertStridedSlice>(source) {
+            steps.next()?;
             let inserted = rw.ty(insert.value).shape();
             if inserted.len() < ty.rank() {
                 break;
@@ -109,7 +111,7 @@ impl Definition for InsertStridedSlice {
         let (inner, outer) =
             (&rules::ranked_vector(v, self.value)?.shape, &rules::vector(v, self.dest)?.shape);
         let (value, dest) = (v.ty(self.value), v.ty(self.dest));
-        ensure!(v, inner.len() <= outer.len(), "{value} has more dimensions than {dest}");
+        ensure!(v, inner.len() <= outer.len(), "`{value}` has more dimensions than `{dest}`");
         ensure!(
             v,
             self.offsets.len() == outer.len() && self.strides.len() == inner.len(),
@@ -119,7 +121,7 @@ impl Definition for InsertStridedSlice {
         );
         let sizes = [&vec![1; outer.len() - inner.len()], &inner[..]].concat();
         rules::window_in(v, [&self.offsets, &sizes, &self.strides], outer)?;
-        rules::same_element(v, value, dest)?;
+        v.same_element(value, dest)?;
         v.expect_result(dest)
     }
 

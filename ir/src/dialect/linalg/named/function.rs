@@ -66,7 +66,7 @@ impl Function {
     pub fn apply(self, rw: &mut Rewriter, args: &[Value]) -> Result<Value, Refusal> {
         let ty = rw.ty(args[args.len() - 1]).clone();
         let op = ty.scalar().and_then(|scalar| self.op(scalar));
-        let op = op.ok_or_else(|| format!("'{}' does not apply to {ty}", self.row().1))?;
+        let op = op.ok_or_else(|| format!("`{}` does not apply to `{ty}`", self.row().1))?;
         Ok(match self {
             Self::Square => rw.arith(op, &[args[0], args[0]]),
             Self::Reciprocal => {
@@ -101,7 +101,7 @@ pub fn convert(
         return Ok(value);
     }
     let Some((source, target)) = from.as_scalar().zip(to.as_scalar()) else {
-        return Err(format!("{from} cannot be converted to {to}"));
+        return Err(format!("`{from}` cannot be converted to `{to}`"));
     };
     let (widens, same_width) = (source.bits() < target.bits(), source.bits() == target.bits());
     let [signed_op, unsigned_op] = match (source.is_float(), target.is_float()) {
@@ -113,7 +113,7 @@ pub fn convert(
         (true, false) => [FPToSI, FPToUI],
         (false, true) => [SIToFP, UIToFP],
         _ if source == Scalar::Index || target == Scalar::Index => [IndexCast; 2],
-        _ if same_width => return Err(format!("{from} cannot be converted to {to}")),
+        _ if same_width => return Err(format!("`{from}` cannot be converted to `{to}`")),
         _ if widens => [ExtSI, ExtUI],
         _ => [TruncI; 2],
     };

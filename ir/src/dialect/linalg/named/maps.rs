@@ -15,12 +15,12 @@ impl Kind {
     ) -> Result<(), Refusal> {
         let outputs = if self == Self::Reduce { op.inputs.len().max(1) } else { 1 };
         if op.outputs.len() != outputs {
-            return Err(format!("expected {outputs} in 'outs', found {}", op.outputs.len()));
+            return Err(format!("expected {outputs} in `outs`, found {}", op.outputs.len()));
         }
         op.maps = self.maps(module, attributes, op)?;
         let inputs = op.maps.len() - outputs;
         if op.inputs.len() != inputs {
-            return Err(format!("expected {inputs} in 'ins', found {}", op.inputs.len()));
+            return Err(format!("expected {inputs} in `ins`, found {}", op.inputs.len()));
         }
         let output = &op.maps[inputs];
         let kind = |dim| {
@@ -126,7 +126,7 @@ fn window_factors(attributes: &Attributes, name: &str, count: usize) -> Result<S
         {
             Ok(dense.iter().map(Number::signed).collect())
         }
-        Some(other) => Err(format!("expected {name} of type tensor<{count}xi64>, found {other}")),
+        Some(other) => Err(format!("expected {name} of type tensor<{count}xi64>, found `{other}`")),
     }
 }
 
@@ -147,7 +147,7 @@ fn overriding(maps: Vec<AffineMap>, usual: &[AffineMap]) -> Result<Vec<AffineMap
         let is_allowed =
             |dim| map.uses_dim(dim) == usual.uses_dim(dim) || operand < 2 && !map.uses_dim(dim);
         if map.dims() != usual.dims() || !(0..usual.dims()).all(is_allowed) {
-            return Err(format!("{map} is no transposition or broadcast of {usual}"));
+            return Err(format!("`{map}` is no transposition or broadcast of `{usual}`"));
         }
     }
     projections(maps)
@@ -155,7 +155,7 @@ fn overriding(maps: Vec<AffineMap>, usual: &[AffineMap]) -> Result<Vec<AffineMap
 
 fn projections(maps: Vec<AffineMap>) -> Result<Vec<AffineMap>, Refusal> {
     match maps.iter().find(|map| map.projected_permutation().is_none()) {
-        Some(map) => Err(format!("expected a map that picks distinct dimensions, found {map}")),
+        Some(map) => Err(format!("expected a map that picks distinct dimensions, found `{map}`")),
         None => Ok(maps),
     }
 }
@@ -163,7 +163,7 @@ fn projections(maps: Vec<AffineMap>) -> Result<Vec<AffineMap>, Refusal> {
 /// An attribute that lists distinct dimensions.
 fn dimensions(attributes: &Attributes, name: &str, rank: usize) -> Result<Shape, Refusal> {
     let Some(Attribute::DenseArray(_, numbers)) = attributes.get(name) else {
-        return Err(format!("expected the attribute '{name}'"));
+        return Err(format!("expected the attribute `{name}`"));
     };
     let dims: Shape = numbers.iter().map(|number| number.signed()).collect();
     if !are_distinct_below(&dims, rank) {
