@@ -105,6 +105,20 @@ impl Memory {
         }
     }
 
+    /// A larger footprint in the coordinates from before all reshapes.
+    pub fn before_reshapes(&mut self, module: &Module, mut footprint: Footprint) -> Footprint {
+        let stays_inside = |&op: &OpId| {
+            matches!(
+                module.op(op),
+                Op::MemRefCollapseShape(_) | Op::MemRefExpandShape(_) | Op::SubView(_)
+            )
+        };
+        while let Some(op) = module.defining_op(footprint.frame).filter(stays_inside) {
+            footprint = self.whole(module, module.operands(op)[0]);
+        }
+        footprint
+    }
+
     fn all_of(&mut self, module: &Module, view: Value) -> Option<SmallVec<[Extent; 2]>> {
         let ty = Some(module.ty(view)).filter(|ty| ty.is_ranked())?;
         let all = |dim| Extent::run(0.into(), self.indices.size(module, view, dim));

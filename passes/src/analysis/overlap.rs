@@ -46,16 +46,22 @@ impl Memory {
                 Overlap::Possible
             };
         }
-        let same_root = roots[0] == roots[1] || named;
-        let same_frame = a.frame == b.frame || named && [a.frame, b.frame] == roots;
-        let by_index = same_frame
-            && self.differ_in_index(module, at, a, b)
-            && self.aliases.is_one_to_one(module, a.frame);
-        if by_index || same_root && self.differ_in_address(module, at, a, b) {
-            Overlap::None
-        } else {
-            Overlap::Possible
+        if roots[0] != roots[1] && !named {
+            return Overlap::Possible;
         }
+        let by_index = |this: &mut Self, a: &Footprint, b: &Footprint| {
+            (a.frame == b.frame || [a.frame, b.frame] == roots)
+                && this.differ_in_index(module, at, a, b)
+                && this.aliases.is_one_to_one(module, a.frame)
+        };
+        let by_outer_index = |this: &mut Self| {
+            let [a, b] = [a, b].map(|footprint| this.before_reshapes(module, footprint.clone()));
+            by_index(this, &a, &b)
+        };
+        let apart = by_index(self, a, b)
+            || self.differ_in_address(module, at, a, b)
+            || a.frame != b.frame && by_outer_index(self);
+        if apart { Overlap::None } else { Overlap::Possible }
     }
 
     /// Whether two footprints in the same coordinates have no index in common.

@@ -49,7 +49,12 @@ fn check_independence(module: &Module, forall: OpId) -> Result<(), Race> {
         if others.any(|&other| memory.aliases.may_alias(module, root, other)) {
             return Err((writer, "this buffer may overlap another that the loop uses"));
         }
-        let footprint = |&(op, base)| (op, memory.footprint(module, op, base));
+        let footprint = |&(op, base)| match memory.footprint(module, op, base) {
+            own if module.is_defined_inside(own.frame, forall) => {
+                (op, memory.before_reshapes(module, own))
+            }
+            own => (op, own),
+        };
         let footprints: Vec<_> = uses.accesses.iter().map(footprint).collect();
         let frame = footprints[0].1.frame;
         let comparable =

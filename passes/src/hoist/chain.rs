@@ -8,10 +8,9 @@ use veclift_ir::dialect::{scf, tensor};
 use veclift_ir::*;
 
 use super::access::Access;
-use super::conflicts::{Conflicts, Touch};
+use super::conflicts::Conflicts;
 use super::remarks::Reason;
 use super::sequential::Sequential;
-use crate::analysis::{Footprint, Memory};
 
 /// How many updates lie at most between a version whose size is asked for and the argument.
 const MAX_SIZE_DISTANCE: usize = 64;
@@ -32,24 +31,19 @@ pub struct Version {
 }
 
 impl Tensors {
-    pub fn of(module: &Module, memory: &mut Memory, target: Sequential) -> Self {
+    pub fn of(module: &Module, target: Sequential) -> Self {
         let mut tensors = Self { chains: FxHashMap::default(), versions: FxHashMap::default() };
-        for (position, &frame) in target.carried(module).iter().enumerate() {
-            if !module.ty(frame).is_tensor() {
+        for (position, &carried) in target.carried(module).iter().enumerate() {
+            if !module.ty(carried).is_tensor() {
                 continue;
             }
-            tensors.versions.insert(frame, Version { position, age: usize::MAX });
+            tensors.versions.insert(carried, Version { position, age: usize::MAX });
             let conflicts = Chain::of(module, target, position).map(|chain| {
                 let versions = chain.versions.into_iter().zip(0..);
                 tensors
                     .versions
                     .extend(versions.map(|(value, age)| (value, Version { position, age })));
-                let touch = |access @ Access { op, writes }| {
-                    let own = memory.footprint(module, op, access.base(module));
-                    Touch { op, writes, footprint: Footprint { frame, ..own } }
-                };
-                let touches = chain.accesses.into_iter().map(touch).collect();
-                Conflicts::new(module, memory, touches)
+                Conflicts::of_tensor(module, target.op, carried, &chain.accesses)
             });
             tensors.chains.insert(position, conflicts);
         }
@@ -60,8 +54,8 @@ impl Tensors {
         self.versions.get(&tensor).copied()
     }
 
-    pub fn conflicts(&self, position: usize) -> Result<&Conflicts, Reason> {
-        self.chains[&position].as_ref().map_err(|reason| *reason)
+    pub fn conflicts(&mut self, position: usize) -> Result<&mut Conflicts, Reason> {
+        self.chains.get_mut(&position).ok_or(Reason::Varies)?.as_mut().map_err(|reason| *reason)
     }
 }
 

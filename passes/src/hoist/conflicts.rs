@@ -1,13 +1,15 @@
-//! The accesses of one loop, arranged to find those that may touch a given footprint.
+//! The accesses of one loop, arranged to find those that may touch a given place.
 //!
 //! Accesses are sorted by buffer and position, so that neighbours lie a fixed distance apart. Each
 //! node of a balanced tree over them has their hull, and a search skips the nodes that it misses.
+//! A buffer's tree is built only once a search cannot do without it.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use veclift_ir::{Effect, Module, OpId, Value};
 
+use super::access::{Access, sorted_ops};
 use super::remarks::Reason;
 use crate::analysis::{Footprint, Memory, Origin, Overlap};
 
@@ -25,43 +27,25 @@ pub struct Doubt {
 
 pub type Doubts = SmallVec<[Doubt; 2]>;
 
-#[derive(Clone)]
-pub struct Touch {
-    pub op: OpId,
-    pub writes: bool,
-    pub footprint: Footprint,
-}
-
-#[derive(Default)]
 pub struct Conflicts {
+    /// The loop.
+    holder: OpId,
     /// Buffers that only their own views can reach have a tree each. The rest share one.
     trees: IndexMap<Option<Origin>, Tree, FxBuildHasher>,
     call: Option<OpId>,
-}
-
-/// A question about one footprint.
-pub struct Search<'a> {
-    pub footprint: &'a Footprint,
-    /// Whether reads conflict too.
-    pub writes: bool,
-    /// The sorted ops that make the footprint, and so are no conflict.
-    pub own: &'a [OpId],
-    /// The conditions around this op hold for all accesses.
-    pub at: OpId,
+    /// The carried tensor, if the accesses are to its versions.
+    tensor: Option<Value>,
 }
 
 impl Conflicts {
     /// All that the ops in `holder` do to memrefs.
     pub fn of_memrefs(module: &Module, memory: &mut Memory, holder: OpId) -> Self {
-        let (mut touches, mut call) = (Vec::new(), None);
+        let (mut trees, mut call) = (IndexMap::<_, Tree, _>::default(), None);
         module.walk(holder, &mut |op| {
             let mut touch = |base, writes| {
                 if module.ty(base).is_memref() {
-                    touches.push(Touch {
-                        op,
-                        writes,
-                        footprint: memory.footprint(module, op, base),
-                    });
+                    let tree = trees.entry(private_origin(module, memory, base)).or_default();
+                    tree.add(Touch { op, base, writes });
                 }
             };
             module.op(op).definition().effects(&mut |effect| match effect {
@@ -74,56 +58,93 @@ impl Conflicts {
                 _ => {}
             });
         });
-        Self { call, ..Self::new(module, memory, touches) }
+        Self { holder, trees, call, tensor: None }
     }
 
-    pub fn new(module: &Module, memory: &mut Memory, touches: Vec<Touch>) -> Self {
-        let mut conflicts = Self::default();
-        for touch in touches {
-            let key = private_origin(module, memory, touch.footprint.frame);
-            conflicts.trees.entry(key).or_default().touches.push(touch);
+    /// `accesses` are all those to the versions of a tensor that `holder` carries.
+    pub fn of_tensor(module: &Module, holder: OpId, tensor: Value, accesses: &[Access]) -> Self {
+        let mut tree = Tree::default();
+        for &access @ Access { op, writes } in accesses {
+            tree.add(Touch { op, base: access.base(module), writes });
         }
-        conflicts.trees.values_mut().for_each(Tree::build);
-        conflicts
+        Self {
+            holder,
+            trees: [(None, tree)].into_iter().collect(),
+            call: None,
+            tensor: Some(tensor),
+        }
     }
 
-    /// The overlaps that a run-time test must exclude, or why no test would do.
+    /// Compares `own`, which are accesses to one place, with all others. Gives the overlaps that a
+    /// run-time test must exclude, or why no test would do.
     pub fn search(
-        &self,
+        &mut self,
         module: &Module,
         memory: &mut Memory,
-        search: &Search,
+        own: &[Access],
     ) -> Result<Doubts, Reason> {
-        let frame = search.footprint.frame;
-        if let Some(call) = self.call.filter(|_| memory.aliases.is_visible_to_calls(module, frame))
-        {
+        let (base, writes) = (own[0].base(module), own.iter().any(|access| access.writes));
+        if let Some(call) = self.call.filter(|_| memory.aliases.is_visible_to_calls(module, base)) {
             return Err(Reason::Call(call));
         }
-        let origin = private_origin(module, memory, frame);
-        let steps = MAX_STEPS + search.own.len() * 2 * usize::BITS as usize;
-        let mut walk = Walk { module, memory, search, steps, doubts: Doubts::new() };
-        match origin {
-            Some(_) => [origin, None]
-                .iter()
-                .filter_map(|key| self.trees.get(key))
-                .try_for_each(|tree| walk.tree(tree)),
-            None => self.trees.values().try_for_each(|tree| walk.tree(tree)),
-        }?;
-        Ok(walk.doubts)
+        let origin = private_origin(module, memory, base);
+        let mut trees: SmallVec<[usize; 2]> = match origin {
+            Some(_) => {
+                [origin, None].iter().filter_map(|key| self.trees.get_index_of(key)).collect()
+            }
+            None if self.trees.len() > MAX_STEPS => return Err(Reason::TooComplex),
+            None => (0..self.trees.len()).collect(),
+        };
+        trees.retain(|&mut at| {
+            self.trees.get_index(at).is_some_and(|(&key, tree)| {
+                (writes || tree.writes) && (key != origin || tree.touches.len() > own.len())
+            })
+        });
+        if trees.is_empty() {
+            return Ok(Doubts::new());
+        }
+        let footprint =
+            Touch { op: own[0].op, base, writes }.footprint(module, memory, self.tensor);
+        let steps = MAX_STEPS + own.len() * 2 * usize::BITS as usize;
+        let (at, own, doubts) = (self.holder, sorted_ops(own.iter()), Doubts::new());
+        let mut search = Search { module, memory, at, footprint, writes, own, steps, doubts };
+        for position in trees {
+            let tree = &mut self.trees[position];
+            tree.build(module, search.memory, self.tensor);
+            search.visit(tree, 0, tree.leaves.len())?;
+        }
+        Ok(search.doubts)
     }
 }
 
-fn private_origin(module: &Module, memory: &mut Memory, frame: Value) -> Option<Origin> {
-    match module.ty(frame).is_memref().then(|| memory.aliases.origins(module, frame))?[..] {
+fn private_origin(module: &Module, memory: &mut Memory, base: Value) -> Option<Origin> {
+    match module.ty(base).is_memref().then(|| memory.aliases.origins(module, base))?[..] {
         [origin @ (Origin::Local(_) | Origin::Exclusive(_))] => Some(origin),
         _ => None,
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Touch {
+    op: OpId,
+    base: Value,
+    writes: bool,
+}
+
+impl Touch {
+    fn footprint(self, module: &Module, memory: &mut Memory, tensor: Option<Value>) -> Footprint {
+        let own = memory.footprint(module, self.op, self.base);
+        Footprint { frame: tensor.unwrap_or(own.frame), ..own }
     }
 }
 
 #[derive(Default)]
 struct Tree {
     touches: Vec<Touch>,
-    /// The node for `from..to` stands just before its middle. A single touch has none.
+    writes: bool,
+    /// Sorted, and empty until the tree is built.
+    leaves: Vec<(Footprint, Touch)>,
+    /// The node for the leaves `from..to` stands just before their middle.
     nodes: Vec<Node>,
 }
 
@@ -134,10 +155,19 @@ struct Node {
 }
 
 impl Tree {
-    fn build(&mut self) {
-        self.touches.sort_by(|a, b| a.footprint.cmp(&b.footprint));
-        self.nodes.resize(self.touches.len() - 1, Node::default());
-        self.build_node(0, self.touches.len());
+    fn add(&mut self, touch: Touch) {
+        self.touches.push(touch);
+        self.writes |= touch.writes;
+    }
+
+    fn build(&mut self, module: &Module, memory: &mut Memory, tensor: Option<Value>) {
+        if self.leaves.is_empty() {
+            let leaf = |&touch: &Touch| (touch.footprint(module, memory, tensor), touch);
+            self.leaves = self.touches.iter().map(leaf).collect();
+            self.leaves.sort_by(|a, b| a.0.cmp(&b.0));
+            self.nodes.resize(self.leaves.len() - 1, Node::default());
+            self.build_node(0, self.leaves.len());
+        }
     }
 
     fn build_node(&mut self, from: usize, to: usize) {
@@ -151,46 +181,47 @@ impl Tree {
         }
     }
 
-    /// The hull of `from..to`, and whether any of those writes.
+    /// The hull of the leaves `from..to`, and whether any of them writes.
     fn summary(&self, from: usize, to: usize) -> (Option<&Footprint>, bool) {
-        if to - from == 1 {
-            return (Some(&self.touches[from].footprint), self.touches[from].writes);
+        if let [(footprint, touch)] = &self.leaves[from..to] {
+            return (Some(footprint), touch.writes);
         }
         let node = &self.nodes[from.midpoint(to) - 1];
         (node.hull.as_ref(), node.writes)
     }
 }
 
-struct Walk<'a> {
+struct Search<'a> {
     module: &'a Module,
     memory: &'a mut Memory,
-    search: &'a Search<'a>,
+    /// The conditions around this op hold for all accesses.
+    at: OpId,
+    footprint: Footprint,
+    /// Whether reads conflict too.
+    writes: bool,
+    /// The sorted ops that make the footprint, and so are no conflict.
+    own: Vec<OpId>,
     steps: usize,
     doubts: Doubts,
 }
 
-impl Walk<'_> {
-    fn tree(&mut self, tree: &Tree) -> Result<(), Reason> {
-        self.node(tree, 0, tree.touches.len())
-    }
-
-    fn node(&mut self, tree: &Tree, from: usize, to: usize) -> Result<(), Reason> {
+impl Search<'_> {
+    fn visit(&mut self, tree: &Tree, from: usize, to: usize) -> Result<(), Reason> {
         self.steps = self.steps.checked_sub(1).ok_or(Reason::TooComplex)?;
         let (hull, writes) = tree.summary(from, to);
-        let single = (to - from == 1).then(|| tree.touches[from].op);
-        let is_own = single.is_some_and(|op| self.search.own.binary_search(&op).is_ok());
-        if is_own || !(writes || self.search.writes) {
+        let single = (to - from == 1).then(|| tree.leaves[from].1.op);
+        let is_own = single.is_some_and(|op| self.own.binary_search(&op).is_ok());
+        if is_own || !(writes || self.writes) {
             return Ok(());
         }
-        let at = single.unwrap_or(self.search.at);
-        let overlap =
-            hull.map(|hull| self.memory.overlap(self.module, at, self.search.footprint, hull));
-        let buffers = match overlap {
-            Some(Overlap::None) => return Ok(()),
-            Some(Overlap::IfBuffersDo(a, b)) => Some([a.min(b), a.max(b)]),
-            _ => None,
-        };
-        let is_at_hand = |buffer: &Value| self.module.dominates(*buffer, self.search.at);
+        let at = single.unwrap_or(self.at);
+        let buffers =
+            match hull.map(|hull| self.memory.overlap(self.module, at, &self.footprint, hull)) {
+                Some(Overlap::None) => return Ok(()),
+                Some(Overlap::IfBuffersDo(a, b)) => Some([a.min(b), a.max(b)]),
+                _ => None,
+            };
+        let is_at_hand = |buffer: &Value| self.module.dominates(*buffer, self.at);
         match (buffers, single) {
             _ if self.doubts.iter().any(|doubt| Some(doubt.buffers) == buffers) => Ok(()),
             (Some(buffers), Some(access)) if buffers.iter().all(is_at_hand) => {
@@ -199,8 +230,8 @@ impl Walk<'_> {
             }
             (_, Some(op)) => Err(Reason::Overlap(op)),
             (_, None) => {
-                self.node(tree, from, from.midpoint(to))?;
-                self.node(tree, from.midpoint(to), to)
+                self.visit(tree, from, from.midpoint(to))?;
+                self.visit(tree, from.midpoint(to), to)
             }
         }
     }

@@ -15,6 +15,7 @@
 
 mod access;
 mod apply;
+mod broadcast;
 mod chain;
 mod conflicts;
 mod forward;
@@ -30,7 +31,7 @@ mod tests;
 use veclift_ir::dialect::vector;
 use veclift_ir::{Cursor, Module, Op, OpId, Rewriter};
 
-use crate::analysis::Memory;
+use crate::analysis::{Indices, Memory};
 use access::Places;
 use plan::Scope;
 use sequential::Sequential;
@@ -56,17 +57,21 @@ pub fn hoist(rw: &mut Rewriter, root: OpId) {
         promote::promote(rw, buffer);
     }
     let mut context = Context::default();
-    for target in found.loops {
-        hoist_from(rw, &mut context, target, Scope::Everything);
-    }
+    hoist_from_all(rw, &mut context, &found.loops, root, Scope::Everything);
     forward::forward_in(rw, &mut context, root);
 }
 
 /// Like [`hoist`], but moves only invariant pure ops.
 pub fn hoist_invariants(rw: &mut Rewriter, root: OpId) {
-    let mut context = Context::default();
-    for target in Found::in_op(rw, root).loops {
-        hoist_from(rw, &mut context, target, Scope::PureOps);
+    let loops = Found::in_op(rw, root).loops;
+    hoist_from_all(rw, &mut Context::default(), &loops, root, Scope::PureOps);
+}
+
+/// Like [`hoist`], but moves only pairs of `vector.extract` and `vector.broadcast`.
+pub fn hoist_broadcasts(rw: &mut Rewriter, root: OpId) {
+    let mut indices = Indices::default();
+    for mut target in Found::in_op(rw, root).loops {
+        broadcast::narrow_carried_values(rw, &mut indices, &mut target);
     }
 }
 
@@ -79,12 +84,27 @@ pub fn forward(rw: &mut Rewriter, root: OpId) {
     forward::forward_in(rw, &mut Context::default(), root);
 }
 
+fn hoist_from_all(
+    rw: &mut Rewriter,
+    context: &mut Context,
+    loops: &[Sequential],
+    root: OpId,
+    scope: Scope,
+) {
+    // From the outside in, most ops reach their place in one move.
+    loops.iter().rev().for_each(|&target| move_speculatable_ops(rw, target, root));
+    loops.iter().for_each(|&target| hoist_from(rw, context, target, scope));
+}
+
 fn hoist_from(rw: &mut Rewriter, context: &mut Context, mut target: Sequential, scope: Scope) {
+    if scope == Scope::Everything {
+        broadcast::narrow_carried_values(rw, &mut context.memory.indices, &mut target);
+    }
     for round in 1..=MAX_ROUNDS {
-        move_speculatable_ops(rw, target);
+        move_speculatable_ops(rw, target, target.op);
         // The guard of an inner loop is in the way of all that was hoisted out of that.
         while scope == Scope::Everything && target.unswitch(rw) {
-            move_speculatable_ops(rw, target);
+            move_speculatable_ops(rw, target, target.op);
         }
         let plan = plan::plan(rw, context, target, scope);
         let moves_slices = plan.slots().any(|slot| slot.last_write.slice(rw).is_some());
@@ -96,18 +116,24 @@ fn hoist_from(rw: &mut Rewriter, context: &mut Context, mut target: Sequential, 
     }
 }
 
-/// Moves the invariant ops that need no plan, since they may run anywhere.
-fn move_speculatable_ops(rw: &mut Rewriter, target: Sequential) {
+/// Moves the invariant ops that need no plan, since they may run anywhere. Each leaves as many
+/// loops as it can, up to `limit`.
+fn move_speculatable_ops(rw: &mut Rewriter, target: Sequential, limit: OpId) {
     let mut next = rw.first_op(rw.body(target.op));
     while let Some(op) = next {
         next = rw.next(op);
         if let Op::TensorDim(_) = rw.op(op) {
             chain::take_size_from_init(rw, target, op);
         }
-        let invariant = rw.operands(op).iter().all(|&value| !target.defines(rw, value));
-        if invariant && speculation::runs_anywhere(rw, op) {
-            rw.move_to(op, Cursor::Before(target.op));
-            remarks::moved(rw, op, target.op);
+        let outer = |inner: &Sequential| {
+            Sequential::of(rw, rw.parent(inner.op).filter(|_| inner.op != limit)?)
+        };
+        let is_invariant =
+            |of: &Sequential| !rw.operands(op).iter().any(|&value| of.defines(rw, value));
+        let outermost = std::iter::successors(Some(target), outer).take_while(is_invariant).last();
+        if let Some(outermost) = outermost.filter(|_| speculation::runs_anywhere(rw, op)) {
+            rw.move_to(op, Cursor::Before(outermost.op));
+            remarks::moved(rw, op, outermost.op);
         }
     }
 }

@@ -87,3 +87,30 @@ fn an_access_that_passes_a_check_gets_its_own() {
     let checks = checks_of_the_load(&module, target);
     assert!(checks.len() >= 2 && checks.iter().all(|message| message.contains("out of bounds")));
 }
+
+/// Whether the write of a pair in `body`'s inner loop left it, but only under a test that it runs.
+fn is_guarded(body: &str) -> bool {
+    let (module, target) = hoisted(body);
+    let write = module.next(target).and_then(|op| Access::of(&module, op));
+    assert!(write.is_some_and(|access| access.writes));
+    module.is::<scf::If>(module.parent(target).unwrap())
+}
+
+#[test]
+fn a_write_back_without_a_guard_can_neither_fail_nor_race() {
+    let buffer = "%own = memref.alloc() : memref<3xi32>";
+    let pair = |lanes: usize| {
+        format!(
+            "scf.for %i = %c0 to %n step %c1 {{
+               %old = vector.transfer_read %own[%c1], %x : memref<3xi32>, vector<{lanes}xi32>
+               %new = arith.muli %old, %old : vector<{lanes}xi32>
+               vector.transfer_write %new, %own[%c1] {{in_bounds = [true]}}
+                   : vector<{lanes}xi32>, memref<3xi32>
+             }}"
+        )
+    };
+    assert!(!is_guarded(&format!("{buffer} {}", pair(2))));
+    assert!(is_guarded(&format!("{buffer} {}", pair(3))));
+    assert!(!is_guarded(&format!("scf.forall (%j) in (2) {{ {buffer} {} }}", pair(2))));
+    assert!(is_guarded(&format!("{buffer} scf.forall (%j) in (2) {{ {} }}", pair(2))));
+}

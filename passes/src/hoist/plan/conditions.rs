@@ -1,13 +1,13 @@
 //! What must hold for something to run outside the loop: its operands are there, it is valid, and
 //! nothing that stays touches its elements.
 
-use veclift_ir::{OpId, Value};
+use veclift_ir::{Op, OpId, Value};
 
 use super::{Condition, Move, Planner};
-use crate::analysis::{Footprint, Loop};
-use crate::hoist::access::{Access, sorted_ops};
+use crate::analysis::Loop;
+use crate::hoist::access::Access;
 use crate::hoist::chain::Tensors;
-use crate::hoist::conflicts::{Conflicts, Doubt, Doubts, Search};
+use crate::hoist::conflicts::{Conflicts, Doubt, Doubts};
 use crate::hoist::remarks::Reason;
 use crate::hoist::speculation::is_valid_before;
 
@@ -16,6 +16,15 @@ const MAX_DOUBTS: usize = 16;
 
 /// The most ops of a loop that is kept in two versions.
 const MAX_VERSIONED_OPS: usize = 2000;
+
+/// The first ops of their kinds that stay in the loop.
+#[derive(Default)]
+pub struct Obstacles {
+    /// It holds a check.
+    pub check: Option<OpId>,
+    /// It prints or asserts.
+    pub barrier: Option<OpId>,
+}
 
 impl Planner<'_> {
     /// When all of `values` are available before the loop, unless one varies.
@@ -46,9 +55,7 @@ impl Planner<'_> {
         condition: Condition,
     ) -> Result<(Move, Condition), Reason> {
         let (module, op, if_loop_runs) = (self.module, planned.op, self.if_loop_runs());
-        let passed =
-            |staying: Option<OpId>| staying.filter(|&staying| module.is_before(staying, op));
-        let (check, barrier) = (passed(self.seen.check), passed(self.seen.barrier));
+        let Obstacles { check, barrier } = self.obstacles_before(op);
         let runs_as_before = check.or(barrier).is_none() && condition >= if_loop_runs;
         if runs_as_before || is_valid_before(module, &mut self.context.memory, op, self.target.op) {
             return Ok((planned, condition));
@@ -61,6 +68,21 @@ impl Planner<'_> {
         }
     }
 
+    pub(super) fn obstacles_before(&mut self, op: OpId) -> Obstacles {
+        let (module, found) = (self.module, &mut self.seen.obstacles);
+        for staying in self.seen.possible_obstacles.drain(..) {
+            let mut note = |nested| match module.op(nested) {
+                Op::Check(_) => _ = found.check.get_or_insert(staying),
+                Op::Assert(_) | Op::Print(_) => _ = found.barrier.get_or_insert(staying),
+                _ => {}
+            };
+            note(staying);
+            module.walk(staying, &mut note);
+        }
+        let earlier = |first: Option<OpId>| first.filter(|&first| module.is_before(first, op));
+        Obstacles { check: earlier(found.check), barrier: earlier(found.barrier) }
+    }
+
     /// Looks for what else in the loop may touch the place of `accesses`.
     pub(super) fn search(
         &mut self,
@@ -68,26 +90,13 @@ impl Planner<'_> {
         tensor: Option<usize>,
     ) -> Result<Doubts, Reason> {
         let (module, memory, at) = (self.module, &mut self.context.memory, self.target.op);
-        let own = memory.footprint(module, accesses[0].op, accesses[0].base(module));
-        let (frame, conflicts) = match tensor.zip(self.seen.tensors.as_ref()) {
-            Some((position, tensors)) => {
-                (self.target.carried(module)[position], tensors.conflicts(position)?)
+        let conflicts = match tensor.zip(self.seen.tensors.as_mut()) {
+            Some((position, tensors)) => tensors.conflicts(position)?,
+            None => {
+                self.seen.memrefs.get_or_insert_with(|| Conflicts::of_memrefs(module, memory, at))
             }
-            None => (
-                own.frame,
-                &*self
-                    .seen
-                    .memrefs
-                    .get_or_insert_with(|| Conflicts::of_memrefs(module, memory, at)),
-            ),
         };
-        let search = Search {
-            footprint: &Footprint { frame, ..own },
-            writes: accesses.iter().any(|access| access.writes),
-            own: &sorted_ops(accesses.iter()),
-            at,
-        };
-        conflicts.search(module, memory, &search)
+        conflicts.search(module, memory, accesses)
     }
 
     /// Takes on the run-time tests that a move needs.
@@ -117,9 +126,8 @@ impl Planner<'_> {
 
     /// Which carried tensor this is a version of, if all accesses to that one are known.
     pub(super) fn carried_position(&mut self, tensor: Value) -> Result<usize, Reason> {
-        let (module, memory) = (self.module, &mut self.context.memory);
         let tensors =
-            self.seen.tensors.get_or_insert_with(|| Tensors::of(module, memory, self.target));
+            self.seen.tensors.get_or_insert_with(|| Tensors::of(self.module, self.target));
         let position = tensors.version(tensor).ok_or(Reason::Varies)?.position;
         tensors.conflicts(position).map(|_| position)
     }

@@ -19,6 +19,7 @@ use super::conflicts::{Conflicts, Doubts};
 use super::remarks::{Reason, Refusal};
 use super::sequential::Sequential;
 use super::speculation::runs_anywhere;
+use conditions::Obstacles;
 
 pub fn plan(module: &Module, context: &mut Context, target: Sequential, scope: Scope) -> Plan {
     let mut planner =
@@ -141,10 +142,9 @@ struct Seen {
     /// The results of the ops that move.
     invariant: FxHashMap<Value, Condition>,
     groups: IndexMap<Place, Group, FxBuildHasher>,
-    /// The first op that stays and holds a check.
-    check: Option<OpId>,
-    /// The first op that stays and prints or asserts.
-    barrier: Option<OpId>,
+    obstacles: Obstacles,
+    /// The ops that stay, and that nobody has searched for obstacles yet.
+    possible_obstacles: Vec<OpId>,
     always_runs: Option<bool>,
     may_version: Option<bool>,
     memrefs: Option<Conflicts>,
@@ -167,14 +167,10 @@ impl Planner<'_> {
                 .extend(module.results(op).iter().map(|&result| (result, condition)));
             return self.plan.stage(condition).moves.push(planned);
         }
-        let Seen { check, barrier, .. } = &mut self.seen;
-        let mut note = |nested| match module.op(nested) {
-            Op::Check(_) => _ = check.get_or_insert(op),
-            Op::Assert(_) | Op::Print(_) => _ = barrier.get_or_insert(op),
-            _ => {}
-        };
-        note(op);
-        module.walk(op, &mut note);
+        let is_one = matches!(module.op(op), Op::Check(_) | Op::Assert(_) | Op::Print(_));
+        self.seen
+            .possible_obstacles
+            .extend((is_one || !module.regions(op).is_empty()).then_some(op));
     }
 
     fn refuse(&mut self, access: Access, reason: Reason) {

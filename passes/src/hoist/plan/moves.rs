@@ -18,20 +18,22 @@ impl Planner<'_> {
         let mut condition = self.availability(module.operands(op))?;
         let as_it_is = Move { op, tensor: None, needs_checks: false };
         if let Op::Check(_) = module.op(op) {
-            require(self.seen.barrier.is_none())?;
+            require(self.obstacles_before(op).barrier.is_none())?;
             return Some((as_it_is, condition.max(self.if_loop_runs())));
         }
         if runs_anywhere(module, op) {
             return Some((as_it_is, condition));
         }
-        // Only the op itself would get new checks, not those in its regions.
-        require(module.regions(op).is_empty() || self.seen.check.is_none())?;
+        require(!is_destination(module, op) && module.is_pure(op))?;
         let varies = module.any_nested(op, &mut |nested| {
             let availability = self.availability(module.operands(nested));
             condition = condition.max(availability.unwrap_or(condition));
             availability.is_none()
         });
-        require(!varies && module.is_pure(op) && !is_destination(module, op))?;
+        // Only the op itself would get new checks, not those in its regions.
+        require(
+            !varies && (module.regions(op).is_empty() || self.obstacles_before(op).check.is_none()),
+        )?;
         self.make_valid(as_it_is, condition).ok()
     }
 
