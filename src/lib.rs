@@ -25,6 +25,7 @@
 //! | write einsums and fused elementwise code in Rust | [`Function`] |
 //! | call a kernel on `ndarray` views, slices or raw pointers | [`Kernel::call`], [`Argument`] |
 //! | run in your own memory, on your own threads | [`Kernel::bind`], [`Kernel::plan`] |
+//! | choose tiles, vectors and hoisting yourself | [`schedule`] |
 //! | see what the compiler did, and what that gained | [`Kernel::report`], [`lab`] |
 //!
 //! No program text and no argument can make a safe call touch memory that it was not given, or end
@@ -41,6 +42,7 @@ pub mod lab;
 mod pipeline;
 mod program;
 mod report;
+pub mod schedule;
 mod source;
 
 pub use builder::{Dim, Expr, Function, IntoExpr, Loops, Reduction, Value, Window};

@@ -15,3 +15,4 @@ mod lowering;
 mod ops;
 mod random;
 mod tensors;
+mod schedules;

@@ -7,6 +7,8 @@ mod fields;
 mod format;
 mod parse;
 mod print;
+#[cfg(test)]
+mod tests;
 
 pub use fields::{AttributeField, Fields, Generic, TextField};
 pub use parse::{Argument, Parser, parse, parse_attribute, parse_into, parse_type};

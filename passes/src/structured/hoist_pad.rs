@@ -12,7 +12,7 @@ use veclift_ir::dialect::{scf, tensor};
 use veclift_ir::*;
 
 use super::order::complete_permutation;
-use super::{Reason, Rules};
+use super::{Reason, Rules, name_transpose};
 use crate::analysis::{Indices, Loop};
 use crate::graph::build::map_into;
 
@@ -38,7 +38,7 @@ struct Level {
     always_runs: bool,
 }
 
-/// Hoists a `tensor.pad` out of the `count` loops around it, and returns the new one.
+/// Hoists a `tensor.pad` out of at most `count` loops around it, and returns the new one.
 pub fn hoist_pad(
     rw: &mut Rewriter,
     pad: OpId,
@@ -51,8 +51,8 @@ pub fn hoist_pad(
     }
     let loops: Vec<OpId> =
         rw.ancestors(pad).skip(1).take(count).take_while(|&op| rw.is::<scf::For>(op)).collect();
-    if loops.len() < count {
-        return Err("fewer `scf.for` loops than that stand directly around it");
+    if loops.is_empty() && count > 0 {
+        return Err("no `scf.for` stands directly around it");
     }
     let Some(&outermost) = loops.last() else { return Ok(pad) };
     let plan = Plan::new(rw, pad, &loops, transpose, rules)?;
@@ -137,7 +137,9 @@ impl Plan {
                 let copy = rw.clone_op(op, values);
                 // The checks that stood before the op stay behind in the loops.
                 if self.rules.guarded {
-                    rw.at(rw.cursor(), |rw| crate::guard::protect(rw, copy));
+                    for op in rw.nested(copy).into_iter().chain([copy]) {
+rw.at(rw.cursor(), |rw| crate::guard::protect(rw, op));
+}
                 }
             }
             let source = transposed(rw, values.get(rw.result(self.pad)), &self.transpose);
@@ -222,5 +224,7 @@ fn transposed(rw: &mut Rewriter, source: Value, order: &[usize]) -> Value {
     let map =
         AffineMap::projection(order.len(), order.iter().copied()).inverse().expect("a permutation");
     let empty = rw.empty(&sizes, ty.element());
-    map_into(rw, &[(source, map)], empty, |_, elements| elements[0])
+    let result = map_into(rw, &[(source, map)], empty, |_, elements| elements[0]);
+    name_transpose(rw, rw.defining_op(result).expect("a new op"));
+    result
 }

@@ -1,7 +1,7 @@
 //! Changes to a structured op's loops that leave its operands alone.
 
-use veclift_ir::dialect::linalg::{Index, Structured};
-use veclift_ir::{AffineExpr, AffineMap, OpId, Rewriter, Type};
+use veclift_ir::dialect::linalg::{Index, Named, Structured};
+use veclift_ir::*;
 
 use super::order::{Freedom, complete_permutation};
 use super::slices::map_indices;
@@ -12,6 +12,17 @@ pub fn generalize(rw: &mut Rewriter, op: OpId) -> Result<(), Reason> {
     structured(rw, op)?;
     rw.update(op, |fields: &mut Structured| fields.named = None);
     Ok(())
+}
+
+/// Lets a generic op that only copies its input through a permutation be a `linalg.transpose`.
+pub fn name_transpose(rw: &mut Rewriter, op: OpId) {
+    rw.update(op, |fields: &mut Structured| {
+        let order = fields.maps[0].inverse().and_then(|map| map.projected_permutation());
+        let order = order.expect("a permutation").into_iter().map(|dim| Number::int(Scalar::I64, dim as i64));
+        let mut attributes = Attributes::default();
+        attributes.set("permutation", Attribute::DenseArray(Scalar::I64, order.collect()));
+        fields.named = Some(Named { name: "linalg.transpose", attributes });
+    });
 }
 
 /// Makes the old loop `order[i]` the new loop `i`.

@@ -19,6 +19,7 @@ mod partition;
 mod reduction;
 mod slices;
 mod tile;
+mod vectorize_pad;
 
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::{Module, OpId};
@@ -27,12 +28,13 @@ pub use crate::linalg::Reason;
 pub use broadcasts::hoist_broadcasts;
 pub use fuse::{fuse_into, tile_and_fuse};
 pub use hoist_pad::hoist_pad;
-pub use interchange::{generalize, interchange};
+pub use interchange::{generalize, interchange, name_transpose};
 pub use loops::{End, forall_to_for, peel, promote_single_iteration, unroll};
 pub use pack::pack;
 pub use pad::{CopyBack, Padded, Padding, pad};
 pub use reduction::{SplitReduction, split_reduction, tile_reduction};
 pub use tile::{Loops, Tiled, Tiling, tile};
+pub use vectorize_pad::vectorize_pad;
 
 /// What holds for all the transformations of one schedule.
 #[derive(Clone, Copy, Debug, Default)]

@@ -6,7 +6,7 @@ use veclift_ir::dialect::{CombiningKind, veclift};
 use veclift_ir::*;
 
 use super::{Reason, Rules};
-use crate::analysis::{Aliases, build_disjointness_test};
+use crate::analysis::{Aliases, build_disjointness_test, viewed};
 use crate::linalg::nest::{Nest, Stage};
 use crate::linalg::overlap::{Doubts, doubts};
 
@@ -29,7 +29,7 @@ impl Freedom {
         }
         let extents = fields.static_extents(module).into_iter().map(Mixed::Static).collect();
         let flags = if rules.strict_fp { Flags::NONE } else { Flags::REASSOC };
-        let nest = Nest::around(extents, Stage::of(module, op), flags);
+        let nest = Nest::around(extents, stage(module, op), flags);
         let doubts = doubts(module, &mut Aliases::default(), &nest)?;
         if doubts.iter().any(|&(a, b)| module.ty(a).strided().and(module.ty(b).strided()).is_none())
         {
@@ -72,6 +72,30 @@ pub const FIXED_ORDER: Reason = "that would reorder a reduction whose steps must
 /// Whether two steps of a loop may write the same element, whatever the op calls that loop.
 pub fn revisits(fields: &Structured, dim: usize) -> bool {
     fields.output_maps().iter().any(|map| map.position_of(dim).is_none())
+}
+
+/// The op as a stage in which an input that is the same view as an output is that very value.
+fn stage(module: &Module, op: OpId) -> Stage {
+    let mut stage = Stage::of(module, op);
+    for input in &mut stage.inputs {
+        let twin = stage.outputs.iter().find(|output| is_same_view(module, input.value, output.value));
+        input.value = twin.map_or(input.value, |output| output.value);
+    }
+    stage
+}
+
+fn is_same_view(module: &Module, mut a: Value, mut b: Value) -> bool {
+    while a != b {
+        let (Some(source_a), Some(source_b)) = (viewed(module, a), viewed(module, b)) else { return false };
+        let (Some(op_a), Some(op_b)) = (module.defining_op(a), module.defining_op(b)) else { return false };
+        let mut view = module.op(op_a).clone();
+        view.for_each_operand(&mut |operand| if *operand == source_a { *operand = source_b });
+        if view != *module.op(op_b) || module.ty(a) != module.ty(b) {
+            return false;
+        }
+        (a, b) = (source_a, source_b);
+    }
+    true
 }
 
 fn has_side_effect(module: &Module, op: OpId) -> bool {

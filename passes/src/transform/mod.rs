@@ -13,6 +13,7 @@ mod handles;
 mod matching;
 mod navigate;
 mod passes;
+mod regions;
 mod step;
 mod structured;
 mod tracking;

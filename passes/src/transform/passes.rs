@@ -17,20 +17,28 @@ type Pass = fn(&mut Rewriter, &Step, OpId) -> Outcome<()>;
 pub fn apply(rw: &mut Rewriter, step: &Step) -> Outcome<Option<Vec<Payload>>> {
     let pass: Pass = match step.kind() {
         Kind::ApplyPatterns => apply_patterns,
-        Kind::ApplyCse => |rw, _, op| Ok(_ = merge_duplicates(rw, op)),
-        Kind::ApplyDce => |rw, _, op| Ok(_ = remove_dead_code(rw, op)),
-        Kind::ApplyLicm => |rw, _, op| Ok(hoist::hoist_invariants(rw, op)),
-        Kind::HoistTransfers | Kind::HoistSubsets => |rw, _, op| Ok(hoist::hoist(rw, op)),
-        Kind::HoistBroadcasts => |rw, _, op| Ok(structured::hoist_broadcasts(rw, op)),
         Kind::VectorizeChildren => vectorize_children,
         Kind::OneShotBufferize => one_shot_bufferize,
         Kind::ApplyRegisteredPass => registered_pass,
+        Kind::ApplyCse => return infallible(rw, step, |rw, op| _ = merge_duplicates(rw, op)),
+        Kind::ApplyDce => return infallible(rw, step, |rw, op| _ = remove_dead_code(rw, op)),
+        Kind::ApplyLicm => return infallible(rw, step, hoist::hoist_invariants),
+        Kind::HoistTransfers | Kind::HoistSubsets => return infallible(rw, step, hoist::hoist),
+        Kind::HoistBroadcasts => return infallible(rw, step, structured::hoist_broadcasts),
         // Bufferization and memory planning do these in any case.
         Kind::EliminateEmptyTensors | Kind::BufferLoopHoisting => |_, _, _| Ok(()),
         _ => return Ok(None),
     };
     let run = |rw: &mut Rewriter, op, _| {
         pass(rw, step, op).map(|()| Ok(vec![vec![op]; step.result_count()]))
+    };
+    step.for_each(rw, run).map(Some)
+}
+
+fn infallible(rw: &mut Rewriter, step: &Step, pass: fn(&mut Rewriter, OpId)) -> Outcome<Option<Vec<Payload>>> {
+    let run = |rw: &mut Rewriter, op, _| {
+        pass(rw, op);
+        Ok(Ok(vec![vec![op]; step.result_count()]))
     };
     step.for_each(rw, run).map(Some)
 }

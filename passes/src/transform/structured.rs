@@ -50,13 +50,7 @@ pub fn apply(rw: &mut Rewriter, step: &Step) -> Outcome<Option<Vec<Payload>>> {
         Kind::LowerPack | Kind::LowerUnpack => {
             |rw, step, op, _| Ok(lower_packing(rw, step.kind(), op))
         }
-        Kind::Vectorize => |rw, step, op, position| {
-            let sizes = step.sizes(rw, "static_vector_sizes", position)?;
-            let Rules { guarded, strict_fp } = step.rules;
-            let request =
-                Request { sizes: (!sizes.is_empty()).then_some(&sizes), guarded, strict_fp };
-            Ok(vectorize(rw, op, request).map(|()| Vec::new()))
-        },
+        Kind::Vectorize => vectorize_step,
         Kind::ConvertToLoops => |rw, _, op, _| Ok(convert_to_loops(rw, op)),
         Kind::LoopPeel => |rw, step, op, _| {
             let end = if step.or_default("peel_front")? { End::First } else { End::Last };
@@ -134,6 +128,17 @@ fn split_reduction_step(rw: &mut Rewriter, step: &Step, op: OpId, _: usize) -> O
     }))
 }
 
+fn vectorize_step(rw: &mut Rewriter, step: &Step, op: OpId, position: usize) -> Outcome<Made> {
+    let sizes = step.sizes(rw, "static_vector_sizes", position)?;
+    let Rules { guarded, strict_fp } = step.rules;
+    let request = Request { sizes: (!sizes.is_empty()).then_some(&sizes), guarded, strict_fp };
+    let outcome = match rw.op(op) {
+        Op::Pad(_) => vectorize_pad(rw, op, &sizes, step.rules),
+        _ => vectorize(rw, op, request),
+    };
+    Ok(outcome.map(|()| Vec::new()))
+}
+
 fn pad_step(rw: &mut Rewriter, step: &Step, op: OpId, position: usize) -> Outcome<Made> {
     let multiples = step.sizes(rw, "static_pad_to_multiple_of", position)?;
     let dims: Vec<usize> = step.or_default("padding_dimensions")?;
@@ -186,7 +191,7 @@ fn fuse_all(rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
             users.any(|user| rw.contains(container, user))
         };
         let producer = producers.remove(producers.iter().rposition(is_used).unwrap_or(0));
-        let copies = fuse_into(rw, producer, container)
+        let copies = fuse_into(rw, producer, container, step.rules)
             .map_err(|reason| step.refusal(rw, producer, reason))?;
         fused.extend(copies.into_iter().map(Item::Op));
     }
@@ -206,10 +211,12 @@ fn lower_packing(rw: &mut Rewriter, kind: Kind, op: OpId) -> Made {
         _ if rw.results(op).is_empty() => return Err("it does not work on tensors"),
         (Kind::LowerPack, Op::Pack(_)) => {
             let lowered = lower_pack(rw, op);
+name_transpose(rw, lowered.transpose);
             vec![Some(lowered.pad), lowered.expand, Some(lowered.transpose)]
         }
         (Kind::LowerUnpack, Op::Unpack(_)) => {
             let lowered = lower_unpack(rw, op);
+name_transpose(rw, lowered.transpose);
             vec![
                 Some(lowered.empty),
                 Some(lowered.transpose),

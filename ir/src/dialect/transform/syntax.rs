@@ -149,7 +149,9 @@ impl Remaining<'_> {
             "$bodies" => p.separated(0..module.regions(p.op).len(), |p, i| p.region(i, Show::All)),
             "$settings" => {
                 for key in SETTINGS {
-                    if let Some(value) = self.others.remove(key) {
+                    // The generic form numbers its strategies, and only a dictionary takes those.
+let is_numbered = matches!(self.others.get(key), Some(Attribute::Number(n)) if n.ty() == Scalar::I32);
+if !is_numbered && let Some(value) = self.others.remove(key) {
                         write!(p, "{key} = ");
                         option::print_setting(p, &value);
                         p.space();

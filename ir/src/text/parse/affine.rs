@@ -161,6 +161,9 @@ impl<'a> Parser<'a> {
 
     /// Reads a value, and gives its position among `known`, to which it adds a new one.
     fn affine_operand(&mut self, known: &mut Values) -> Result<usize> {
+        if known.len() >= MAX_TERMS {
+            return Err(self.error(format!("the map is past the limit of {MAX_TERMS} inputs")));
+        }
         let value = self.operand()?;
         Ok(known.iter().position(|&other| other == value).unwrap_or_else(|| {
             known.push(value);

@@ -258,6 +258,9 @@ impl<'m> Printer<'m> {
     /// The op's format, or the generic form if it has none.
     pub(crate) fn default_form(&mut self, op: &dyn Fields) {
         if let Some(format) = op.format() {
+            if format.starts_with('(') {
+                self.out.pop();
+            }
             return self.format(op, format);
         }
         self.take_name_back();

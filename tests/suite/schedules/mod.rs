@@ -1,0 +1,115 @@
+//! Any schedule gives the right result or an error.
+
+mod kernels;
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use veclift::schedule::{Handle, Schedule, Structured};
+use veclift::{Backend, Jit, Program, Result, Tensor};
+
+use crate::support::{BACKENDS, numbers};
+
+/// `VECLIFT_SCHEDULES=START..END` tries other seeds.
+#[test]
+fn random_schedules_keep_the_result() {
+    let seeds = std::env::var("VECLIFT_SCHEDULES").unwrap_or("0..100".into());
+    let (start, end) = seeds.split_once("..").unwrap();
+    let mut made = BTreeSet::new();
+    for seed in start.parse().unwrap()..end.parse().unwrap() {
+        let rng = &mut Rng::with_seed(seed);
+        let kernel = kernels::random(rng);
+        let schedule = random_schedule(rng, &kernel.loops);
+        let case = format!("seed {seed}:\n{}{schedule}", kernel.text);
+        let compile = |backend| Jit::new().backend(backend).compile(&kernel.text).unwrap();
+        let expected = run(&compile(Backend::Interp), &kernel.inputs).unwrap();
+        for backend in BACKENDS {
+            let program = compile(backend).schedule(&schedule).unwrap();
+            match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(&program, &kernel.inputs))) {
+                Ok(Ok(found)) => assert_eq!(found, expected, "on {backend:?}, {case}"),
+                Ok(Err(error)) if error.to_string().contains("the schedule's vector size") => {}
+                Ok(Err(error)) => panic!("{error}\non {backend:?}, {case}"),
+                Err(_) => panic!("on {backend:?}, {case}"),
+            }
+        }
+        let text = compile(Backend::Interp).schedule(&schedule).unwrap().run_passes(&["transform"]).unwrap().to_string();
+        made.extend(TRACES.into_iter().filter(|trace| text.contains(trace)));
+    }
+    assert_eq!(made, BTreeSet::from(TRACES), "every kind of step applies somewhere");
+}
+
+/// What shows in the program that a kind of step was not merely skipped.
+const TRACES: [&str; 8] = [
+    "scf.for ", "scf.forall", "tensor.pad", "linalg.pack", "linalg.fill", "memref.subview",
+    "vector.create_mask", "vector.transfer_write",
+];
+
+fn run(program: &Program, inputs: &[Tensor]) -> Result<Vec<f64>> {
+    let results: Vec<Tensor> = program.function("f")?.call(inputs.iter().map(Tensor::view).collect::<Vec<_>>())?;
+    Ok(numbers(&results[0]))
+}
+
+fn random_schedule(rng: &mut Rng, loops: &[usize]) -> Schedule {
+    let mut schedule = Schedule::new();
+    for _ in 0..rng.usize(1..4) {
+        schedule.attempt(|s| {
+            let (all, position) = (s.all_structured(), rng.usize(..loops.len()));
+            let mut op = s.nth(&all, position as u16);
+            for _ in 0..rng.usize(1..4) {
+                op = random_step(rng, s, op, loops[position]);
+            }
+            match rng.u8(..5) {
+                0 => s.vectorize(op),
+                1 => s.vectorize_masked(op, &(0..loops[position]).map(|_| rng.usize(4..6)).collect::<Vec<_>>()),
+                _ => {}
+            }
+        });
+        schedule.attempt(|s| random_cleanup(rng, s));
+    }
+    schedule
+}
+
+fn random_step(rng: &mut Rng, s: &mut Schedule, op: Handle<Structured>, loops: usize) -> Handle<Structured> {
+    let sizes: [usize; 4] = std::array::from_fn(|dim| if dim < loops { rng.usize(..5) } else { 0 });
+    let mut order: Vec<usize> = (0..loops).collect();
+    rng.shuffle(&mut order);
+    match rng.u8(..11) {
+        0 | 1 => s.tile_in_order(op, sizes, &order).0,
+        2 => s.tile_and_fuse(op, sizes).0,
+        3 => s.interchange(op, &order),
+        4 => s.pack(op, &sizes[..loops]),
+        5 => s.tile_reduction(op, &sizes).0,
+        6 => s.split_reduction(op, rng.usize(1..4)).0,
+        7 => s.collapse(op, &[&order[..loops.min(2)]]),
+        8 => {
+            let producer = s.producer(&op, rng.usize(..3));
+            let (tile, forall) = s.tile_parallel(op, &sizes[..rng.usize(1..3)]);
+            if sizes[0] > 0 && rng.bool() {
+                s.attempt(|s| _ = s.fuse_into(producer, &forall));
+            }
+            tile
+        }
+        _ => {
+            let (tile, _) = s.tile(op, sizes);
+            let operand = rng.u8(..2);
+            let (padded, _) = s.pad(tile, &order[..rng.usize(..=loops)], &[operand]);
+            let pad = s.producer(&padded, operand.into()).cast();
+            s.hoist_pad(pad, rng.usize(..3), if rng.bool() { &[1, 0] } else { &[] });
+            padded
+        }
+    }
+}
+
+fn random_cleanup(rng: &mut Rng, s: &mut Schedule) {
+    let (function, loops) = (s.function("f"), s.find("scf.for"));
+    let chosen = s.nth(&loops, rng.u16(..3)).cast();
+    match rng.u8(..8) {
+        0 => _ = s.peel(chosen),
+        1 => s.unroll(chosen, rng.usize(1..5)),
+        2 => s.canonicalize(&function),
+        3 => s.hoist(&function),
+        4 => _ = s.vectorize_all(function),
+        5 => _ = s.bufferize(function),
+        _ => {}
+    }
+}
