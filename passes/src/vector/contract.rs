@@ -3,12 +3,12 @@
 //! A contraction is peeled, one dimension at a time, until it has the form that the strategy
 //! wants: a matrix product for outer products, or a dot product.
 
-use veclift_ir::dialect::arith::{Arith, ArithOp, Flags};
-use veclift_ir::dialect::vector::{self, Contract, Mask, OuterProduct, build};
+use veclift_ir::dialect::arith::{Arith, ArithOp};
+use veclift_ir::dialect::vector::{Contract, Mask, MultiReduction, OuterProduct, build};
 use veclift_ir::dialect::{CombiningKind, IteratorKind};
 use veclift_ir::*;
 
-use super::{move_dim, replace, result_type, shape_of, stack};
+use super::{move_dim, reduce, replace, result_type, shape_of, stack};
 
 /// Turns the mask of a product into selects.
 pub fn unmask(rw: &mut Rewriter, op: OpId) -> Option<()> {
@@ -195,16 +195,11 @@ fn dot_or_arith(rw: &mut Rewriter, contract: &Contract) -> Value {
         },
     );
     let (scalar, shape) = (rw.scalar(acc), shape_of(rw, acc));
-    let flags = if scalar.is_float() { Flags::CONTRACT | Flags::REASSOC } else { Flags::NONE };
-    let products = rw.arith_with(CombiningKind::Mul.op(scalar), &factors, flags);
+    let products =
+        rw.arith_with(CombiningKind::Mul.op(scalar), &factors, reduce::permissions(scalar));
     let (ty, plain) = (rw.ty(acc).clone(), build::vector_or_scalar(&shape, scalar));
     let (acc, dims) =
         (build::reshape(rw, acc, &plain), (0..reduced.count() as i64).collect::<Shape>());
-    let total = match (dims.len(), shape.len()) {
-        (1, 0) => {
-            rw.value(vector::Reduction { vector: products, acc: Some(acc), kind, flags }, plain)
-        }
-        _ => rw.value(vector::MultiReduction { source: products, acc, kind, dims }, plain),
-    };
+    let total = reduce::by_rows(rw, &MultiReduction { source: products, acc, kind, dims });
     build::reshape(rw, total, &ty)
 }

@@ -4,50 +4,62 @@ use veclift_ir::dialect::arith::Flags;
 use veclift_ir::dialect::vector::{Mask, MultiReduction, Reduction, Scan, build};
 use veclift_ir::*;
 
-use super::{move_dim, replace, result_type, shape_of, stack};
+use super::{move_dim, replace, shape_of, stack};
 
 pub fn unmask(rw: &mut Rewriter, op: OpId) -> Option<()> {
     let masked = rw.get::<Mask>(op).and_then(|_| Mask::masked_op(rw, op))?;
     rw.is::<MultiReduction>(masked).then(|| crate::expand::unmask(rw, op))
 }
 
-/// Combines whole vectors of results, one for each point of the reduced dimensions.
 pub fn to_elementwise(rw: &mut Rewriter, op: OpId) -> Option<()> {
-    let reduction = rw.get::<MultiReduction>(op)?.clone();
-    let (ty, scalar) = (result_type(rw, op), rw.scalar(reduction.acc));
+    let total = by_rows(rw, &rw.get(op).cloned()?);
+    replace(rw, op, total)
+}
+
+pub fn to_reductions(rw: &mut Rewriter, op: OpId) -> Option<()> {
+    let totals = by_results(rw, &rw.get(op).cloned()?);
+    replace(rw, op, totals)
+}
+
+/// Combines whole vectors of results, one for each point of the reduced dimensions.
+pub(super) fn by_rows(rw: &mut Rewriter, reduction: &MultiReduction) -> Value {
+    let (ty, scalar) = (rw.ty(reduction.acc).clone(), rw.scalar(reduction.acc));
     if ty.is_scalar() {
-        return to_reductions(rw, op);
+        return by_results(rw, reduction);
     }
-    let rows = as_matrix(rw, &reduction, true);
+    let rows = as_matrix(rw, reduction, true);
     let shape = shape_of(rw, rows);
     let acc = build::shape_cast(rw, reduction.acc, &shape[1..]);
     let total = (0..shape[0]).fold(acc, |acc, index| {
         let row = build::extract(rw, rows, &[index]);
         rw.arith_with(reduction.kind.op(scalar), &[acc, row], permissions(scalar))
     });
-    let total = build::reshape(rw, total, &ty);
-    replace(rw, op, total)
+    build::reshape(rw, total, &ty)
 }
 
 /// Computes each result with a `vector.reduction` of its own.
-pub fn to_reductions(rw: &mut Rewriter, op: OpId) -> Option<()> {
-    let reduction = rw.get::<MultiReduction>(op)?.clone();
-    let (ty, scalar) = (result_type(rw, op), rw.scalar(reduction.acc));
-    let rows = as_matrix(rw, &reduction, false);
+fn by_results(rw: &mut Rewriter, reduction: &MultiReduction) -> Value {
+    let (ty, scalar) = (rw.ty(reduction.acc).clone(), rw.scalar(reduction.acc));
+    let reduce = |rw: &mut Rewriter, vector, acc| {
+        let (acc, kind, flags) = (Some(acc), reduction.kind, permissions(scalar));
+        rw.value(Reduction { vector, acc, kind, flags }, scalar.into())
+    };
+    if ty.is_scalar() {
+        let lanes = rw.ty(reduction.source).shape().iter().product();
+        let all = build::shape_cast(rw, reduction.source, &[lanes]);
+        return reduce(rw, all, reduction.acc);
+    }
+    let rows = as_matrix(rw, reduction, false);
     let flat = Type::vector(&shape_of(rw, rows)[..1], scalar);
     let accs = build::reshape(rw, reduction.acc, &flat);
     let totals = stack(rw, &flat, |rw, index| {
         let [vector, acc] = [rows, accs].map(|source| build::extract(rw, source, &[index]));
-        rw.value(
-            Reduction { vector, acc: Some(acc), kind: reduction.kind, flags: permissions(scalar) },
-            scalar.into(),
-        )
+        reduce(rw, vector, acc)
     });
-    let totals = build::reshape(rw, totals, &ty);
-    replace(rw, op, totals)
+    build::reshape(rw, totals, &ty)
 }
 
-fn permissions(scalar: Scalar) -> Flags {
+pub(super) fn permissions(scalar: Scalar) -> Flags {
     if scalar.is_float() { Flags::REASSOC | Flags::CONTRACT } else { Flags::NONE }
 }
 

@@ -111,14 +111,19 @@ fn if_inside(rw: &mut Rewriter, transfer: Transfer, dim: usize) -> Value {
 pub fn split_by_bounds(rw: &mut Rewriter, op: OpId) -> Option<()> {
     let partial = Transfer::of(rw, op)
         .filter(|_| !rw.parent(op).is_some_and(|parent| rw.is::<scf::If>(parent)))?;
+    let dims = partial.dims().into_iter().filter(|(_, _, in_bounds)| !in_bounds);
+    let unsure: Vec<_> =
+        dims.filter_map(|(result, lanes, _)| Some((result.as_dim()?, lanes))).collect();
+    let is_decided = |dim: usize| {
+        rw.ty(partial.base).shape()[dim] != DYNAMIC && rw.known(partial.indices[dim]).is_some()
+    };
+    require(!unsure.iter().any(|&(dim, _)| is_decided(dim)))?;
     let mut fits = None;
-    for (result, lanes, in_bounds) in partial.dims() {
-        if let Some(dim) = result.as_dim().filter(|_| !in_bounds) {
-            let size = rw.size(partial.base, dim);
-            let last_start = rw.sub(size, lanes);
-            let own = rw.compare_indices(IntPredicate::Sle, partial.indices[dim], last_start);
-            fits = Some(fits.map_or(own, |others| rw.arith(ArithOp::AndI, &[others, own])));
-        }
+    for (dim, lanes) in unsure {
+        let size = rw.size(partial.base, dim);
+        let last_start = rw.sub(size, lanes);
+        let own = rw.compare_indices(IntPredicate::Sle, partial.indices[dim], last_start);
+        fits = Some(fits.map_or(own, |others| rw.arith(ArithOp::AndI, &[others, own])));
     }
     let full =
         Transfer { in_bounds: InBounds::from_elem(true, partial.shape.len()), ..partial.clone() };

@@ -34,9 +34,17 @@ fn pattern_sets_keep_results() {
         let chosen: Vec<_> = names.filter(|_| rng.u8(..5) == 0).collect();
         let options: Vec<_> = chosen.iter().map(|name| random_options(name, rng)).collect();
         let after = rewritten(text, |rw, root| {
-            for (name, options) in chosen.iter().zip(&options) {
-                simplify::apply_sets(rw, root, &[PatternSet { name, options }]).unwrap();
-                veclift_ir::verify(rw).unwrap_or_else(|error| panic!("{name}: {error:?}\n{text}"));
+            let sets: Vec<_> = chosen
+                .iter()
+                .zip(&options)
+                .map(|(name, options)| PatternSet { name, options })
+                .collect();
+            // One set makes the subviews that the other folds away.
+            let (last, others) =
+                sets.iter().partition::<Vec<_>, _>(|set| set.name.ends_with("alias_ops"));
+            for together in [others, last] {
+                simplify::apply_sets(rw, root, &together).unwrap();
+                assert!(rw.op_count() < 50_000, "{chosen:?} undo each other\n{text}");
             }
         });
         assert_eq!(
