@@ -214,9 +214,7 @@ impl Program {
     ) -> Result<Module> {
         let mut module = Module::clone(&self.module);
         // Listening makes every pass word its decisions, so only a possible schedule is worth it.
-        let has_more =
-            || self.module.children(module.root()).any(|op| self.module.symbol_name(op).is_none());
-        let handler = self.jit.on_remark.as_ref().filter(|_| has_more());
+        let handler = self.jit.on_remark.as_ref().filter(|_| self.may_have_schedule());
         let relay = handler.map(|handler| ScheduleRemarks { handler, source: &self.source });
         let outcome = match listener.or(relay.as_ref().map(|relay| relay as _)) {
             Some(listener) => change(&mut Rewriter::new(&mut module).with_listener(listener)),
@@ -224,6 +222,11 @@ impl Program {
         };
         outcome.map_err(|diagnostic| self.fault(diagnostic))?;
         Ok(module)
+    }
+
+    /// Whether the module holds more than functions and globals.
+    pub(crate) fn may_have_schedule(&self) -> bool {
+        self.module.children(self.module.root()).any(|op| self.module.symbol_name(op).is_none())
     }
 
     pub(crate) fn target(&self) -> Target {

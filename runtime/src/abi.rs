@@ -95,7 +95,7 @@ pub struct Context {
     /// The runtime's functions.
     pub host: &'static Host,
     /// One address for each result of the entry. If it is not null, it is the buffer that
-    /// [`Host::result`] would return, and code may skip that call.
+    /// [`Host::result`] would return, and code must use it instead.
     pub results: *const *mut u8,
     /// The lowest stack address from which code may still recurse.
     pub stack_limit: usize,

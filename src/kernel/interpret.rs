@@ -24,7 +24,10 @@ pub(super) struct Interpreted {
 
 impl Interpreted {
     pub fn new(program: &Program, entry: OpId) -> Result<Interpreted> {
-        let program = program.run_passes(&["guarded-transform"])?;
+        // The interpreter makes its own checks, but a schedule can erase what they would find.
+        let passes: &[&str] =
+            if program.may_have_schedule() { &["guard", "guarded-transform"] } else { &[] };
+        let program = program.run_passes(passes)?;
         let module = &program.module;
         let (symbols, mut externals) = (module.symbols(), FxHashMap::default());
         let (mut reached, mut next) = (indexmap::IndexSet::from([entry]), 0);

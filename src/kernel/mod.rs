@@ -120,7 +120,7 @@ impl Kernel {
 
     /// Calls the kernel, and writes its results into `destinations`, which must have their shapes.
     ///
-    /// With row-major arrays this costs a few nanoseconds, and allocates nothing once a first call
+    /// With row-major arrays this costs nanoseconds, and allocates nothing once a first call
     /// has sized the kernel's scratch memory. After a failed call, the destinations and the written
     /// arguments hold unspecified values.
     #[inline]
@@ -142,7 +142,7 @@ impl Kernel {
                     #[inline(always)]
                     |destinations| {
                         if let Engine::Native(native) = &self.0.engine
-                            && let Some(outcome) = native.executable.call_direct(
+                            && let Some(outcome) = native.executable.call_fixed(
                                 arguments,
                                 destinations,
                                 lent.as_deref_mut(),
@@ -161,17 +161,20 @@ impl Kernel {
     fn dispatch(
         &self,
         arguments: &mut [Operand],
-        delivery: Delivery,
-        lent: Option<&mut Lent>,
+        mut delivery: Delivery,
+        mut lent: Option<&mut Lent>,
     ) -> Result<Vec<Tensor>> {
-        let outcome = match &self.0.engine {
+        let executable = match &self.0.engine {
             Engine::Interpreted(engine) => return engine.call(self, arguments, delivery),
-            Engine::Native(native) => {
-                match lent.is_none().then(|| self.variant_for(arguments)).flatten() {
-                    Some(variant) => return variant.call(self, arguments, delivery),
-                    None => native.executable.call(arguments, delivery, lent),
-                }
-            }
+            Engine::Native(native) => &native.executable,
+        };
+        let outcome = match executable.call_direct(arguments, &mut delivery, lent.as_deref_mut()) {
+            Some(outcome) => outcome,
+            // A planned call must not compile.
+            None => match lent.is_none().then(|| self.variant_for(arguments)).flatten() {
+                Some(variant) => return variant.call(self, arguments, delivery),
+                None => executable.call(arguments, delivery, lent),
+            },
         };
         outcome.map_err(|error| self.explain(*error, arguments))
     }

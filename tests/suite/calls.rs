@@ -151,6 +151,32 @@ fn wrong_arguments_are_named() {
 }
 
 #[test]
+fn a_static_kernel_checks_as_much_as_a_dynamic_one() -> Result<()> {
+    let mut f = Function::new("f");
+    let inputs = [f.scalar::<f32>(), f.input::<f32>([3, 3]), f.input::<f32>([3])];
+    let y = f.elementwise(inputs, |[scale, x, offset]| scale * x + offset)?;
+    let kernel = Jit::new().build(f.returning([y]))?;
+    let (x, offset, mut y) = (matrix(3, 3), [1.0f32, 2.0, 3.0], matrix(3, 3));
+    for x in [x.view(), x.t(), x.slice(s![..;-1, ..])] {
+        kernel.call_into((2.0f32, x, &offset), &mut y)?;
+        assert_eq!(y, &x * 2.0 + ndarray::aview1(&offset));
+        kernel.call_into((3.0f32, x, &offset), y.view_mut().reversed_axes())?;
+        assert_eq!(y.t(), &x * 3.0 + ndarray::aview1(&offset));
+    }
+    let outcomes = [
+        kernel.call_into((2.0f64, &x, &offset), &mut y),
+        kernel.call_into((2.0f32, &matrix(2, 3), &offset), &mut y),
+        kernel.call_into((2.0f32, &x, &offset[..2]), &mut y),
+        kernel.call_into((2.0f32, &x, &x), &mut y),
+        kernel.call_into((2.0f32, &x, &offset), &y),
+        kernel.call_into((2.0f32, &x, &offset), &mut [0.0f32; 8]),
+        kernel.call_into((2.0f32, &x), (&offset, &mut y)),
+    ];
+    assert!(outcomes.into_iter().all(|outcome| outcome.unwrap_err().kind() == ErrorKind::Argument));
+    Ok(())
+}
+
+#[test]
 fn every_kind_of_value_crosses_the_boundary() -> Result<()> {
     let text = "func.func @f(%v: vector<2x3xi16>, %any: memref<*xf64>, %flag: i1, %odd: tensor<2xi4>)
           -> (vector<2x3xi16>, index, i1, tensor<2xi4>, memref<*xf64>) {

@@ -152,7 +152,7 @@ macro_rules! lists {
             #[allow(unused_mut)]
             fn with_operands<R>(mut self, body: impl FnOnce(&mut [Operand<'_>]) -> R) -> R {
                 let mut operands = SmallVec::<[Operand; INLINE_OPERANDS]>::new();
-                self.$iter().for_each(|each| operands.push($operand(each)));
+                operands.extend(self.$iter().map($operand));
                 body(&mut operands)
             }
         }

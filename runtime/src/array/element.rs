@@ -28,6 +28,11 @@ pub enum ElementType {
 }
 
 impl ElementType {
+    pub(crate) const ALL: [ElementType; 13] = {
+        use ElementType::*;
+        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, Bf16, F32, F64]
+    };
+
     /// The size of one element in bytes.
     #[inline]
     pub const fn size(self) -> usize {

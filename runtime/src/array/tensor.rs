@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ndarray::{Array, ArrayD, Dimension};
+use ndarray::{Array, Dimension};
 
 use super::{Argument, ArrayError, Dims, Element, ElementType, Operand, View};
 use super::{byte_len, row_major_strides, too_large};
@@ -109,9 +109,10 @@ impl Tensor {
         }
         // SAFETY: the buffer holds aligned, valid values of `T`.
         let elements = unsafe { self.buffer.into_vec::<T>() };
+        let mut shape = D::zeros(self.shape.len());
+        shape.slice_mut().copy_from_slice(&self.shape);
         elements
-            .and_then(|elements| ArrayD::from_shape_vec(&self.shape[..], elements).ok())
-            .and_then(|array| array.into_dimensionality().ok())
+            .and_then(|elements| Array::from_shape_vec(shape, elements).ok())
             .ok_or_else(|| too_large(&self.shape, self.element))
     }
 

@@ -1,17 +1,14 @@
-//! The fast way into the code, for scalars and row-major arrays with destinations.
-//!
-//! The checks are inlined into the caller, where ranks and element types are constants, so the
-//! loops here unroll into a few comparisons and stores for each array.
+//! The short way into the code, for scalars and row-major arrays of any size.
 
 use std::mem::MaybeUninit;
 
 use super::{Call, DYNAMIC, Delivery, Executable, Layout, Lent, Outcome, Parameter, Passing};
 use super::{Signature, Thread, results};
 use crate::abi::{Slot, descriptor};
-use crate::{ElementType, Operand};
+use crate::{ElementType, Operand, Tensor};
 
 const MAX_SLOTS: usize = 192;
-const MAX_RESULTS: usize = 4;
+const MAX_RESULTS: usize = 8;
 
 /// Whether every value is passed as it is, with nothing to repair afterwards.
 pub(super) fn suits(signature: &Signature) -> bool {
@@ -28,65 +25,43 @@ pub(super) fn suits(signature: &Signature) -> bool {
 
 impl Executable {
     /// Calls the code if the operands can be passed as they are, and else does nothing.
-    #[inline(always)]
     pub fn call_direct(
         &self,
         arguments: &mut [Operand],
-        destinations: &mut [Operand],
+        delivery: &mut Delivery,
         lent: Option<&mut Lent>,
-    ) -> Option<Outcome<()>> {
-        let Signature { arguments: parameters, results } = &self.signature;
-        if !self.direct
-            || arguments.len() != parameters.len()
-            || destinations.len() != results.len()
-        {
+    ) -> Option<Outcome<Vec<Tensor>>> {
+        if !self.direct || arguments.len() != self.signature.arguments.len() {
             return None;
         }
         let mut slots = MaybeUninit::<[Slot; MAX_SLOTS]>::uninit();
         let slots = slots.as_mut_ptr().cast::<Slot>();
         let mut next = slots;
-        for (index, argument) in arguments.iter().enumerate() {
+        for (parameter, argument) in self.signature.arguments.iter().zip(arguments) {
             // SAFETY: `suits` made sure that there are slots for every parameter.
-            next = unsafe { pass(&parameters[index], argument, next)? };
+            next = unsafe { pass(parameter, argument, next)? };
         }
-        let mut presets = [std::ptr::null_mut(); MAX_RESULTS];
-        for (index, destination) in destinations.iter().enumerate() {
-            let result = &results[index];
-            if !destination.writable {
-                return None;
-            }
-            row_major_count(result, destination, |_, _, _| {})?;
-            presets[index] = if result.preset { destination.data } else { std::ptr::null_mut() };
+        if let Delivery::Into(destinations) = delivery {
+            let fits = |(result, destination): (&Parameter, &Operand)| {
+                destination.writable && row_major_count(result, destination, |_, _, _| {}).is_some()
+            };
+            (destinations.len() == self.results().len()
+                && self.results().iter().zip(&**destinations).all(fits))
+            .then_some(())?;
         }
-        // SAFETY: the slots describe checked arguments, and the presets checked destinations.
-        Some(unsafe { self.run_direct(slots, next, &presets, destinations, lent.as_deref()) })
-    }
 
-    #[inline]
-    unsafe fn run_direct(
-        &self,
-        slots: *mut Slot,
-        result_slots: *const Slot,
-        presets: &[*mut u8; MAX_RESULTS],
-        destinations: &mut [Operand],
-        lent: Option<&Lent>,
-    ) -> Outcome<()> {
-        let delivery = Delivery::Into(destinations);
-        let call = Call::new(self, &delivery, lent);
-        let mut thread = Thread::new(&call, 0, self.stack_limit()?);
-        thread.context.results = presets.as_ptr();
-        // SAFETY: the caller vouches for the arguments, and the code for the results.
-        unsafe {
-            self.run(&mut thread, slots)?;
-            let mut fields = result_slots;
-            for (result, &preset) in self.results().iter().zip(presets) {
-                if preset.is_null() || *fields.add(descriptor::ROOT) != preset as Slot {
-                    return results::deliver(&mut thread, result_slots).map(drop);
-                }
-                fields = fields.add(descriptor::len(result.sizes.len()));
+        let (call, no_presets) =
+            (Call::new(self, delivery, lent.as_deref()), [std::ptr::null_mut(); MAX_RESULTS]);
+        let run = |stack_limit| {
+            let mut thread = Thread::new(&call, 0, stack_limit);
+            thread.context.results = no_presets.as_ptr();
+            // SAFETY: the slots describe checked arguments, and the code fills in the results.
+            unsafe {
+                self.run(&mut thread, slots)?;
+                results::deliver(&mut thread, next)
             }
-        }
-        Ok(())
+        };
+        Some(self.stack_limit().and_then(run))
     }
 }
 
@@ -94,7 +69,7 @@ impl Executable {
 ///
 /// # Safety
 /// There is room for the parameter's slots.
-#[inline(always)]
+#[inline]
 unsafe fn pass(parameter: &Parameter, argument: &Operand, slots: *mut Slot) -> Option<*mut Slot> {
     if parameter.written && !argument.writable {
         return None;
@@ -120,7 +95,7 @@ unsafe fn pass(parameter: &Parameter, argument: &Operand, slots: *mut Slot) -> O
 
 /// The number of elements, if the operand is a row-major array that the parameter takes, and not
 /// an empty one. Reports the index, size and stride of each dimension on the way.
-#[inline(always)]
+#[inline]
 fn row_major_count(
     parameter: &Parameter,
     operand: &Operand,

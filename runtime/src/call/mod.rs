@@ -1,10 +1,12 @@
 //! The checked call: from [`Operand`]s to slots, through the code, and back.
 //!
-//! [`Executable::call_direct`] takes row-major arguments in a few nanoseconds.
-//! [`Executable::call`] takes everything else, copies what the code cannot use as it is, and words
-//! the errors.
+//! There are three ways in, each more general and slower than the one before.
+//! [`call_fixed`](Executable::call_fixed) takes static shapes, and
+//! [`call_direct`](Executable::call_direct) any row-major arrays. [`call`](Executable::call) takes
+//! everything, copies what the code cannot use as it is, and words the errors.
 
 mod direct;
+mod fixed;
 mod globals;
 mod marshal;
 mod results;
@@ -21,6 +23,7 @@ pub use marshal::Placement;
 pub use signature::{DYNAMIC, DYNAMIC_STRIDE, Layout, Parameter, Passing, Signature};
 pub(crate) use thread::{Call, Thread};
 
+use self::fixed::Fixed;
 use crate::abi::{self, MAX_FAILURE_VALUES, Slot};
 use crate::memory::{KeptScratch, LentScratch, stack};
 use crate::{Executor, External, Operand, Output, ScratchSize, Tensor};
@@ -34,6 +37,7 @@ pub struct Executable {
     scratch: KeptScratch,
     /// Whether [`call_direct`](Self::call_direct) can ever succeed.
     direct: bool,
+    fixed: Fixed,
 }
 
 /// What the code needs and may use, besides its arguments.
@@ -128,8 +132,9 @@ impl Executable {
         environment: Environment,
     ) -> Executable {
         let direct = environment.globals.is_none() && direct::suits(&signature);
+        let fixed = direct.then(|| Fixed::new(&signature)).flatten().unwrap_or_default();
         let scratch = KeptScratch::new(environment.threads);
-        Executable { entry, _code: code, signature, environment, scratch, direct }
+        Executable { entry, _code: code, signature, environment, scratch, direct, fixed }
     }
 
     /// Calls the code on arguments of any layout. Returns the new results, if any were asked for.

@@ -29,7 +29,7 @@ pub(super) fn buffer(
     thread.call.charge(bytes)?;
     let mut tensor = new_tensor(thread.call.delivery, result, shape).map_err(|e| e.to_string())?;
     let data = tensor.operand_mut().data;
-    thread.new_results.push((index, tensor));
+    thread.holdings().new_results.push((index, tensor));
     Ok(data)
 }
 
@@ -60,8 +60,8 @@ fn take_tensor(thread: &mut Thread, index: usize, value: &Operand) -> Result<Ten
     let result = &thread.call.executable.results()[index];
     let holds_value =
         |(i, tensor): &(usize, Tensor)| *i == index && is_same(&tensor.operand_ref(), value);
-    let mut tensor = match thread.new_results.iter().position(holds_value) {
-        Some(position) => thread.new_results.swap_remove(position).1,
+    let mut tensor = match thread.holdings().new_results.iter().position(holds_value) {
+        Some(position) => thread.holdings().new_results.swap_remove(position).1,
         None => {
             let bytes = byte_len(value.shape(), result.element).unwrap_or(usize::MAX);
             thread.call.charge(bytes).map_err(ArrayError)?;

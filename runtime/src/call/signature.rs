@@ -42,7 +42,7 @@ pub struct Parameter {
     pub odd_width: Option<u32>,
     /// Whether the function may write this argument.
     pub written: bool,
-    /// Whether the code asks for this result's buffer only with these sizes, all static.
+    /// Whether the code returns the one buffer that it asks for, and only with these static sizes.
     pub preset: bool,
     pub(super) passing: Passing,
     pub(super) sizes: Box<[usize]>,

@@ -1,6 +1,6 @@
 //! The state behind a [`Context`], and the [`Host`] functions that work on it.
 
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Delivery, Executable, Failure, Lent, results};
@@ -61,15 +61,19 @@ pub(crate) struct Thread<'a> {
     pub call: &'a Call<'a>,
     pub in_parallel_loop: bool,
     worker: usize,
-    /// Whether the arena's memory goes back to the kernel. A lent one's does not, nor a failed
-    /// call's, which may have taken all there is.
-    keeps_memory: bool,
+    /// Made when it is first needed, so that a small kernel pays for none of it.
+    holdings: ManuallyDrop<Option<Holdings>>,
+}
+
+#[derive(Default)]
+pub(super) struct Holdings {
+    arena: Option<Arena>,
     /// Why a host function failed.
     cause: Option<String>,
+    /// A failed call may have taken all the memory there is, so the kernel does not keep it.
+    has_failed: bool,
     /// The buffers made for results, with their indices.
-    pub(super) new_results: Vec<(usize, Tensor)>,
-    /// Made at the first allocation, so that most small kernels never pay for it.
-    arena: Option<Arena>,
+    pub new_results: Vec<(usize, Tensor)>,
 }
 
 impl<'a> Thread<'a> {
@@ -77,18 +81,7 @@ impl<'a> Thread<'a> {
     pub fn new(call: &'a Call<'a>, worker: usize, stack_limit: usize) -> Self {
         let values = MaybeUninit::new([0; MAX_FAILURE_VALUES]);
         let context = Context { host: &HOST, results: std::ptr::null(), stack_limit, values };
-        let (keeps_memory, cause, new_results, arena) =
-            (call.lent.is_none(), None, Vec::new(), None);
-        Thread {
-            context,
-            call,
-            in_parallel_loop: false,
-            worker,
-            keeps_memory,
-            cause,
-            new_results,
-            arena,
-        }
+        Thread { context, call, in_parallel_loop: false, worker, holdings: ManuallyDrop::new(None) }
     }
 
     #[inline]
@@ -105,20 +98,20 @@ impl<'a> Thread<'a> {
 
     #[cold]
     pub fn take_failure(&mut self, status: Status) -> Failure {
-        self.keeps_memory = false;
+        self.holdings().has_failed = true;
         let site = (status != NO_SITE).then(|| status as usize - 1);
         // SAFETY: `new` initialised the values.
         Failure {
             site,
             values: unsafe { self.context.values.assume_init() },
-            cause: self.cause.take(),
+            cause: self.holdings().cause.take(),
         }
     }
 
     /// Makes another thread's failure this one's.
     pub fn adopt(&mut self, failure: Failure) -> Status {
         self.context.values.write(failure.values);
-        self.cause = failure.cause;
+        self.holdings().cause = failure.cause;
         failure.site.map_or(NO_SITE, |site| site as Status + 1)
     }
 
@@ -129,16 +122,31 @@ impl<'a> Thread<'a> {
         self.arena().allocate(footprint, alignment as usize).ok_or_else(refused)
     }
 
+    pub(super) fn holdings(&mut self) -> &mut Holdings {
+        self.holdings.get_or_insert_with(Holdings::default)
+    }
+
     fn arena(&mut self) -> &mut Arena {
-        self.arena.get_or_insert_with(|| match self.call.lent {
-            Some(lent) => lent.scratch.take(self.worker),
-            None => self.call.executable.scratch.take(self.worker),
+        let (call, worker) = (self.call, self.worker);
+        self.holdings().arena.get_or_insert_with(|| match call.lent {
+            Some(lent) => lent.scratch.take(worker),
+            None => call.executable.scratch.take(worker),
         })
+    }
+
+    #[inline(never)]
+    fn release_holdings(&mut self) {
+        if let Some(Holdings { arena: Some(arena), has_failed: false, .. }) = &mut *self.holdings
+            && self.call.lent.is_none()
+        {
+            self.call.executable.scratch.keep(self.worker, arena);
+        }
+        *self.holdings = None;
     }
 
     fn or_null(&mut self, address: Result<*mut u8, String>) -> *mut u8 {
         address.unwrap_or_else(|cause| {
-            self.cause = Some(cause);
+            self.holdings().cause = Some(cause);
             std::ptr::null_mut()
         })
     }
@@ -147,8 +155,8 @@ impl<'a> Thread<'a> {
 impl Drop for Thread<'_> {
     #[inline]
     fn drop(&mut self) {
-        if let (Some(arena), true) = (&mut self.arena, self.keeps_memory) {
-            self.call.executable.scratch.keep(self.worker, arena);
+        if self.holdings.is_some() {
+            self.release_holdings();
         }
     }
 }
@@ -174,7 +182,8 @@ unsafe extern "C" fn allocate(context: *mut Context, bytes: u64, alignment: u64)
 unsafe extern "C" fn release(context: *mut Context, root: *mut u8) {
     // SAFETY: generated code passes on the context that it was given.
     let thread = unsafe { Thread::of(context) };
-    if let Some(footprint) = thread.arena.as_mut().and_then(|arena| arena.release(root)) {
+    if let Some(footprint) = thread.holdings().arena.as_mut().and_then(|arena| arena.release(root))
+    {
         thread.call.allocated.fetch_sub(footprint, Relaxed);
     }
 }
@@ -222,6 +231,6 @@ unsafe extern "C" fn external(context: *mut Context, index: u64, slots: *mut Slo
     let environment = &thread.call.executable.environment;
     let function = &environment.externals[index as usize];
     // SAFETY: generated code has filled the slots by the function's signature.
-    thread.cause = unsafe { function.call_on_slots(slots, &environment.output) }.err();
-    thread.cause.is_some().into()
+    let outcome = unsafe { function.call_on_slots(slots, &environment.output) };
+    outcome.map_err(|cause| thread.holdings().cause = Some(cause)).is_err().into()
 }
