@@ -65,6 +65,14 @@ impl Emitter {
         self.step(base, index, stride)
     }
 
+    /// `at + index * stride`, with a constant index in the offset.
+    pub fn advance_by(&mut self, at: Address, index: Value, stride: i64) -> Address {
+        match self.as_int(index) {
+            Some(index) => at.plus(index.wrapping_mul(stride)),
+            None => Address { base: self.step_imm(at.base, index, stride), ..at },
+        }
+    }
+
     pub fn pointer(&mut self, at: Address) -> Value {
         self.binary_imm(Binary::Add, at.base, at.offset)
     }

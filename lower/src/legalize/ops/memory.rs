@@ -9,7 +9,7 @@ use crate::legalize::value::{Descriptor, Lowered, dims, element_bytes};
 use crate::legalize::vector::{
     Axis, Dims, Indexed, Positions, Registers, Vector, Window, row_major,
 };
-use crate::lir::{Binary, IntCond, Value};
+use crate::lir::{Address, Binary, IntCond, Value};
 
 /// For each leading dimension of a vector, the memref's dimension that it runs along, if any.
 type Along = SmallVec<[Option<usize>; 4]>;
@@ -132,22 +132,29 @@ impl Lowering<'_, '_> {
     }
 
     /// The address of an element. Missing indices are 0.
-    pub(super) fn address(&mut self, memref: ir::Value, indices: &[Value]) -> Value {
+    pub(super) fn address(&mut self, memref: ir::Value, indices: &[Value]) -> Address {
         let descriptor = self.descriptor(memref);
         let bytes = element_bytes(self.module.ty(memref)) as i64;
-        let mut address = self.e.step_imm(descriptor.root, descriptor.offset, bytes);
+        let mut at = self.e.advance_by(descriptor.root.into(), descriptor.offset, bytes);
         for (&index, &stride) in indices.iter().zip(&descriptor.strides) {
-            let stride = self.e.binary_imm(Binary::Mul, stride, bytes);
-            address = self.e.step(address, index, stride);
+            if let Some(stride) = self.e.as_int(stride) {
+                at = self.e.advance_by(at, index, stride.wrapping_mul(bytes));
+            } else {
+                let stride = self.e.binary_imm(Binary::Mul, stride, bytes);
+                at.base = self.e.step(at.base, index, stride);
+            }
         }
-        address
+        at
     }
 
     /// In bytes.
     fn stride(&mut self, memref: ir::Value, descriptor: &Descriptor, dim: Option<usize>) -> Value {
         let bytes = element_bytes(self.module.ty(memref)) as i64;
         match dim {
-            Some(dim) => self.e.binary_imm(Binary::Mul, descriptor.strides[dim], bytes),
+            Some(dim) => match self.e.as_int(descriptor.strides[dim]) {
+                Some(stride) => self.e.i64(stride.wrapping_mul(bytes)),
+                None => self.e.binary_imm(Binary::Mul, descriptor.strides[dim], bytes),
+            },
             None => self.e.i64(0),
         }
     }
@@ -159,8 +166,9 @@ impl Lowering<'_, '_> {
         offsets: Option<&'v Vector>,
         mask: &'v Vector,
     ) -> Indexed<'v> {
+        let start = self.address(base, &self.scalars(indices));
         Indexed {
-            start: self.address(base, &self.scalars(indices)),
+            start: self.e.pointer(start),
             stride: self.stride(base, &self.descriptor(base), indices.len().checked_sub(1)),
             positions: offsets.map_or(Positions::Packed, Positions::Given),
             mask,
@@ -221,7 +229,7 @@ impl Lowering<'_, '_> {
         let start = self.address(base, &self.scalars(indices));
         let (shape, element, descriptor) =
             (self.shape(value), self.element(value), self.descriptor(base));
-        let mut window = Window::dense(&mut self.e, start.into(), element, &shape[along.len()..]);
+        let mut window = Window::dense(&mut self.e, start, element, &shape[along.len()..]);
         for (place, (&size, &dim)) in shape.iter().zip(along).enumerate() {
             let stride = self.stride(base, &descriptor, dim);
             window.axes.insert(place, Axis { size, stride, bound: None });

@@ -13,12 +13,14 @@ mod rearrange;
 mod reduce;
 mod view;
 
+use veclift_ir::dialect::arith::Signature;
 use veclift_ir::{self as ir, Op, OpId, Result};
 
 use super::function::Lowering;
+use super::number::Element;
 use super::value::Lowered;
 use super::vector::Vector;
-use crate::lir::Binary;
+use crate::lir::{Binary, Type, Value};
 
 impl Lowering<'_, '_> {
     /// Translates all of `block` but its terminator, which it returns.
@@ -35,6 +37,10 @@ impl Lowering<'_, '_> {
 
     fn op(&mut self, id: OpId) -> Result<()> {
         let module = self.module;
+        if let Some(scalar) = self.plain_scalar_op(id) {
+            self.define(module.result(id), Lowered::Scalar(scalar));
+            return Ok(());
+        }
         if let Some(vector) = self.number_op(id)? {
             self.define_vector(module.result(id), vector);
             return Ok(());
@@ -100,6 +106,26 @@ impl Lowering<'_, '_> {
             op => return Err(self.fault(id, format!("`{}` cannot be compiled", op.name()))),
         }
         Ok(())
+    }
+
+    /// Half of a kernel's ops are index arithmetic or scalar loads, and are quicker to translate
+    /// without a [`Vector`] around each value.
+    fn plain_scalar_op(&mut self, id: OpId) -> Option<Value> {
+        let &[result] = self.module.results(id) else { return None };
+        let element = Element::from(self.module.ty(result).as_scalar()?);
+        let ty = Type::scalar(element.lane());
+        Some(match self.module.op(id) {
+            Op::Constant(_) => self.e.constant(ty, self.module.constant(result)?.bits()),
+            Op::Arith(op) if op.op.signature() == Signature::IntBinary => {
+                let (a, b) = (self.scalar(op.args[0]), self.scalar(op.args[1]));
+                self.e.integer(op.op, element.bits(), a, b)
+            }
+            Op::MemRefLoad(op) if element == element.in_memory() => {
+                let at = self.address(op.memref, &self.scalars(&op.indices));
+                self.e.load_bytes(ty, at, element.bytes())
+            }
+            _ => return None,
+        })
     }
 
     /// The result of an op that gives one vector or scalar.

@@ -97,6 +97,7 @@ impl Lowering<'_, '_> {
         sizes: &[ir::Value],
     ) -> Descriptor {
         let (old, start) = (self.root_of(source), self.address(source, &[]));
+        let start = self.e.pointer(start);
         let root =
             shift.map(|shift| self.scalar(shift)).map_or(start, |shift| self.e.add(start, shift));
         let skipped = self.e.sub(root, old.root);
@@ -165,6 +166,7 @@ impl Lowering<'_, '_> {
         let size_at = |this: &mut Self, index: Value| {
             let (at, zero, element) =
                 (this.address(op.shape, &[index]), this.e.i64(0), this.element(op.shape));
+            let at = this.e.pointer(at);
             let size = this.e.read_element(at, zero, element);
             this.e.widen(size, element, true)
         };

@@ -66,7 +66,8 @@ impl Window {
 }
 
 impl Emitter {
-    /// Inactive elements come from `padding`: a scalar, or a vector of the window's shape.
+    /// Inactive elements come from `padding`: a scalar, or a vector of the window's shape. Without
+    /// it, the window has neither bounds nor a mask.
     pub fn read(&mut self, window: &Window, padding: Option<&Vector>) -> Vector {
         let (element, stored) = (window.element, window.element.in_memory());
         if element != stored {
@@ -105,11 +106,10 @@ impl Emitter {
                 } else {
                     let mask = mask.as_ref().map(|mask| mask.registers[index]);
                     let run = self.run_of(row.start, lanes, column, element, mask);
-                    let padding = match &padding {
-                        Some(padding) => padding.registers[index],
-                        None => self.constant(column.ty, 0),
-                    };
-                    self.read_run(run, row.active, padding)
+                    match &padding {
+                        Some(padding) => self.read_run(run, row.active, padding.registers[index]),
+                        None => self.read_whole(run),
+                    }
                 };
                 registers.push(register);
             }

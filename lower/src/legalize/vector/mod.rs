@@ -38,13 +38,20 @@ pub type Registers = SmallVec<[Value; 12]>;
 /// The size of the narrowest vector register.
 const NARROW_BYTES: usize = 16;
 
-#[derive(Clone)]
 pub struct Vector {
     pub element: Element,
     pub grid: Grid,
     /// Row by row.
     pub registers: Registers,
     origin: Option<Rc<Origin>>,
+}
+
+impl Clone for Vector {
+    /// The derived one would copy the registers one by one.
+    fn clone(&self) -> Vector {
+        let registers = Registers::from_slice(&self.registers);
+        Vector { registers, origin: self.origin.clone(), ..*self }
+    }
 }
 
 /// How the elements of a vector, in row-major order, are spread over registers.
@@ -181,8 +188,11 @@ impl Emitter {
     pub fn uniform(&mut self, element: Element, shape: &[usize], bits: u64) -> Vector {
         let grid = Grid::new(self.isa(), shape, element.lane());
         let bits = lane_bits(element, grid, bits);
-        let row: Registers = grid.columns().map(|column| self.constant(column.ty, bits)).collect();
-        Vector::new(element, grid, (0..grid.rows).flat_map(|_| row.iter().copied()).collect())
+        let per_row = grid.registers_per_row();
+        let [full, last] = [0, per_row - 1].map(|index| self.constant(grid.column(index).ty, bits));
+        let mut registers = Registers::from_elem(full, grid.rows * per_row);
+        registers.chunks_mut(per_row).for_each(|row| row[per_row - 1] = last);
+        Vector::new(element, grid, registers)
     }
 
     /// Applies `operation` register by register to operands of one grid. Where the operands repeat

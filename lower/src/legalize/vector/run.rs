@@ -68,16 +68,22 @@ impl Emitter {
         }
     }
 
-    fn read_lanes(&mut self, run: Run, padding: Value) -> Value {
-        let stride = self.as_int(run.stride);
-        let is_dense = stride == Some(run.bytes as i64);
-        if run.limit.is_none() && run.mask.is_none() {
-            return match stride {
-                _ if is_dense => self.load_bytes(run.ty, run.start, run.count * run.bytes),
-                Some(0) => self.load_splat(run.ty, run.start),
-                _ => self.read_with_gaps(run).unwrap_or_else(|| self.read_by_lanes(run)),
-            };
+    /// For a run whose lanes are all active.
+    pub(super) fn read_whole(&mut self, run: Run) -> Value {
+        match self.as_int(run.stride) {
+            Some(0) => self.load_splat(run.ty, run.start),
+            Some(stride) if stride == run.bytes as i64 => {
+                self.load_bytes(run.ty, run.start, run.count * run.bytes)
+            }
+            _ => self.read_with_gaps(run).unwrap_or_else(|| self.read_by_lanes(run)),
         }
+    }
+
+    fn read_lanes(&mut self, run: Run, padding: Value) -> Value {
+        if run.limit.is_none() && run.mask.is_none() {
+            return self.read_whole(run);
+        }
+        let is_dense = self.as_int(run.stride) == Some(run.bytes as i64);
         let loaded = match (run.limit, run.mask) {
             _ if !is_dense => self.read_by_lanes(run),
             (Some(limit), None) => self.load_first(run.ty, run.start, limit),
