@@ -1,11 +1,6 @@
 //! Constant vectors and tensors, as shared bytes.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::ops::Deref;
-use std::sync::Arc;
-
-use crate::{Number, Scalar, Type};
+use crate::{Bytes, Number, Scalar, Type};
 
 /// The elements of a constant in row-major order, little-endian, [`Scalar::bytes`] each.
 /// A splat stores one element, whatever its shape.
@@ -80,60 +75,5 @@ impl Dense {
         let mut bits = [0; 8];
         bits[..size].copy_from_slice(&self.bytes[position * size..][..size]);
         Number::from_bits(self.scalar, u64::from_le_bytes(bits))
-    }
-}
-
-/// Immutable shared bytes. Large ones start on a cache line, so compiled code reads them in place.
-#[derive(Clone)]
-pub struct Bytes {
-    storage: Arc<Vec<u8>>,
-    start: usize,
-}
-
-impl Bytes {
-    const ALIGNMENT: usize = 64;
-
-    /// Lets `fill` write `len` bytes, which start as zeros.
-    pub fn build(len: usize, fill: impl FnOnce(&mut [u8])) -> Self {
-        let alignment = len.next_power_of_two().min(Self::ALIGNMENT);
-        let mut storage = vec![0; len + alignment - 1];
-        let start = storage.as_ptr().addr().wrapping_neg() % alignment;
-        storage.truncate(start + len);
-        fill(&mut storage[start..]);
-        Self { storage: Arc::new(storage), start }
-    }
-}
-
-impl From<&[u8]> for Bytes {
-    fn from(bytes: &[u8]) -> Self {
-        Self::build(bytes.len(), |copy| copy.copy_from_slice(bytes))
-    }
-}
-
-impl Deref for Bytes {
-    type Target = [u8];
-    fn deref(&self) -> &[u8] {
-        &self.storage[self.start..]
-    }
-}
-
-impl PartialEq for Bytes {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.storage, &other.storage) || **self == **other
-    }
-}
-
-impl Eq for Bytes {}
-
-impl Hash for Bytes {
-    /// Hashes only a prefix, so that looking up a model's weights does not read them.
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.len(), &self[..self.len().min(256)]).hash(state);
-    }
-}
-
-impl fmt::Debug for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} bytes", self.len())
     }
 }

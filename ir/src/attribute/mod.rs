@@ -1,12 +1,14 @@
 //! Compile-time data on ops.
 
+mod bytes;
 mod dense;
 mod number;
 
 use std::sync::Arc;
 
 use crate::{AffineMap, AffineSet, Scalar, Strided, Type};
-pub use dense::{Bytes, Dense};
+pub use bytes::Bytes;
+pub use dense::Dense;
 pub use number::Number;
 
 /// The name of a function, a global or an attribute.

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use veclift_ir::dialect::Group;
-use veclift_ir::{AffineExpr, DYNAMIC, Layout, Mixed, Module, Type};
+use veclift_ir::{AffineExpr, DYNAMIC, Layout, Mixed, Module, Type, static_product};
 
 use crate::linalg::nest::Access;
 
@@ -95,15 +95,19 @@ pub fn contiguity(ty: &Type, span: RangeInclusive<usize>) -> Contiguity {
         return Contiguity::Yes;
     }
     let Some(strided) = ty.strided() else { return Contiguity::No };
-    let of_pair = |(outer, inner): (usize, usize)| {
-        let filled = veclift_ir::static_product(strided.strides[inner], ty.shape()[inner]);
-        match strided.strides[outer] {
-            stride if stride == DYNAMIC || filled == DYNAMIC => Contiguity::Maybe,
-            stride if stride == filled => Contiguity::Yes,
-            _ => Contiguity::No,
+    let (mut contiguity, mut needed) = (Contiguity::Yes, DYNAMIC);
+    for (outer, inner) in neighbours(ty, span).into_iter().rev() {
+        let [outer_stride, inner_stride] = [outer, inner].map(|dim| strided.strides[dim]);
+        // A dynamic stride can only be what the dimensions inside it need.
+        let filled = if inner_stride == DYNAMIC { needed } else { inner_stride };
+        needed = static_product(filled, ty.shape()[inner]);
+        if outer_stride == DYNAMIC || needed == DYNAMIC {
+            contiguity = Contiguity::Maybe;
+        } else if outer_stride != needed {
+            return Contiguity::No;
         }
-    };
-    neighbours(ty, span).into_iter().map(of_pair).min().unwrap_or(Contiguity::Yes)
+    }
+    contiguity
 }
 
 /// The pairs of dimensions whose strides must fit. That of a dimension of size 1 means nothing.

@@ -30,7 +30,10 @@ impl Blocks {
         let outer = nest.extents[plan.depth[0]];
         let inner = product(rw, nest, &plan.depth[1..]);
         let whole_depth = rw.mul(outer, inner);
-        let depth_blocks = at_least_one(rw, whole_depth, most_depth(target, packed).into());
+        // Constant panels stream in from memory, which goes best in one piece.
+        let is_constant = matches!(plan.right_source, RightSource::Constant(_));
+        let most_depth = most_depth(target, packed) * if is_constant { 3 } else { 1 };
+        let depth_blocks = at_least_one(rw, whole_depth, most_depth.into());
         let granule = if plan.depth.len() == 1 { 4 } else { 1 };
         let is_cut = depth_blocks != Mixed::Static(1);
         let is_deep = is_cut || !plan.sweeps.is_empty();
@@ -41,14 +44,23 @@ impl Blocks {
             .fold(depth, |a, b| rw.mul(a, b));
         let panel_bytes = rw.max(panel_bytes, 1);
         // The next block of a constant is fetched while this one is in use.
-        let share = if matches!(plan.right_source, RightSource::Constant(_)) { 4 } else { 2 };
+        let share = if is_constant { 4 } else { 2 };
         let most_panels = rw.div(target.l2_bytes as i64 / share, panel_bytes);
         let most_panels = rw.max(most_panels, 1);
         let (rows, columns) = (product(rw, nest, &plan.rows), nest.extents[plan.column]);
         let panels = rw.div_ceil(columns, plan.tile_columns);
         let mut column_blocks = at_least_one(rw, panels, most_panels);
-        let mut row_blocks =
-            if is_deep { at_least_one(rw, rows, MOST_ROWS.into()) } else { 1.into() };
+        let mut row_blocks = if is_constant {
+            // Every block of columns reads the rows again, so they must not come from memory too.
+            let row_bytes = rw.mul(whole_depth, bytes);
+            let most_rows = rw.div(4 * target.l2_bytes as i64, row_bytes);
+            let most_rows = rw.max(most_rows, MOST_ROWS / 16);
+            at_least_one(rw, rows, most_rows)
+        } else if is_deep {
+            at_least_one(rw, rows, MOST_ROWS.into())
+        } else {
+            1.into()
+        };
 
         let tasks = threads::task_count(rw, nest, plan.cycles, target);
         let is_parallel = tasks != Mixed::Static(1);

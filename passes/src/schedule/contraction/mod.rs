@@ -1,7 +1,7 @@
 //! Contractions: matrix products in any order of dimensions, and convolutions.
 //!
 //! ```text
-//! for each batch, block of columns and block of rows:          one task
+//! for each batch, block of rows and block of columns:          one task
 //!   for each block of the depth:
 //!     pack the right factor's block into panels                stays in the second cache
 //!     for each tile of rows:                                   stays in the first cache
@@ -55,7 +55,8 @@ impl Plan {
             if extent == size { 1.into() } else { rw.div_ceil(extent, size) }
         };
         let mut grid: Vec<_> = plan.batch.iter().map(|&dim| nest.extents[dim]).collect();
-        grid.extend([count(rw, all_columns, blocks.columns), count(rw, all_rows, blocks.rows)]);
+        grid.push(count(rw, all_rows, blocks.rows));
+        grid.push(count(rw, all_columns, blocks.columns));
 
         // Without rows or columns nothing may be packed: no check has covered the operands then.
         let least = rw.min(all_rows, all_columns);
@@ -69,8 +70,8 @@ impl Plan {
                 let position = delinearize(rw, task, &grid);
                 let mut point = vec![Mixed::Static(0); nest.extents.len()];
                 plan.batch.iter().zip(&position).for_each(|(&dim, &step)| point[dim] = step);
-                point[plan.column] = rw.mul(position[grid.len() - 2], blocks.columns);
-                let first_row = rw.mul(position[grid.len() - 1], blocks.rows);
+                point[plan.column] = rw.mul(position[grid.len() - 1], blocks.columns);
+                let first_row = rw.mul(position[grid.len() - 2], blocks.rows);
                 let columns = block_extent(rw, point[plan.column], all_columns, blocks.columns);
                 let rows = block_extent(rw, first_row, all_rows, blocks.rows);
                 Task { nest, plan, target, blocks, buffers, point, first_row, rows, columns }

@@ -178,7 +178,7 @@ impl Task<'_> {
     /// Covers `count` of the task's rows, from `start`, with tiles.
     fn row_tiles(&self, rw: &mut Rewriter, depth: Depth, start: Mixed, count: Mixed) {
         let tall = self.plan.tile_rows;
-        let lower = rw.known(count).and_then(|rows| lower_tiles(rows, tall));
+        let border = self.lower_tiles_start(rw, count);
         let mut tiles = |range: [Mixed; 2], height: i64, is_exact: bool| {
             repeat(rw, range, height, &mut State::new(), |rw, offset, _| {
                 let valid = if is_exact {
@@ -190,14 +190,31 @@ impl Task<'_> {
                 self.panels(rw, depth, &rows);
             });
         };
-        match lower {
-            Some(lower) => {
-                let border = Mixed::Static(count.in_type() - lower * (tall - 1));
+        match border {
+            Some(border) => {
                 tiles([0.into(), border], tall, true);
-                tiles([border, count], tall - 1, true);
+                tiles([border, count], tall - 1, count.as_value().is_none());
             }
             None => tiles([0.into(), count], tall, false),
         }
+    }
+
+    /// The row from which tiles are one row lower, so that no tile repeats a row. For a dynamic
+    /// count that doubles the code on a guess, which only a model's weights are worth.
+    fn lower_tiles_start(&self, rw: &mut Rewriter, count: Mixed) -> Option<Mixed> {
+        let tall = self.plan.tile_rows;
+        if let Mixed::Static(rows) = count {
+            return lower_tiles(rows, tall).map(|lower| (rows - lower * (tall - 1)).into());
+        }
+        if tall == 1 || !matches!(self.plan.right_source, RightSource::Constant(_)) {
+            return None;
+        }
+        // Each tall tile takes one row more than a lower one would.
+        let tiles = rw.div_ceil(count, tall);
+        let in_lower_tiles = rw.mul(tiles, tall - 1);
+        let tall_tiles = rw.sub(count, in_lower_tiles);
+        let tall_tiles = rw.max(tall_tiles, 0);
+        Some(rw.mul(tall_tiles, tall))
     }
 
     fn panels(&self, rw: &mut Rewriter, depth: Depth, rows: &Rows) {
