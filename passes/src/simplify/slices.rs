@@ -1,7 +1,7 @@
 //! Rewrites of slices and views that are not always a gain, so that a schedule has to ask for them.
 
 use veclift_ir::dialect::tensor::{self, ExtractSlice, InsertSlice};
-use veclift_ir::dialect::vector::{TransferRead, TransferWrite, through_slice};
+use veclift_ir::dialect::vector::{TransferRead, through_slice};
 use veclift_ir::dialect::{Group, memref, position_in_whole, require};
 use veclift_ir::*;
 
