@@ -4,8 +4,9 @@
 //!
 //! - Each use of a `tensor.empty` gets one of its own, so it is a buffer of its own.
 //! - Each op that accumulates into a uniform tensor gets a fill of its own, right before it.
-//! - What is computed only to be inserted into a window is computed in that window.
+//! - What is computed only to be inserted into a window, or stored in an argument, is computed there.
 
+use veclift_ir::dialect::bufferization::{MaterializeInDestination, ToTensor};
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::tensor;
 use veclift_ir::*;
@@ -26,6 +27,7 @@ pub fn choose(rw: &mut Rewriter, function: OpId) {
         match rw.op(op) {
             _ if rw.is_erased(op) => {}
             Op::InsertSlice(insert) => compute_in_window(rw, op, op, insert.slice.clone()),
+            Op::MaterializeInDestination(store) => _ = compute_in_buffer(rw, op, store.clone()),
             Op::ParallelInsertSlice(insert) => {
                 let terminator = rw.parent(op).expect("an scf.forall.in_parallel");
                 compute_in_window(rw, op, terminator, insert.slice.clone());
@@ -53,8 +55,7 @@ fn separate(rw: &mut Rewriter, op: OpId) {
             continue;
         };
         if new != old {
-            rw.set_operand(op, position, new);
-            rw.erase_if_dead(rw.defining_op(old).expect("a result"));
+            redirect(rw, op, position, new);
         }
     }
 }
@@ -137,11 +138,36 @@ fn compute_in_window(rw: &mut Rewriter, insert: OpId, end: OpId, slice: Slice) {
         module.is_speculatable(op) || module.is::<tensor::InsertSlice>(op) && is_static(op)
     };
     if make_available(rw, &needed, head, movable) {
-        let (empty, ty) = (rw.operands(head)[position], rw.ty(source).clone());
+        let ty = rw.ty(source).clone();
         let window = rw.before(head).value(tensor::ExtractSlice { source: dest, slice }, ty);
-        rw.set_operand(head, position, window);
-        rw.erase_if_dead(rw.defining_op(empty).expect("a result"));
+        redirect(rw, head, position, window);
     }
+}
+
+/// Lets the chain of updates that ends in a store to an argument start from that argument.
+fn compute_in_buffer(rw: &mut Rewriter, op: OpId, store: MaterializeInDestination) -> Option<()> {
+    let (function, at) = argument_of(rw, store.dest)?;
+    let ty = rw.ty(store.source).clone();
+    let is_fit = function.is_exclusive(at)
+        && rw.sole_user(store.source).is_some()
+        && rw.users(store.dest).all(|user| user == op || matches!(rw.op(user), Op::MemRefDim(_)))
+        && rw.ty(store.dest).shape() == ty.shape();
+    let (head, position) =
+        head_of_chain(rw, store.source, rw.defining_block(store.dest).filter(|_| is_fit)?)?;
+    if rw.block_of(op) != rw.block_of(head) || may_check_between(rw, head, op) {
+        return None;
+    }
+    let contents =
+        rw.before(head).value(ToTensor { buffer: store.dest, restrict: true, writable: true }, ty);
+    redirect(rw, head, position, contents);
+    Some(())
+}
+
+/// Gives `op` another operand in place of one that an op defines.
+fn redirect(rw: &mut Rewriter, op: OpId, position: usize, new: Value) {
+    let old = rw.defining_op(rw.operands(op)[position]).expect("a result");
+    rw.set_operand(op, position, new);
+    rw.erase_if_dead(old);
 }
 
 /// The op in `block` that overwrites the `tensor.empty` from which updates lead to `value`, with

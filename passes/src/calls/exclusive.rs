@@ -7,6 +7,8 @@ use veclift_ir::dialect::func::Func;
 use veclift_ir::*;
 
 use super::CallGraph;
+use crate::analysis::root_of;
+use crate::graph::query::argument_of;
 
 pub fn mark(rw: &mut Rewriter, graph: &CallGraph) {
     for function in graph.callers_first() {
@@ -42,23 +44,11 @@ fn is_alone(module: &Module, call: OpId, position: usize) -> bool {
 }
 
 /// The allocation or the exclusive argument that `memref` is a view of.
-fn private_root(module: &Module, mut memref: Value) -> Option<Value> {
-    loop {
-        match module.def(memref) {
-            Def::Argument(block, position) => {
-                let function = module.owner(block).filter(|&owner| module.body(owner) == block)?;
-                return module.get::<Func>(function)?.is_exclusive(position).then_some(memref);
-            }
-            Def::Result(op, _) => match module.op(op) {
-                Op::Alloc(_) | Op::Alloca(_) => return Some(memref),
-                Op::SubView(_) | Op::MemRefCast(_) | Op::MemRefTranspose(_) => {
-                    memref = module.operands(op)[0];
-                }
-                Op::MemRefCollapseShape(_) | Op::MemRefExpandShape(_) => {
-                    memref = module.operands(op)[0];
-                }
-                _ => return None,
-            },
-        }
-    }
+fn private_root(module: &Module, memref: Value) -> Option<Value> {
+    let root = root_of(module, memref);
+    let is_private = match module.defining_op(root) {
+        Some(op) => matches!(module.op(op), Op::Alloc(_) | Op::Alloca(_)),
+        None => argument_of(module, root).is_some_and(|(function, at)| function.is_exclusive(at)),
+    };
+    is_private.then_some(root)
 }

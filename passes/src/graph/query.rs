@@ -1,5 +1,6 @@
 //! What a structured op does with its operands.
 
+use veclift_ir::dialect::func::Func;
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::*;
 
@@ -136,6 +137,13 @@ pub fn is_detached(module: &Module, op: OpId) -> bool {
         }
     };
     structured(module, op).outputs.iter().all(is_free)
+}
+
+/// The function that `value` is an argument of, and its position.
+pub fn argument_of(module: &Module, value: Value) -> Option<(&Func, usize)> {
+    let Def::Argument(block, position) = module.def(value) else { return None };
+    let function = module.owner(block).filter(|&owner| module.body(owner) == block)?;
+    Some((module.get(function)?, position))
 }
 
 /// The one op that uses `value`, however many times.

@@ -1,6 +1,6 @@
 //! Buffers are freed or shared, and identical layers compile once.
 
-use veclift::ndarray::{Array1, Array2};
+use veclift::ndarray::{Array1, Array2, array};
 use veclift::{Backend, Jit};
 
 /// Each iteration makes a new tensor of 4 kB, and the call may hold 64 kB.
@@ -74,4 +74,26 @@ fn layers_share_their_code_and_their_scratch() {
         assert!((2..=4).contains(&functions), "{functions} functions");
         assert!(scratch <= 4 * 64 * 64 * 4, "{scratch} bytes");
     }
+}
+
+#[test]
+fn results_and_stores_are_computed_where_they_go() {
+    let text = "
+        func.func @main(%in: memref<2x3xi32>, %out: memref<2x3xi32>) -> tensor<6xi32> {
+          %x = bufferization.to_tensor %in : memref<2x3xi32> to tensor<2x3xi32>
+          %squares = arith.muli %x, %x : tensor<2x3xi32>
+          bufferization.materialize_in_destination %squares in writable %out
+            : (tensor<2x3xi32>, memref<2x3xi32>) -> ()
+          %sums = arith.addi %x, %x : tensor<2x3xi32>
+          %flat = tensor.collapse_shape %sums [[0, 1]] : tensor<2x3xi32> into tensor<6xi32>
+          return %flat : tensor<6xi32>
+        }";
+    let program = Jit::new().compile(text).unwrap();
+    let bufferized = program.emit("main", "bufferize").unwrap();
+    assert!(!bufferized.contains("alloc") && !bufferized.contains("copy"), "{bufferized}");
+
+    let (x, mut out) = (array![[1, 2, 3], [4, 5, 6]], Array2::<i32>::zeros((2, 3)));
+    let sums: Array1<i32> =
+        program.function("main").unwrap().call((x.view(), out.view_mut())).unwrap();
+    assert_eq!((sums, out), (array![2, 4, 6, 8, 10, 12], &x * &x));
 }

@@ -1,10 +1,11 @@
 //! Where tensors meet the program's own buffers.
 
 use veclift_ir::dialect::bufferization::{MaterializeInDestination, ToBuffer, ToTensor};
-use veclift_ir::dialect::func::Func;
+use veclift_ir::dialect::memref::Alloc;
 use veclift_ir::*;
 
 use super::{Access, Analysis, Substitute};
+use crate::graph::query::argument_of;
 
 impl Analysis<'_> {
     /// The tensor lies in the memref itself if nothing could tell, and else in a copy.
@@ -13,14 +14,11 @@ impl Analysis<'_> {
         if !module.ty(result).is_ranked() {
             return self.define_read_only(&[result]);
         }
-        let is_local = match module.def(fields.buffer) {
-            Def::Result(source, _) => matches!(module.op(source), Op::Alloc(_)),
-            Def::Argument(..) => false,
-        };
-        let is_argument = matches!(module.def(fields.buffer), Def::Argument(block, _)
-            if module.owner(block).is_some_and(|owner| module.is::<Func>(owner) && module.body(owner) == block));
+        let is_local = module.defined_by::<Alloc>(fields.buffer).is_some();
+        let is_unshared = argument_of(module, fields.buffer)
+            .is_some_and(|(function, position)| fields.restrict || function.is_exclusive(position));
         let mut stores = Vec::new();
-        let is_unobserved = (is_local || is_argument && fields.restrict)
+        let is_unobserved = (is_local || is_unshared)
             && module.ty(fields.buffer).strided().is_some()
             && module.ty(fields.buffer).as_memref().is_some_and(|memref| memref.space.is_none())
             && module.defining_block(fields.buffer) == module.block_of(op)
@@ -52,12 +50,8 @@ impl Analysis<'_> {
     /// The program may do anything with the memref, so no tensor may need it any more.
     pub(super) fn expose(&mut self, op: OpId, fields: &ToBuffer) {
         let origin = self.tensors[&fields.tensor].origin;
-        let never_changes = match self.module.def(origin) {
-            Def::Result(source, _) => matches!(self.module.op(source), Op::Constant(_)),
-            Def::Argument(block, _) => {
-                self.module.enclosing::<Func>(op).is_some_and(|f| self.module.body(f) == block)
-            }
-        };
+        let never_changes = self.module.constant_dense(origin).is_some()
+            || argument_of(self.module, origin).is_some();
         if self.module.ty(fields.tensor).is_ranked() && !(fields.read_only && never_changes) {
             self.hand_over(op, 0);
         }
