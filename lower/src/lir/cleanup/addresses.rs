@@ -20,8 +20,10 @@ use super::{Homes, hoisting_target};
 use crate::lir::flow::{Loop, Loops};
 use crate::lir::{Backend, Binary, Function, Inst, Isa, Op, Type, Value, Values, digest};
 
-/// How many of the latest groups an access is compared with.
+/// How many of the groups that were last joined an access is compared with.
 const GROUPS_SEARCHED: usize = 16;
+/// More pointers than this would be counted up in memory.
+const MAX_NEW_COUNTERS: usize = 20;
 
 pub fn choose_modes(func: &mut Function, loops: &Loops, homes: &mut Homes, isa: Isa) {
     let mut pass = Addresses {
@@ -31,6 +33,7 @@ pub fn choose_modes(func: &mut Function, loops: &Loops, homes: &mut Homes, isa: 
         isa,
         expander: Expander::default(),
         made: FxHashMap::default(),
+        recent: SmallVec::new(),
         position: 0,
     };
     let mut position = 0;
@@ -50,6 +53,8 @@ struct Addresses<'a> {
     expander: Expander,
     /// New instructions, by their digest and their block's position.
     made: FxHashMap<(u32, u32), Value>,
+    /// The groups that were last joined, the latest first.
+    recent: SmallVec<[usize; GROUPS_SEARCHED]>,
     /// The block at whose end new instructions are needed.
     position: usize,
 }
@@ -90,6 +95,7 @@ impl Addresses<'_> {
     /// Rewrites the accesses of an innermost loop, or of one block outside any.
     fn rewrite(&mut self, positions: RangeInclusive<usize>, inner: Option<&Loop>) {
         let (mut groups, mut members, mut last_base) = (Vec::new(), Vec::new(), None);
+        self.recent.clear();
         for position in positions.clone() {
             let block = self.func.layout[position];
             for index in 0..self.func.blocks[block].insts.len() {
@@ -135,8 +141,7 @@ impl Addresses<'_> {
 
     fn join_group(&mut self, groups: &mut Vec<Group>, base: Value, inner: Option<&Loop>) -> Member {
         let address = self.expander.expand(self.func, base);
-        let recent = groups.len().saturating_sub(GROUPS_SEARCHED)..groups.len();
-        for group in recent.rev() {
+        for (rank, &group) in self.recent.iter().enumerate() {
             let offset = address.constant.wrapping_sub(groups[group].address.constant);
             let mut distance = address.terms_beyond(&groups[group].address);
             let index = match (distance.next(), distance.next()) {
@@ -153,8 +158,11 @@ impl Addresses<'_> {
                     None => units.push((product, coefficient)),
                 }
             }
+            self.recent[..=rank].rotate_right(1);
             return Member { group, index, offset };
         }
+        self.recent.truncate(GROUPS_SEARCHED - 1);
+        self.recent.insert(0, groups.len());
         groups.push(Group { leader: base, address, units: SmallVec::new(), mode: None });
         Member { group: groups.len() - 1, index: None, offset: 0 }
     }
@@ -182,6 +190,9 @@ impl Addresses<'_> {
         {
             let index = Some((index, term.coefficient as u8));
             return Some(Mode { base: self.sum(&fixed), index, offset });
+        }
+        if steps.len() == MAX_NEW_COUNTERS {
+            return None;
         }
         let (mut start, mut step) = (fixed, Polynomial::default());
         for term in varying {
