@@ -14,5 +14,6 @@ mod limits;
 mod lowering;
 mod ops;
 mod random;
-mod tensors;
 mod schedules;
+mod tensors;
+mod threads;

@@ -220,7 +220,9 @@ impl Model<'_> {
         // A load waits for its line, and a store does not.
         let is_read = |access: &Access| access.element.is_some();
         let weight = |access: &Access| if is_read(access) { 1.0 } else { 0.25 };
-        let bits = |access: &Access| (1.0 + self.pace(access, dim) as f32).log2();
+        let bits = |access: &Access| {
+            self.pace(access, dim).saturating_add(1).saturating_pow(2).ilog2() as f32
+        };
         self.weighted_accesses().map(|(access, often)| bits(access) * weight(access) * often).sum()
     }
 

@@ -3,15 +3,15 @@
 //! A value stays a scalar for as long as it is the same in every lane, or just counts along one
 //! axis. That is how a lookup at `[i + 1, j]` becomes a plain load, and only the rest a gather.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veclift_ir::dialect::arith::{Arith, ArithOp, Flags};
 use veclift_ir::dialect::{
-    CombiningKind, IntPredicate, affine, cf, memref, tensor, veclift, vector,
+    CombiningKind, IntPredicate, affine, cf, linalg, memref, tensor, veclift, vector,
 };
 use veclift_ir::*;
 
 use super::tile::{Placement, Tile};
-use crate::linalg::nest::{Motion, Stage};
+use crate::linalg::nest::{Access, Motion, Stage};
 
 /// A scalar of the body, over the whole tile.
 #[derive(Clone, Copy)]
@@ -29,7 +29,8 @@ enum Lanes {
 struct Widener<'a> {
     stage: &'a Stage,
     tile: &'a Tile,
-    contract: bool,
+    /// The ops that may fuse into a multiply-add.
+    fusing: FxHashSet<OpId>,
     known: FxHashMap<Value, Lanes>,
 }
 
@@ -43,8 +44,9 @@ impl Stage {
         given: &[(Value, Value)],
         freedom: Flags,
     ) -> Values {
-        let contract = freedom.contains(Flags::CONTRACT);
-        let mut widener = Widener { stage: self, tile, contract, known: FxHashMap::default() };
+        let contracts = freedom.contains(Flags::CONTRACT);
+        let fusing = if contracts { self.fusing_ops(rw) } else { FxHashSet::default() };
+        let mut widener = Widener { stage: self, tile, fusing, known: FxHashMap::default() };
         for access in self.accesses() {
             let Some(element) = access.element else { continue };
             let value = match given.iter().find(|(given, _)| *given == element) {
@@ -60,6 +62,32 @@ impl Stage {
         }
         rw.set_span(span);
         self.yields.iter().map(|&value| widener.compact(rw, widener.lanes(value))).collect()
+    }
+
+    /// Sums, and the products that each output element has to itself. Whether a shared product
+    /// fuses would depend on the tile's shape, and so a result on the number of threads.
+    fn fusing_ops(&self, module: &Module) -> FxHashSet<OpId> {
+        let loops = 0..self.positions.map.dims();
+        let set = |test: &dyn Fn(usize) -> bool| {
+            loops.clone().filter(|&dim| test(dim)).map(|dim| 1 << dim).sum::<u64>()
+        };
+        let of_element = |access: &Access| Some((access.element?, set(&|dim| access.uses(dim))));
+        let mut varies: FxHashMap<Value, u64> = self.accesses().filter_map(of_element).collect();
+        let written = set(&|dim| self.outputs.iter().any(|output| output.uses(dim)));
+        let mut fuses = |&op: &OpId| {
+            let along = match module.get::<linalg::Index>(op) {
+                Some(index) => set(&|dim| self.positions.map.results()[index.dim].uses_dim(dim)),
+                None => {
+                    module.operands(op).iter().filter_map(|v| varies.get(v)).fold(0, |a, b| a | b)
+                }
+            };
+            varies.extend(module.results(op).iter().map(|&result| (result, along)));
+            module.get::<Arith>(op).is_some_and(|arith| match arith.op {
+                ArithOp::MulF => along & written == written,
+                op => matches!(op, ArithOp::AddF | ArithOp::SubF),
+            })
+        };
+        self.ops.iter().copied().filter(&mut fuses).collect()
     }
 }
 
@@ -143,8 +171,7 @@ impl Widener<'_> {
             arith.args.iter().map(|&arg| self.lanes(arg)).collect();
         let scalars: smallvec::SmallVec<[_; 2]> =
             rw.results(op).iter().map(|&r| rw.scalar(r)).collect();
-        let fuses =
-            self.contract && matches!(arith.op, ArithOp::MulF | ArithOp::AddF | ArithOp::SubF);
+        let fuses = self.fusing.contains(&op);
         // An overflow flag would be a claim about the lanes that do not count, too.
         let flags = (arith.flags & Flags::FAST) | if fuses { Flags::CONTRACT } else { Flags::NONE };
         if let [scalar] = scalars[..] {

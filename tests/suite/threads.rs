@@ -1,0 +1,75 @@
+//! Kernels that are large enough for cache blocks and threads: right, and the same to the last bit
+//! on any number of threads.
+
+use ndarray::{Array2, Axis};
+use veclift::{Backend, Function, Jit, Reduction, Result, Value};
+
+/// Numbers whose sums round, so that another order would show.
+fn numbers(shape: [usize; 2]) -> Array2<f32> {
+    let mut random = fastrand::Rng::with_seed(shape[0] as u64);
+    Array2::from_shape_simple_fn(shape, || random.f32() - 0.5)
+}
+
+/// Builds a function of two matrices with static and with dynamic sizes, for each back end.
+fn check(
+    [a, b]: [&Array2<f32>; 2],
+    names: [[&str; 2]; 2],
+    wanted: &Array2<f32>,
+    body: impl Fn(&mut Function, [Value; 2]) -> Result<Value>,
+) -> Result<()> {
+    for (is_static, backend) in
+        [(true, Backend::Auto), (false, Backend::Auto), (true, Backend::Cranelift)]
+    {
+        let mut f = Function::new("f");
+        let inputs = match is_static {
+            true => [a, b].map(|array| f.input::<f32>(array.shape().to_vec())),
+            false => names.map(|names| f.input::<f32>(names)),
+        };
+        let result = body(&mut f, inputs)?;
+        let function = f.returning([result]);
+        let on = |threads| -> Result<Array2<f32>> {
+            Jit::new().backend(backend).threads(threads).build(function.clone())?.call((a, b))
+        };
+        let (alone, shared) = (on(1)?, on(3)?);
+        let error = (&alone - wanted).fold(0.0f32, |most, error| most.max(error.abs()));
+        assert!(error < 1e-3 && !alone.is_any_nan(), "off by {error} on {backend:?}:\n{function}");
+        assert!(alone == shared, "threads change the result on {backend:?}:\n{function}");
+    }
+    Ok(())
+}
+
+#[test]
+fn products_of_prime_sizes_with_a_finish() -> Result<()> {
+    for [m, n, k] in [[53, 211, 719], [1601, 19, 701], [2, 1021, 257]] {
+        let (a, b) = (numbers([m, k]), numbers([k, n]));
+        let wanted = a.dot(&b) + b.sum_axis(Axis(0)) * 0.3;
+        check([&a, &b], [["m", "k"], ["k", "n"]], &wanted, |f, [a, b]| {
+            let sums = f.reduce("kn->n", b, Reduction::Sum)?;
+            let product = f.einsum("mk,kn->mn", [a, b])?;
+            f.map("mn,n->mn", [product, sums], |[product, sum]| product + sum * 0.3)
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn reductions_along_either_axis() -> Result<()> {
+    let (a, b) = (numbers([509, 383]), numbers([509, 383]));
+    for (axis, reduce, spread) in [(0, "rc->c", "rc,c->rc"), (1, "rc->r", "rc,r->rc")] {
+        let sums = (&a * &b).sum_axis(Axis(axis)).insert_axis(Axis(axis));
+        check([&a, &b], [["r", "c"]; 2], &(&a + &sums * 0.3), |f, [a, b]| {
+            let products = f.map("rc,rc->rc", [a, b], |[a, b]| a * b)?;
+            let sums = f.reduce(reduce, products, Reduction::Sum)?;
+            f.map(spread, [a, sums], |[a, sum]| a + sum * 0.3)
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_transposed_operand() -> Result<()> {
+    let (a, b) = (numbers([521, 499]), numbers([499, 521]));
+    check([&a, &b], [["r", "c"], ["c", "r"]], &(&a * 0.3 + b.t()), |f, [a, b]| {
+        f.map("rc,cr->rc", [a, b], |[a, b]| a * 0.3 + b)
+    })
+}
