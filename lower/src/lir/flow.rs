@@ -46,8 +46,8 @@ impl Loops {
             }
         }
         let mut loops = Loops { all: Vec::new(), position, around: Vec::with_capacity(count) };
-        for at in 0..count {
-            loops.place(at, &arrivals[at]);
+        for (at, arrivals) in arrivals.iter().enumerate() {
+            loops.place(at, arrivals);
         }
         loops
     }
