@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Block, Def, Module, OpData, OpId, Use, Value, ValueData, Values};
+use super::{Block, Def, Links, Module, OpData, OpId, Use, Value, ValueData, Values};
 use crate::{Attributes, Op, Span, Type};
 
 /// The distance in `order` between ops that are appended to a block.
@@ -23,12 +23,9 @@ impl Module {
             regions: Vec::new(),
             attributes: Attributes::default(),
             span,
-            parent: None,
-            previous: None,
-            next: None,
-            order: 0,
             erased: false,
         });
+        self.links.push(Links::default());
         self.add_uses(id);
         id
     }
@@ -63,28 +60,28 @@ impl Module {
     /// Puts `op` into `block`, before `next` or else at the end.
     pub(crate) fn link(&mut self, op: OpId, block: Block, next: Option<OpId>) {
         let previous = match next {
-            Some(next) => self.ops[next].previous.replace(op),
+            Some(next) => self.links[next].previous.replace(op),
             None => self.blocks[block].last.replace(op),
         };
         match previous {
-            Some(previous) => self.ops[previous].next = Some(op),
+            Some(previous) => self.links[previous].next = Some(op),
             None => self.blocks[block].first = Some(op),
         }
-        let data = &mut self.ops[op];
-        (data.parent, data.previous, data.next) = (Some(block), previous, next);
+        let links = &mut self.links[op];
+        (links.parent, links.previous, links.next) = (Some(block), previous, next);
         self.number(op);
     }
 
     pub(crate) fn unlink(&mut self, op: OpId) {
-        let data = &mut self.ops[op];
-        let (previous, next) = (data.previous.take(), data.next.take());
-        let Some(block) = data.parent.take() else { return };
+        let links = &mut self.links[op];
+        let (previous, next) = (links.previous.take(), links.next.take());
+        let Some(block) = links.parent.take() else { return };
         match previous {
-            Some(previous) => self.ops[previous].next = next,
+            Some(previous) => self.links[previous].next = next,
             None => self.blocks[block].first = next,
         }
         match next {
-            Some(next) => self.ops[next].previous = previous,
+            Some(next) => self.links[next].previous = previous,
             None => self.blocks[block].last = previous,
         }
     }
@@ -92,21 +89,21 @@ impl Module {
     /// Gives a newly linked op its `order`. Where there is no room, the shortest run of `n`
     /// followers that spans more than `n * n` is spread out: amortized logarithmic time.
     fn number(&mut self, op: OpId) {
-        let base = self.ops[op].previous.map_or(0, |previous| self.ops[previous].order);
-        let (mut count, mut end) = (2, self.ops[op].next);
+        let base = self.links[op].previous.map_or(0, |previous| self.links[previous].order);
+        let (mut count, mut end) = (2, self.links[op].next);
         let step = loop {
             let Some(follower) = end else { break ORDER_STRIDE };
-            let room = self.ops[follower].order - base;
+            let room = self.links[follower].order - base;
             if room > count * count {
                 break room / count;
             }
-            (count, end) = (count + 1, self.ops[follower].next);
+            (count, end) = (count + 1, self.links[follower].next);
         };
         let (mut current, mut order) = (Some(op), base);
         while let Some(op) = current.filter(|_| current != end) {
             order += step;
-            self.ops[op].order = order;
-            current = self.ops[op].next;
+            self.links[op].order = order;
+            current = self.links[op].next;
         }
     }
 }

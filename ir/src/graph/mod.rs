@@ -51,6 +51,7 @@ pub struct Use {
 #[derive(Clone)]
 pub struct Module {
     pub(crate) ops: PrimaryMap<OpId, OpData>,
+    pub(crate) links: PrimaryMap<OpId, Links>,
     pub(crate) values: PrimaryMap<Value, ValueData>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pub(crate) root: OpId,
@@ -67,12 +68,17 @@ pub(crate) struct OpData {
     pub regions: Vec<Region>,
     pub attributes: Attributes,
     pub span: Span,
+    pub erased: bool,
+}
+
+/// An op's place. Kept apart from its data, so that a walk follows pointers in a small table.
+#[derive(Clone, Default)]
+pub(crate) struct Links {
     pub parent: Option<Block>,
     pub previous: Option<OpId>,
     pub next: Option<OpId>,
     /// Grows along the block.
     pub order: u64,
-    pub erased: bool,
 }
 
 #[derive(Clone)]
@@ -101,6 +107,7 @@ impl Module {
     pub fn new() -> Self {
         let mut module = Self {
             ops: PrimaryMap::with_capacity(64),
+            links: PrimaryMap::with_capacity(64),
             values: PrimaryMap::with_capacity(64),
             blocks: PrimaryMap::new(),
             root: OpId(0),
@@ -116,6 +123,7 @@ impl Module {
         self.root
     }
 
+    #[inline]
     pub fn op(&self, op: OpId) -> &Op {
         &self.ops[op].op
     }
@@ -130,19 +138,23 @@ impl Module {
     }
 
     /// All operands, in the order of the struct's fields.
+    #[inline]
     pub fn operands(&self, op: OpId) -> &[Value] {
         &self.ops[op].operands
     }
 
+    #[inline]
     pub fn results(&self, op: OpId) -> &[Value] {
         &self.ops[op].results
     }
 
     /// The first result.
+    #[inline]
     pub fn result(&self, op: OpId) -> Value {
         self.ops[op].results[0]
     }
 
+    #[inline]
     pub fn regions(&self, op: OpId) -> &[Region] {
         &self.ops[op].regions
     }
@@ -162,53 +174,65 @@ impl Module {
         &self.ops[op].attributes
     }
 
+    #[inline]
     pub fn span(&self, op: OpId) -> Span {
         self.ops[op].span
     }
 
+    #[inline]
     pub fn is_erased(&self, op: OpId) -> bool {
         self.ops[op].erased
     }
 
     /// The block that holds `op`: none for the root and for an erased op.
+    #[inline]
     pub fn block_of(&self, op: OpId) -> Option<Block> {
-        self.ops[op].parent
+        self.links[op].parent
     }
 
+    #[inline]
     pub fn previous(&self, op: OpId) -> Option<OpId> {
-        self.ops[op].previous
+        self.links[op].previous
     }
 
+    #[inline]
     pub fn next(&self, op: OpId) -> Option<OpId> {
-        self.ops[op].next
+        self.links[op].next
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> &Type {
         &self.values[value].ty
     }
 
+    #[inline]
     pub fn def(&self, value: Value) -> Def {
         self.values[value].def
     }
 
     /// The uses of a value, in a deterministic order that is not the program's.
+    #[inline]
     pub fn uses(&self, value: Value) -> &[Use] {
         &self.values[value].uses
     }
 
+    #[inline]
     pub fn arguments(&self, block: Block) -> &[Value] {
         &self.blocks[block].arguments
     }
 
     /// The op whose region holds `block`, unless the block is not attached yet.
+    #[inline]
     pub fn owner(&self, block: Block) -> Option<OpId> {
         self.blocks[block].parent
     }
 
+    #[inline]
     pub fn first_op(&self, block: Block) -> Option<OpId> {
         self.blocks[block].first
     }
 
+    #[inline]
     pub fn last_op(&self, block: Block) -> Option<OpId> {
         self.blocks[block].last
     }

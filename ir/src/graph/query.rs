@@ -5,6 +5,7 @@ use crate::dialect::{arith, func, memref};
 use crate::{Attribute, Dense, Mixed, Number, OpStruct, Scalar, Type};
 
 impl Module {
+    #[inline]
     pub fn defining_op(&self, value: Value) -> Option<OpId> {
         if let Def::Result(op, _) = self.def(value) { Some(op) } else { None }
     }
@@ -14,6 +15,7 @@ impl Module {
         self.get(self.defining_op(value)?)
     }
 
+    #[inline]
     pub fn defining_block(&self, value: Value) -> Option<Block> {
         match self.def(value) {
             Def::Result(op, _) => self.block_of(op),

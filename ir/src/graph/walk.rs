@@ -14,6 +14,7 @@ pub struct BlockOps<'a> {
 
 impl Iterator for BlockOps<'_> {
     type Item = OpId;
+    #[inline]
     fn next(&mut self) -> Option<OpId> {
         let (first, last) = self.ends?;
         self.ends = self.module.next(first).filter(|_| first != last).map(|next| (next, last));
@@ -31,6 +32,7 @@ impl DoubleEndedIterator for BlockOps<'_> {
 
 impl Module {
     /// The ops directly in `block`, its terminator included.
+    #[inline]
     pub fn ops(&self, block: Block) -> BlockOps<'_> {
         BlockOps { module: self, ends: self.first_op(block).zip(self.last_op(block)) }
     }
@@ -49,21 +51,26 @@ impl Module {
     pub fn walk(&self, op: OpId, visit: &mut impl FnMut(OpId)) {
         for child in self.children(op) {
             visit(child);
-            self.walk(child, visit);
+            if !self.regions(child).is_empty() {
+                self.walk(child, visit);
+            }
         }
     }
 
     /// Visits every op nested in `op`, each after those that it holds.
     pub fn walk_inner_first(&self, op: OpId, visit: &mut impl FnMut(OpId)) {
         for child in self.children(op) {
-            self.walk_inner_first(child, visit);
+            if !self.regions(child).is_empty() {
+                self.walk_inner_first(child, visit);
+            }
             visit(child);
         }
     }
 
     /// Whether any op nested in `op` passes `test`.
     pub fn any_nested(&self, op: OpId, test: &mut impl FnMut(OpId) -> bool) -> bool {
-        self.children(op).any(|child| test(child) || self.any_nested(child, test))
+        !self.regions(op).is_empty()
+            && self.children(op).any(|child| test(child) || self.any_nested(child, test))
     }
 
     /// Every op nested in `op`, in the order of the text: a snapshot to rewrite from.
@@ -80,6 +87,7 @@ impl Module {
         found
     }
 
+    #[inline]
     pub fn parent(&self, op: OpId) -> Option<OpId> {
         self.owner(self.block_of(op)?)
     }
@@ -107,6 +115,6 @@ impl Module {
     /// Whether `a` comes before `b`, which is in the same block. Takes constant time.
     pub fn is_before(&self, a: OpId, b: OpId) -> bool {
         debug_assert_eq!(self.block_of(a), self.block_of(b));
-        self.ops[a].order < self.ops[b].order
+        self.links[a].order < self.links[b].order
     }
 }
