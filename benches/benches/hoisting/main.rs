@@ -5,6 +5,7 @@
 mod figure;
 mod kernels;
 
+use std::cell::RefCell;
 use std::error::Error;
 
 use kernels::{Sweep, Tile};
@@ -47,7 +48,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn speedups(sweep: Sweep, backend: Backend, tile: Tile) -> Result<Vec<f64>> {
     let kernels = both_ways(&sweep.text(tile), backend)?;
     let speedup = |&trips: &usize| {
-        let [hoisted, plain] = race(callers(&kernels, &sweep.shapes(trips))?);
+        let arrays = Arrays::agreed_by(&kernels, &sweep.shapes(trips))?;
+        let [hoisted, plain] = race(kernels.each_ref().map(|kernel| arrays.caller(kernel)));
         Ok(plain / hoisted)
     };
     let row = TRIPS.iter().map(speedup).collect::<Result<Vec<f64>>>()?;
@@ -66,8 +68,11 @@ fn share_of_the_peak() -> Result<()> {
     );
     for (name, text) in kernels::HAND_TILED {
         let shapes = [vec![96, 128], vec![128, 64], vec![96, 64]];
-        let [hoisted, plain] = callers(&both_ways(text, Backend::Auto)?, &shapes)?;
-        let [limit, hoisted, plain] = race([caller(&peak, &[vec![14, 8]])?.0, hoisted, plain]);
+        let kernels = both_ways(text, Backend::Auto)?;
+        let (sums, arrays) =
+            (Arrays::after(&peak, &[vec![14, 8]])?, Arrays::agreed_by(&kernels, &shapes)?);
+        let [limit, hoisted, plain] =
+            race([sums.caller(&peak), arrays.caller(&kernels[0]), arrays.caller(&kernels[1])]);
         let limit = kernels::PEAK_FLOPS / limit / 1e9;
         let [hoisted, plain] =
             [hoisted, plain].map(|seconds| 2.0 * 96.0 * 128.0 * 64.0 / seconds / 1e9);
@@ -85,18 +90,33 @@ fn both_ways(text: &str, backend: Backend) -> Result<[Kernel; 2]> {
     Ok([compile(true)?, compile(false)?])
 }
 
-/// Checks that both kernels compute the same.
-fn callers(kernels: &[Kernel; 2], shapes: &[Vec<usize>]) -> Result<[Contender<'static>; 2]> {
-    let (hoisted, plain) = (caller(&kernels[0], shapes)?, caller(&kernels[1], shapes)?);
-    assert!(hoisted.1 == plain.1, "hoisting changed the result");
-    Ok([hoisted.0, plain.0])
-}
+/// Arguments and results. Both variants get the same ones, so that where they lie favours neither.
+struct Arrays(RefCell<[Vec<Tensor>; 2]>);
 
-/// Something that calls `kernel` on arrays of its own, and the bytes that a first call left.
-fn caller(kernel: &Kernel, shapes: &[Vec<usize>]) -> Result<(Contender<'static>, Vec<u8>)> {
-    let array = |shape: &Vec<usize>| Tensor::copy_of(&numbers(&shape[..]));
-    let mut arguments = shapes.iter().map(array).collect::<Result<Vec<_>, _>>()?;
-    let (kernel, mut results) = (kernel.clone(), kernel.call::<Vec<Tensor>>(&mut arguments)?);
-    let bytes = arguments.iter().chain(&results).flat_map(Tensor::as_bytes).copied().collect();
-    Ok((contender(move || kernel.call_into(&mut arguments, &mut results).unwrap()), bytes))
+impl Arrays {
+    /// As a first call leaves them.
+    fn after(kernel: &Kernel, shapes: &[Vec<usize>]) -> Result<Self> {
+        let array = |shape: &Vec<usize>| Tensor::copy_of(&numbers(&shape[..]));
+        let mut arguments = shapes.iter().map(array).collect::<Result<Vec<_>, _>>()?;
+        let results = kernel.call(&mut arguments)?;
+        Ok(Self(RefCell::new([arguments, results])))
+    }
+
+    fn agreed_by(kernels: &[Kernel; 2], shapes: &[Vec<usize>]) -> Result<Self> {
+        let (hoisted, plain) =
+            (Self::after(&kernels[0], shapes)?, Self::after(&kernels[1], shapes)?);
+        assert!(hoisted.bytes() == plain.bytes(), "hoisting changed the result");
+        Ok(hoisted)
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        self.0.borrow().iter().flatten().flat_map(Tensor::as_bytes).copied().collect()
+    }
+
+    fn caller<'a>(&'a self, kernel: &'a Kernel) -> Contender<'a> {
+        contender(move || {
+            let [arguments, results] = &mut *self.0.borrow_mut();
+            kernel.call_into(arguments, results).unwrap();
+        })
+    }
 }

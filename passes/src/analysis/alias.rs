@@ -52,7 +52,7 @@ impl Aliases {
         a.iter().any(|&a| b.iter().any(|&b| self.may_be_same(module, a, b)))
     }
 
-    /// Whether a call that is not given `memref` could still touch its buffer.
+    /// Whether a call could touch the buffer of `memref`, as an operand or otherwise.
     pub fn is_visible_to_calls(&mut self, module: &Module, memref: Value) -> bool {
         let origins = self.origins(module, memref);
         origins.iter().any(|&origin| self.may_be_same(module, origin, Origin::Unknown))

@@ -51,10 +51,7 @@ impl Conflicts {
             module.op(op).definition().effects(&mut |effect| match effect {
                 Effect::Read(base) => touch(base, false),
                 Effect::Write(base) | Effect::Free(base) => touch(base, true),
-                Effect::Unknown => {
-                    call = call.or(Some(op));
-                    module.operands(op).iter().for_each(|&operand| touch(operand, true));
-                }
+                Effect::Unknown => call = call.or(Some(op)),
                 _ => {}
             });
         });

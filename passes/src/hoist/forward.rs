@@ -126,10 +126,7 @@ fn is_undisturbed(module: &Module, context: &mut Context, later: Access, between
             found |= match effect {
                 Effect::Read(other) => later.writes && touches(other),
                 Effect::Write(other) | Effect::Free(other) => !later.writes && touches(other),
-                Effect::Unknown => {
-                    module.operands(op).iter().copied().any(touches)
-                        || memory.aliases.is_visible_to_calls(module, base)
-                }
+                Effect::Unknown => memory.aliases.is_visible_to_calls(module, base),
                 _ => false,
             };
         });

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use veclift_ir::{Effect, OpId, Value};
+use veclift_ir::{OpId, Value};
 
 use super::{Condition, Group, Move, Planner, Slot};
 use crate::hoist::access::{Access, sorted_ops};
@@ -90,13 +90,10 @@ impl Planner<'_> {
         sorted_ops(accesses.iter().filter(needs_padding))
     }
 
-    /// Says more exactly what kind of op overlaps `access`.
+    /// Tells a nested access to the very same place from any other overlap.
     fn refine(&mut self, reason: Reason, access: Access) -> Reason {
         let (module, base) = (self.module, access.base(self.module));
         let Reason::Overlap(op) = reason else { return reason };
-        if module.has_effect(op, |effect| effect == Effect::Unknown) {
-            return Reason::Call(op);
-        }
         let nested = Access::of(module, op).filter(|_| module.parent(op) != Some(self.target.op));
         let has_same_place = nested.is_some_and(|other| {
             let name = if module.ty(base).is_tensor() { base } else { other.base(module) };
