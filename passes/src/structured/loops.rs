@@ -85,26 +85,6 @@ pub fn promote_single_iteration(rw: &mut Rewriter, op: OpId) -> Result<(), Reaso
     Ok(())
 }
 
-/// Replaces an `scf.forall` on buffers with sequential loops, and returns them, outermost first.
-pub fn forall_to_for(rw: &mut Rewriter, op: OpId) -> Result<Vec<OpId>, Reason> {
-    let fields = rw.get::<scf::Forall>(op).ok_or("it is not an `scf.forall`")?.clone();
-    if !fields.outputs.is_empty() {
-        return Err("it has shared outputs: bufferize it first");
-    }
-    let (mut loops, mut variables) = (Vec::new(), Values::new());
-    rw.before(op);
-    for dim in 0..fields.upper.len() {
-        let bounds = [&fields.lower, &fields.upper, &fields.steps].map(|list| list[dim]);
-        let new = rw.for_loop(bounds, &[], |_, _, _| Values::new());
-        variables.push(rw.arguments(rw.body(new))[0]);
-        rw.set_cursor(Cursor::Before(rw.terminator(rw.body(new))));
-        loops.push(new);
-    }
-    rw.inline_block(rw.body(op), &variables, rw.cursor());
-    rw.erase(op);
-    Ok(loops)
-}
-
 pub(super) fn trip_count(rw: &mut Rewriter, [lower, upper, step]: [Mixed; 3]) -> Mixed {
     let length = length(rw, lower, upper);
     rw.div_ceil(length, step)

@@ -6,7 +6,6 @@
 //! reduction is only reordered if it may be, and padding must leave the result as it is.
 
 mod bounds;
-mod broadcasts;
 mod fuse;
 mod hoist_pad;
 mod interchange;
@@ -25,11 +24,10 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::{Module, OpId};
 
 pub use crate::linalg::Reason;
-pub use broadcasts::hoist_broadcasts;
 pub use fuse::{fuse_into, tile_and_fuse};
 pub use hoist_pad::hoist_pad;
 pub use interchange::{generalize, interchange, name_transpose};
-pub use loops::{End, forall_to_for, peel, promote_single_iteration, unroll};
+pub use loops::{End, peel, promote_single_iteration, unroll};
 pub use pack::pack;
 pub use pad::{CopyBack, Padded, Padding, pad};
 pub use reduction::{SplitReduction, split_reduction, tile_reduction};

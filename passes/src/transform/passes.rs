@@ -9,7 +9,7 @@ use super::step::Step;
 use super::{Outcome, Rules};
 use crate::linalg::vectorize::{Request, vectorize};
 use crate::simplify::{PatternSet, apply_sets, merge_duplicates, remove_dead_code, simplify};
-use crate::{bufferize, hoist, structured};
+use crate::{bufferize, hoist};
 
 type Pass = fn(&mut Rewriter, &Step, OpId) -> Outcome<()>;
 
@@ -24,7 +24,7 @@ pub fn apply(rw: &mut Rewriter, step: &Step) -> Outcome<Option<Vec<Payload>>> {
         Kind::ApplyDce => return infallible(rw, step, |rw, op| _ = remove_dead_code(rw, op)),
         Kind::ApplyLicm => return infallible(rw, step, hoist::hoist_invariants),
         Kind::HoistTransfers | Kind::HoistSubsets => return infallible(rw, step, hoist::hoist),
-        Kind::HoistBroadcasts => return infallible(rw, step, structured::hoist_broadcasts),
+        Kind::HoistBroadcasts => return infallible(rw, step, hoist::hoist_broadcasts),
         // Bufferization and memory planning do these in any case.
         Kind::EliminateEmptyTensors | Kind::BufferLoopHoisting => |_, _, _| Ok(()),
         _ => return Ok(None),
@@ -35,7 +35,11 @@ pub fn apply(rw: &mut Rewriter, step: &Step) -> Outcome<Option<Vec<Payload>>> {
     step.for_each(rw, run).map(Some)
 }
 
-fn infallible(rw: &mut Rewriter, step: &Step, pass: fn(&mut Rewriter, OpId)) -> Outcome<Option<Vec<Payload>>> {
+fn infallible(
+    rw: &mut Rewriter,
+    step: &Step,
+    pass: fn(&mut Rewriter, OpId),
+) -> Outcome<Option<Vec<Payload>>> {
     let run = |rw: &mut Rewriter, op, _| {
         pass(rw, op);
         Ok(Ok(vec![vec![op]; step.result_count()]))

@@ -3,6 +3,7 @@
 use veclift_ir::dialect::Group;
 use veclift_ir::dialect::bufferization::AllocTensor;
 use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::dialect::scf::Forall;
 use veclift_ir::dialect::transform::Kind;
 use veclift_ir::*;
 
@@ -10,6 +11,7 @@ use super::Outcome;
 use super::handles::{Item, Payload};
 use super::step::Step;
 use crate::bufferize::{lower_pack, lower_unpack};
+use crate::expand::forall_to_loops;
 use crate::linalg::collapse::collapse;
 use crate::linalg::to_loops;
 use crate::linalg::vectorize::{Request, vectorize};
@@ -67,7 +69,7 @@ pub fn apply(rw: &mut Rewriter, step: &Step) -> Outcome<Option<Vec<Payload>>> {
         Kind::PromoteIfOneIteration => {
             |rw, _, op, _| Ok(promote_single_iteration(rw, op).map(|()| Vec::new()))
         }
-        Kind::ForallToFor => |rw, _, op, _| Ok(forall_to_for(rw, op).map(each)),
+        Kind::ForallToFor => |rw, _, op, _| Ok(forall_to_for(rw, op)),
         Kind::EmptyTensorToAllocTensor => |rw, _, op, _| {
             let Op::Empty(empty) = rw.op(op) else { return Ok(Err("it is not a `tensor.empty`")) };
             let allocation =
@@ -211,12 +213,12 @@ fn lower_packing(rw: &mut Rewriter, kind: Kind, op: OpId) -> Made {
         _ if rw.results(op).is_empty() => return Err("it does not work on tensors"),
         (Kind::LowerPack, Op::Pack(_)) => {
             let lowered = lower_pack(rw, op);
-name_transpose(rw, lowered.transpose);
+            name_transpose(rw, lowered.transpose);
             vec![Some(lowered.pad), lowered.expand, Some(lowered.transpose)]
         }
         (Kind::LowerUnpack, Op::Unpack(_)) => {
             let lowered = lower_unpack(rw, op);
-name_transpose(rw, lowered.transpose);
+            name_transpose(rw, lowered.transpose);
             vec![
                 Some(lowered.empty),
                 Some(lowered.transpose),
@@ -232,10 +234,26 @@ name_transpose(rw, lowered.transpose);
 fn convert_to_loops(rw: &mut Rewriter, op: OpId) -> Made {
     let has_tensors = rw.operands(op).iter().any(|&operand| rw.ty(operand).is_tensor());
     let fields = rw.get::<Structured>(op).filter(|_| !has_tensors);
-    let (count, next) =
-        (fields.ok_or("it is not a structured op on buffers")?.loop_count(), rw.next(op));
-    to_loops(rw, op);
+    let count = fields.ok_or("it is not a structured op on buffers")?.loop_count();
+    Ok(vec![lowered_loops(rw, op, count, to_loops)])
+}
+
+fn forall_to_for(rw: &mut Rewriter, op: OpId) -> Made {
+    let fields = rw.get::<Forall>(op).filter(|fields| fields.outputs.is_empty());
+    let count = fields.ok_or("it is not an `scf.forall` on buffers")?.upper.len();
+    Ok(each(lowered_loops(rw, op, count, forall_to_loops)))
+}
+
+/// The nest of `count` loops that `lower` puts in the place of `op`, outermost first.
+fn lowered_loops(
+    rw: &mut Rewriter,
+    op: OpId,
+    count: usize,
+    lower: fn(&mut Rewriter, OpId),
+) -> Vec<OpId> {
+    let next = rw.next(op);
+    lower(rw, op);
     let outermost = next.and_then(|next| rw.previous(next));
     let inner = |&op: &OpId| rw.children(op).find(|&inner| matches!(rw.op(inner), Op::For(_)));
-    Ok(vec![std::iter::successors(outermost, inner).take(count).collect()])
+    std::iter::successors(outermost, inner).take(count).collect()
 }
