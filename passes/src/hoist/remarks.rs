@@ -75,10 +75,18 @@ pub fn refused(rw: &Rewriter, refusals: &[Refusal], from: OpId) {
     {
         rw.remark(|| {
             let (why, culprit) = refusal.reason.words();
-            let message = format!("this {} stays in the loop: {why}", rw.op(refusal.op).name());
-            let remark = Remark::missed(PASS, rw.span(refusal.op), message);
-            let culprit = culprit.map(|op| (op, format!("because of this {}", rw.op(op).name())));
-            let notes = culprit.into_iter().chain([(from, "in this loop".into())]);
+            // The same words on tensors and on buffers, so that the two runs give one remark.
+            let writes = Access::of(rw, refusal.op).is_some_and(|access| access.writes);
+            let kind = if writes { "write" } else { "read" };
+            let remark = Remark::missed(
+                PASS,
+                rw.span(refusal.op),
+                format!("this {kind} stays in the loop: {why}"),
+            );
+            let notes = culprit
+                .map(|op| (op, "because of this"))
+                .into_iter()
+                .chain([(from, "in this loop")]);
             notes.fold(remark, |remark, (op, text)| remark.note(rw.span(op), text))
         });
     }
