@@ -136,13 +136,8 @@ impl Kernel<'_> {
             self.places.push(Place::random(self.random, base));
         }
         if self.one_in(6) {
-            let view = View {
-                name: "%small".into(),
-                shape: vec![2, 3],
-                strides: vec![3, 1],
-                offset: Some(0),
-                opaque: false,
-            };
+            let view =
+                View { shape: vec![2, 3], strides: vec![3, 1], ..View::matrix("%small", Some(0)) };
             let (indices, lanes) = (vec!["%c0".into(); 2], vec![(0, 2, true), (1, 3, true)]);
             let whole = Place { base: Base::Memref(view), indices, lanes, mask: None };
             let twin = self.one_in(3).then(|| whole.twin(self.random));

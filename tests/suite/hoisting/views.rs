@@ -11,6 +11,7 @@ pub struct View {
     pub offset: Option<i64>,
     /// Whether the type hides the sizes and the strides.
     pub opaque: bool,
+    pub overlaps_itself: bool,
 }
 
 pub fn list<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
@@ -23,7 +24,14 @@ pub fn shaped(kind: &str, shape: &[i64], element: &str) -> String {
 
 impl View {
     pub fn matrix(name: &str, offset: Option<i64>) -> Self {
-        Self { name: name.into(), shape: vec![6, 8], strides: vec![8, 1], offset, opaque: false }
+        Self {
+            name: name.into(),
+            shape: vec![6, 8],
+            strides: vec![8, 1],
+            offset,
+            opaque: false,
+            overlaps_itself: false,
+        }
     }
 
     pub fn ty(&self) -> String {
@@ -61,6 +69,7 @@ impl View {
             5 => {
                 let (offset, rows) = (random.i64(0..12), [0, 1, 2, 4, 8][random.usize(0..5)]);
                 (view.shape, view.strides, view.offset) = (vec![4, 4], vec![rows, 1], Some(offset));
+                view.overlaps_itself = rows < 4;
                 let layout = format!("offset: [{offset}], sizes: [4, 4], strides: [{rows}, 1]");
                 (format!("reinterpret_cast {source} to {layout}"), "to")
             }
@@ -189,6 +198,10 @@ impl Place {
             random.shuffle(&mut dims);
         }
         dims.truncate([0, 1, 1, 1, 2, 2][random.usize(0..6)]);
+        // Which of two rows is written to one element last is unspecified.
+        if matches!(&base, Base::Memref(view) if view.overlaps_itself) {
+            dims.truncate(1);
+        }
         let lane = |&dim: &usize| {
             let count = random.i64(2..=3);
             (dim, count, count <= shape[dim] && random.u8(0..4) > 0)
