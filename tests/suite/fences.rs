@@ -32,7 +32,7 @@ fn fenced(body: &str, numbers: &[Number], shapes: impl Fn(usize) -> Vec<Vec<usiz
             Input::random(number, &shape, Input::row_major(&shape), 4, seed)
         };
         let inputs = (0..).zip(numbers.iter().zip(shapes(size))).map(input).collect();
-        let case = Case { text: text.clone(), inputs, tolerance: 1e-5, points: 0 };
+        let case = Case { text: text.clone(), inputs, schedule: None, tolerance: 1e-5, points: 0 };
         let expected = case.reference().unwrap();
         for (kernel, side) in
             kernels.iter().flat_map(|kernel| [(kernel, Side::Start), (kernel, Side::End)])

@@ -105,6 +105,16 @@ fn steps() {
 }
 
 #[test]
+fn the_iterations_of_a_parallel_loop_do_not_wrap_to_none() {
+    let body = "scf.forall (%i, %j) in (%a, %b) { cf.assert %no, \"reached\" } //!";
+    edge(
+        &format!("%no = arith.constant false\n{body}"),
+        &[[0, 1 << 40], [-5, -5]],
+        &[[1 << 32, 1 << 32]],
+    );
+}
+
+#[test]
 fn transfers() {
     edge(
         "%x = vector.transfer_read %grid[%a, %b], %z : memref<3x5xi32>, vector<4xi32> //!",

@@ -53,11 +53,15 @@ impl Machine<'_> {
         if let Some(Attribute::Dense(dense)) = &global.initial {
             view.assign(&self.memory.constant(dense)?);
         }
-        if let Some(buffer) = Rc::get_mut(&mut view.buffer) {
-            buffer.writable = !global.constant;
-        }
+        set_writable(&mut view, !global.constant);
         self.globals.insert(name.clone(), view.clone());
         Ok(view.into())
+    }
+
+    pub(super) fn buffer_of(&self, fields: &bufferization::ToBuffer) -> Outcome<Datum> {
+        let mut copy = self.memory.copy(&*self.array(fields.tensor)?)?;
+        set_writable(&mut copy, !fields.read_only);
+        Ok(copy.into())
     }
 
     pub(crate) fn restore_globals(&mut self, saved: FxHashMap<Name, Vec<u8>>) {
@@ -161,5 +165,12 @@ impl Machine<'_> {
         let is_aligned = view.is_empty() || first.checked_rem(alignment) == Some(0);
         ensure!(is_aligned, "the view is not aligned to {alignment} bytes");
         Ok(Datum::Array(view))
+    }
+}
+
+/// Decides, while a new buffer has no other view, whether it may be written.
+fn set_writable(view: &mut View, writable: bool) {
+    if let Some(buffer) = Rc::get_mut(&mut view.buffer) {
+        buffer.writable = writable;
     }
 }

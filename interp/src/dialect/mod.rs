@@ -140,7 +140,7 @@ impl Machine<'_> {
                 None => self.empty(op, &x.sizes),
             },
             Op::ToTensor(x) => self.duplicate(x.buffer),
-            Op::ToBuffer(x) => self.duplicate(x.tensor),
+            Op::ToBuffer(x) => self.buffer_of(x),
             Op::BufferizationClone(x) => self.duplicate(x.source),
             Op::MaterializeInDestination(x) => self.copy_into(op, x.source, x.dest),
 

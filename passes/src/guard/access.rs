@@ -58,6 +58,12 @@ impl Guard<'_, '_> {
         mask: Option<Value>,
     ) {
         let (mut axes, shape) = (axes_at(indices), self.rw.ty(vector).shape());
+        if shape[map.results().len()..] != *self.rw.ty(source).element().shape()
+            || self.rw.scalar(vector) != self.rw.scalar(source)
+        {
+            return self
+                .refuse(format_args!("a transfer must move whole elements of the same type"));
+        }
         let used = (0..axes.len()).filter_map(|dim| Some((dim, map.position_of(dim)?)));
         for (mask_dim, (dim, at)) in used.enumerate() {
             let is_clipped = in_bounds.get(at) != Some(&true);

@@ -218,9 +218,9 @@ impl Guard<'_, '_> {
             for counter in counters {
                 self.absorb(&mut wider, &mut premises, counter, around);
             }
-            let needed =
-                wider.forms().chain(fixed.iter().copied()).chain(premises.iter().flatten());
-            if !{ needed }.all(|form| self.indices.is_available(self.rw, around, form)) {
+            let is_known = |form| self.indices.is_available(self.rw, around, form);
+            let forms = fixed.iter().copied();
+            if !wider.forms().chain(forms).chain(premises.iter().flatten()).all(is_known) {
                 break;
             }
             (sweep, site.before, site.premises) = (wider, around, premises);

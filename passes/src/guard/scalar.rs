@@ -6,7 +6,11 @@ use veclift_ir::dialect::{IteratorKind, affine, linalg, scf};
 use veclift_ir::*;
 
 use super::Guard;
+use super::shapes::product_is_at_most;
 use crate::analysis::{Linear, Loop, Range};
+
+/// Of one parallel loop, over all its dimensions.
+const MAX_ITERATIONS: i64 = 1 << 62;
 
 const BY_ZERO: &str = "division of {0} by zero";
 const OVERFLOWS: &str = "the division of {0} by -1 overflows";
@@ -169,6 +173,7 @@ impl Guard<'_, '_> {
 
     /// Requires positive steps, and counters that never wrap.
     pub(super) fn counted_loop(&mut self, op: OpId) {
+        let mut dimensions = Vec::new();
         for around in Loop::all_of(self.rw, op) {
             let step = around.step(self.rw, &mut self.indices);
             let known = around.bounds(self.rw, &mut self.indices);
@@ -182,6 +187,29 @@ impl Guard<'_, '_> {
             };
             self.positive(&step, format_args!("{STEP}"));
             self.counter(&lower, &upper, &step, self.rw.scalar(around.variable(self.rw)).bits());
+            dimensions.push([lower, upper, step]);
+        }
+        if dimensions.len() > 1 {
+            self.iterations(&dimensions);
+        }
+    }
+
+    /// Requires that the iterations of a parallel loop can be numbered.
+    fn iterations(&mut self, dimensions: &[[Linear; 3]]) {
+        let count = |[lower, upper, step]: &[Linear; 3]| {
+            let (last, step) = (self.build(&(upper - lower - 1)), self.build(step));
+            let (last, step) = (self.rw.max(last, 0), self.rw.max(step, 1));
+            let later = self.rw.div(last, step);
+            self.of(later) + 1
+        };
+        let counts: Vec<Linear> = dimensions.iter().map(count).collect();
+        let grow = |total: i128, count| total.saturating_mul(self.indices.range(count).max);
+        if counts.iter().fold(1, grow) > MAX_ITERATIONS.into() {
+            let message = format_args!("the loop is past the limit of {MAX_ITERATIONS} iterations");
+            let counts: Vec<&Linear> = counts.iter().collect();
+            self.check(&counts, message, |rw, counts| {
+                product_is_at_most(rw, counts, MAX_ITERATIONS)
+            });
         }
     }
 

@@ -179,7 +179,7 @@ impl Guard<'_, '_> {
 }
 
 /// Whether sizes are not negative and their product, with 0 counted as 1, is at most `most`.
-fn product_is_at_most(rw: &mut Rewriter, sizes: &[Value], most: i64) -> Value {
+pub(super) fn product_is_at_most(rw: &mut Rewriter, sizes: &[Value], most: i64) -> Value {
     let (mut room, mut condition) = (Mixed::Static(most), rw.number(Number::bool(most > 0)));
     for (position, &size) in sizes.iter().enumerate() {
         if let Some(earlier) = position.checked_sub(1) {

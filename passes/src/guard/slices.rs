@@ -9,7 +9,7 @@ use super::access::is_row_major;
 use super::placement::Sweep;
 use super::shapes::element_bytes;
 use super::{Forms, Guard};
-use crate::analysis::{Linear, kept_dims};
+use crate::analysis::Linear;
 
 impl Guard<'_, '_> {
     /// An empty slice may start anywhere.
@@ -36,7 +36,7 @@ impl Guard<'_, '_> {
 
     pub(super) fn insertion(&mut self, source: Value, dest: Value, slice: &Slice) {
         self.slice(dest, slice);
-        match kept_dims(slice, self.rw.ty(source).shape()) {
+        match slice.kept_dims(self.rw.ty(source).shape()) {
             Some(kept) => {
                 let sizes: Forms = kept.into_iter().map(|dim| self.of(slice.sizes[dim])).collect();
                 self.has_sizes(source, &sizes);

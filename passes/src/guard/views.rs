@@ -9,7 +9,7 @@ use super::access::is_row_major;
 use super::placement::Sweep;
 use super::shapes::element_bytes;
 use super::{Forms, Guard};
-use crate::analysis::{Linear, kept_dims, root_of};
+use crate::analysis::{Linear, root_of, viewed};
 
 const NOT_STRIDED: &str = "a memref whose layout is not strided has no other views";
 
@@ -136,7 +136,7 @@ impl Guard<'_, '_> {
         let ty = self.rw.ty(self.rw.result(op)).clone();
         if is_identity(&ty)
             && ty.shape().iter().skip(1).any(|&size| size == DYNAMIC)
-            && let Some(kept) = kept_dims(&fields.slice, ty.shape())
+            && let Some(kept) = fields.slice.kept_dims(ty.shape())
         {
             let (whole, steps) =
                 (self.placement(fields.source), self.all_of(&fields.slice.strides));
@@ -210,8 +210,7 @@ impl Guard<'_, '_> {
 
     /// Whether a view on the way from the root changes the element, and with it the root.
     fn is_retyped(&self, view: Value) -> bool {
-        let mut views =
-            std::iter::successors(Some(view), |&view| crate::analysis::viewed(self.rw, view));
+        let mut views = std::iter::successors(Some(view), |&view| viewed(self.rw, view));
         views.any(|view| {
             matches!(
                 self.rw.defining_op(view).map(|op| self.rw.op(op)),

@@ -93,6 +93,8 @@ impl Input {
 pub struct Case {
     pub text: String,
     pub inputs: Vec<Input>,
+    /// A transform schedule, under which the function is tried as well.
+    pub schedule: Option<String>,
     /// Relative. It is 0 where every value is a whole number that its type holds exactly.
     pub tolerance: f64,
     /// How many points its loop nests have.
@@ -130,7 +132,23 @@ impl Case {
                 self.compare(found, &expected).map_err(|why| format!("after {pass}: {why}"))?;
             }
         }
-        self.check_compiled(jit, side, &expected)
+        self.check_compiled(jit, side, &expected)?;
+        self.check_schedule(jit, side, &expected).map_err(|why| format!("with the schedule: {why}"))
+    }
+
+    fn check_schedule(&self, jit: &Jit, side: Side, expected: &Outputs) -> Result<(), String> {
+        let Some(schedule) = &self.schedule else { return Ok(()) };
+        let program = self.compile(jit, Backend::Auto)?.schedule(schedule);
+        match program.map_err(|error| error.to_string())?.function("kernel") {
+            Ok(kernel) => self.compare(self.call(&kernel, side), expected),
+            Err(error)
+                if error.to_string().contains("schedule")
+                    && !error.message().contains("internal") =>
+            {
+                Ok(())
+            }
+            Err(error) => Err(error.to_string()),
+        }
     }
 
     pub fn reference(&self) -> Result<Outputs, String> {
@@ -275,6 +293,6 @@ impl fmt::Display for Case {
                 write!(f, "\n// argument {position} has strides {:?}", input.strides)?;
             }
         }
-        write!(f, "\n{}", self.text)
+        write!(f, "\n{}{}", self.text, self.schedule.as_deref().unwrap_or_default())
     }
 }

@@ -129,6 +129,9 @@ impl Machine<'_> {
         let operands = self.module.operands(op);
         let (source, pass_thru) =
             (self.array(operands[0])?, self.array(operands[operands.len() - 1])?);
+        // Offsets that lead to other rows count in row-major order, however a tensor is stored.
+        let has_rows = self.module.ty(operands[0]).is_tensor() && source.shape.len() > 1;
+        let source = if has_rows { self.memory.contiguous(&source)?.into() } else { source };
         let result = self.memory.copy(&pass_thru)?;
         self.for_each_active_lane(op, &source, |lane, position| {
             result.set_number(result.position(lane), source.number(position));
