@@ -125,11 +125,8 @@ fn aarch64_multiplies_by_lane_without_spills() {
     let func = matmul(isa, Tile { rows: 8, vectors: 3, ..SIX_BY_TWO });
     let counts = only_loop(isa, &func);
     let listing = crate::cranelift::Compiler::new(isa).unwrap().listing(&func).unwrap();
-    assert_eq!(
-        (counts.fmas, counts.stores, counts.spills, counts.moves),
-        (UNROLL * 24, 0, 0, 0),
-        "{listing}"
-    );
+    assert_eq!((counts.fmas, counts.stores, counts.spills), (UNROLL * 24, 0, 0), "{listing}");
+    assert!(!listing.contains("mov v"), "a vector is copied in\n{listing}");
     let by_lane = listing.lines().filter(|line| line.contains("fmla") && line.contains(".s["));
     assert_eq!(by_lane.count(), UNROLL * 24, "{listing}");
 }

@@ -307,6 +307,10 @@ impl Addresses<'_> {
         factors.sort_by_key(|&value| self.homes[value]);
         let scaled = match term.coefficient {
             1 => factors[0],
+            power if power.count_ones() == 1 => {
+                let log = self.constant(power.trailing_zeros().into());
+                self.binary(Binary::Shl, factors[0], log)
+            }
             coefficient => {
                 let coefficient = self.constant(coefficient);
                 self.binary(Binary::Mul, factors[0], coefficient)

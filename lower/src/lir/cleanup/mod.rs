@@ -20,8 +20,8 @@ pub fn clean_up(func: &mut Function, isa: Isa) {
     let mut homes = hoist_invariants(func, &loops, isa);
     addresses::choose_modes(func, &loops, &mut homes, isa);
     let uses = dead::remove(func);
-    let mut sinker = sink::Sinker::new(func);
-    let mut pressure = pressure::Pressure::new(func, uses, isa.vector_registers);
+    let mut sinker = sink::Sinker::new(func, &uses);
+    let mut pressure = pressure::Pressure::new(func, &uses, isa.vector_registers);
     for position in 0..func.layout.len() {
         let block = func.layout[position];
         sinker.sink(func, block);

@@ -14,9 +14,9 @@ const WINDOW: usize = 48;
 /// The order is kept while so many registers stay free.
 const HEADROOM: i32 = 4;
 
-pub struct Pressure {
+pub struct Pressure<'a> {
     registers: i32,
-    uses: SecondaryMap<Value, u32>,
+    uses: &'a SecondaryMap<Value, u32>,
     nodes: SecondaryMap<Value, Node>,
 }
 
@@ -38,8 +38,8 @@ struct Schedule<'a> {
     epoch: u32,
 }
 
-impl Pressure {
-    pub fn new(func: &Function, uses: SecondaryMap<Value, u32>, registers: usize) -> Pressure {
+impl<'u> Pressure<'u> {
+    pub fn new(func: &Function, uses: &'u SecondaryMap<Value, u32>, registers: usize) -> Self {
         Pressure { registers: registers as i32, uses, nodes: func.value_table(Node::default()) }
     }
 

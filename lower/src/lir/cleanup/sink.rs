@@ -17,7 +17,8 @@ enum State {
     Waiting,
 }
 
-pub struct Sinker {
+pub struct Sinker<'a> {
+    uses: &'a SecondaryMap<Value, u32>,
     states: SecondaryMap<Value, State>,
     /// The reads since the last write.
     reads: Vec<Value>,
@@ -25,10 +26,10 @@ pub struct Sinker {
     order: Vec<Value>,
 }
 
-impl Sinker {
-    pub fn new(func: &Function) -> Sinker {
+impl<'a> Sinker<'a> {
+    pub fn new(func: &Function, uses: &'a SecondaryMap<Value, u32>) -> Self {
         let states = func.value_table(State::Available);
-        Sinker { states, reads: Vec::new(), stack: Vec::new(), order: Vec::new() }
+        Sinker { uses, states, reads: Vec::new(), stack: Vec::new(), order: Vec::new() }
     }
 
     pub fn sink(&mut self, func: &mut Function, block: Block) {
@@ -60,8 +61,9 @@ impl Sinker {
             Op::Convert(_) | Op::Bitcast | Op::Splat | Op::Resize | Op::UpperHalf => true,
             Op::Shuffle(_) => inst.args[0] == inst.args[1],
             _ => inst.args.iter().all(|&arg| {
-                let is_loaded = func.insts[arg].op.effect() != Effect::Pure;
-                func.ty(arg).is_scalar_int() && !is_loaded && self.states[arg] != State::Placed
+                // What is loaded for one use is data, not a pointer or a stride.
+                let is_data = func.insts[arg].op.effect() != Effect::Pure && self.uses[arg] == 1;
+                func.ty(arg).is_scalar_int() && !is_data && self.states[arg] != State::Placed
             }),
         }
     }
