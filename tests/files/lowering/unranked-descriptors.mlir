@@ -1,5 +1,6 @@
 // An unranked memref keeps its shape after the loop or the function that made it has moved on.
 memref.global "private" @data : memref<12xi32> = dense<[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]>
+memref.global "private" @shape : memref<3xindex> = dense<[2, 3, 2]>
 
 func.func private @prefix(%n: index, %depth: index) -> memref<*xi32> {
   %c0 = arith.constant 0 : index
@@ -30,5 +31,15 @@ func.func @main() {
     vector.print %size : index
     scf.yield %now : memref<*xi32>
   }
+
+  %data = memref.get_global @data : memref<12xi32>
+  %three = memref.get_global @shape : memref<3xindex>
+  %shape = memref.cast %three : memref<3xindex> to memref<?xindex>
+  %any = memref.reshape %data(%shape) : (memref<12xi32>, memref<?xindex>) -> memref<*xi32>
+  %rank = memref.rank %any : memref<*xi32>
+  vector.print %rank : index
+  %cube = memref.cast %any : memref<*xi32> to memref<?x?x?xi32>
+  %last = memref.load %cube[%c1, %c2, %c1] : memref<?x?x?xi32>
+  vector.print %last : i32
   return
 }

@@ -5,19 +5,19 @@ use veclift::{Backend, Jit};
 
 /// Each function of our own, with the bound in ULP that `docs/math.md` states.
 const BOUNDS: [(&str, f32); 13] = [
-    ("exp", 4.0),
-    ("exp2", 4.0),
-    ("expm1", 4.0),
-    ("log", 4.0),
-    ("log2", 4.0),
-    ("log10", 4.0),
-    ("log1p", 4.0),
-    ("tanh", 4.0),
-    ("erf", 4.0),
-    ("sin", 4.0),
-    ("cos", 4.0),
-    ("rsqrt", 4.0),
-    ("powf", 4.0),
+    ("exp", 2.0),
+    ("exp2", 2.0),
+    ("expm1", 2.1),
+    ("log", 1.1),
+    ("log2", 2.1),
+    ("log10", 3.6),
+    ("log1p", 1.7),
+    ("tanh", 2.6),
+    ("erf", 3.2),
+    ("sin", 2.1),
+    ("cos", 2.1),
+    ("rsqrt", 1.5),
+    ("powf", 2.1),
 ];
 
 const ALL_FLOATS: i64 = 1 << 32;
@@ -104,17 +104,17 @@ fn worst_error(function: &str, backend: Backend, [stride, floats]: [i64; 2]) -> 
 }
 
 #[test]
-fn sampled_errors_are_within_the_bounds() {
-    for (function, bound) in BOUNDS {
+fn sampled_errors_are_within_4_ulp() {
+    for (function, _) in BOUNDS {
         for (backend, stride) in [(Backend::Auto, 16_411), (Backend::Cranelift, 1 << 16)] {
             let error = worst_error(function, backend, [stride, ALL_FLOATS]);
-            assert!(error <= bound, "{function} on {backend:?} is off by {error} ULP");
+            assert!(error <= 4.0, "{function} on {backend:?} is off by {error} ULP");
         }
     }
 }
 
 #[test]
-#[ignore = "takes a few minutes"]
+#[ignore = "takes minutes in a release build"]
 fn every_error_is_within_the_bounds() {
     let errors = BOUNDS.map(|(function, bound)| {
         let sample = match function {

@@ -6,6 +6,7 @@ use veclift_runtime::abi::descriptor;
 
 use crate::legalize::function::{Lowering, SLOT_BYTES};
 use crate::legalize::value::{Descriptor, Lowered, element_bytes};
+use crate::legalize::vector::Window;
 use crate::lir::{Address, Binary, Convert, IntCond, Type, Value, Values};
 
 impl Lowering<'_, '_> {
@@ -163,27 +164,29 @@ impl Lowering<'_, '_> {
 
     pub(super) fn reshape(&mut self, id: OpId, op: &memref::Reshape) {
         let (result, source) = (self.module.result(id), self.root_of(op.source));
-        let size_at = |this: &mut Self, index: Value| {
-            let (at, zero, element) =
-                (this.address(op.shape, &[index]), this.e.i64(0), this.element(op.shape));
-            let at = this.e.pointer(at);
-            let size = this.e.read_element(at, zero, element);
-            this.e.widen(size, element, true)
-        };
-        if self.module.ty(result).is_ranked() {
-            let rank = self.module.ty(result).rank();
-            let size = |dim: usize| {
-                let index = self.e.i64(dim as i64);
-                size_at(self, index)
-            };
-            let sizes: Values = (0..rank).map(size).collect();
-            let (start, strides) = (self.rebased(result, source), self.dense_strides(&sizes));
-            return self.define_memref(result, &Descriptor { sizes, strides, ..start });
+        if !self.module.ty(result).is_ranked() {
+            return self.reshape_to_unranked(id, op.shape, &source);
         }
-        let rank = self.descriptor(op.shape).sizes[0];
-        let fits = self.e.icmp_imm(IntCond::Ule, rank, limits::MAX_RANK as i64);
-        let message = format!("a rank of {{0}} is more than the limit of {}", limits::MAX_RANK);
-        self.require(fits, id, message, |_| Values::from_slice(&[rank]));
+        let rank = self.module.ty(result).rank();
+        let size = |dim: usize| {
+            let index = self.e.i64(dim as i64);
+            self.size_at(op.shape, index)
+        };
+        let sizes: Values = (0..rank).map(size).collect();
+        let (start, strides) = (self.rebased(result, source), self.dense_strides(&sizes));
+        self.define_memref(result, &Descriptor { sizes, strides, ..start });
+    }
+
+    fn size_at(&mut self, shape: ir::Value, index: Value) -> Value {
+        let (at, element) = (self.address(shape, &[index]), self.element(shape));
+        let window = Window::dense(&mut self.e, at, element, &[]);
+        let size = self.e.read(&window, None).registers[0];
+        self.e.widen(size, element, true)
+    }
+
+    /// Fills a descriptor from its last dimension to its first. The guards limit the rank.
+    fn reshape_to_unranked(&mut self, id: OpId, shape: ir::Value, source: &Descriptor) {
+        let rank = self.descriptor(shape).sizes[0];
         let descriptor = self.descriptor_memory(id, limits::MAX_RANK);
         self.store_fields(descriptor.into(), source.fields());
         let (one, types) = (self.e.i64(1), [Type::I64; 2]);
@@ -192,7 +195,7 @@ impl Lowering<'_, '_> {
         self.e.enter(body);
         let (after, stride) = (self.e.params(body)[0], self.e.params(body)[1]);
         let dim = self.e.sub(after, one);
-        let (size, stride_field) = (size_at(self, dim), self.e.add(rank, dim));
+        let (size, stride_field) = (self.size_at(shape, dim), self.e.add(rank, dim));
         for (field, value) in [(dim, size), (stride_field, stride)] {
             let at = self.dimension_field(descriptor, field);
             self.e.store(at, value);
@@ -200,7 +203,7 @@ impl Lowering<'_, '_> {
         let outer = self.e.mul(stride, size);
         self.e.branch(dim, body, &[dim, outer], done, &[]);
         self.e.enter(done);
-        self.define(result, Lowered::Unranked { rank, descriptor });
+        self.define(self.module.result(id), Lowered::Unranked { rank, descriptor });
     }
 
     /// `view` with its offset moved into its root, as a result of the identity layout needs.

@@ -45,9 +45,10 @@ impl Emitter {
     fn bit_field(&mut self, words: &[Value], width: u32, start: usize, length: u32) -> Value {
         let width = width as usize;
         let mut field = self.i64(0);
-        for index in start / width..(start + length as usize).div_ceil(width) {
+        let (first, end) = (start / width, (start + length as usize).div_ceil(width));
+        for (index, &word) in (first..).zip(&words[first..end]) {
             let shift = if index * width < start { Binary::Ushr } else { Binary::Shl };
-            let part = self.binary_imm(shift, words[index], start.abs_diff(index * width) as i64);
+            let part = self.binary_imm(shift, word, start.abs_diff(index * width) as i64);
             field = self.or(field, part);
         }
         field
