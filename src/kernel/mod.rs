@@ -68,6 +68,7 @@ struct Inner {
     times: Vec<(&'static str, Duration)>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost every call a load")]
 enum Engine {
     Native(Native),
     Interpreted(Box<Interpreted>),

@@ -3,16 +3,16 @@
 //! A variant takes such an argument as the row-major array that it is in memory, and transposes it
 //! in the IR. Fusion folds that into the indexing maps of its users, so nothing is copied.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 use veclift_ir::Type;
 use veclift_runtime::{Delivery, Operand};
 
 use super::Kernel;
-use crate::{Arguments, Result, Tensor, View};
+use crate::{Result, Tensor};
 
-/// Smaller arrays are copied faster than a variant is found.
+/// Smaller arrays are copied about as fast as a variant is found.
 const MIN_ELEMENTS: usize = 256;
 
 /// In a larger program one copy is not worth compiling everything again.
@@ -20,64 +20,78 @@ const MAX_OPS: usize = 400;
 
 const MAX_VARIANTS: usize = 16;
 
-/// The transposed arguments by index, each with the order of its dimensions in memory.
-type Orders = SmallVec<[(usize, SmallVec<[usize; 8]>); 4]>;
-
-pub(super) struct Variants {
-    compiled: Mutex<Vec<Arc<Variant>>>,
-    capacity: usize,
-}
-
-impl Variants {
-    pub fn on_demand() -> Variants {
-        Variants { compiled: Mutex::default(), capacity: MAX_VARIANTS }
-    }
-
-    pub fn none() -> Variants {
-        Variants { compiled: Mutex::default(), capacity: 0 }
-    }
-}
+/// Filled from the front, and read without a lock.
+pub(super) struct Variants(Box<[OnceLock<Variant>]>);
 
 pub(super) struct Variant {
-    orders: Orders,
+    /// For each argument, the order of its dimensions in memory if it is transposed.
+    orders: Vec<Option<Vec<usize>>>,
     /// `None` if it did not compile, as when a schedule expects other ops.
     kernel: Option<Kernel>,
 }
 
+impl Variants {
+    pub fn on_demand() -> Variants {
+        Variants((0..MAX_VARIANTS).map(|_| OnceLock::new()).collect())
+    }
+
+    pub fn none() -> Variants {
+        Variants(Box::default())
+    }
+}
+
 impl Kernel {
-    pub(super) fn variant_for(&self, arguments: &mut [Operand]) -> Option<Arc<Variant>> {
-        let transposed = |(index, (ty, argument)): (usize, (&Type, &Operand))| {
-            let wanted = matches!(ty, Type::Tensor(_))
-                && ty.rank() == argument.shape().len()
-                && !argument.is_row_major();
-            let order = wanted.then(|| argument.dense_order())??;
-            (argument.shape().iter().product::<usize>() >= MIN_ELEMENTS).then_some((index, order))
+    pub(super) fn variant_for(&self, arguments: &mut [Operand]) -> Option<&Variant> {
+        let slots = &self.0.variants.0;
+        let mut compiled = slots.iter().map_while(OnceLock::get);
+        let variant = compiled.find(|variant| variant.takes(arguments)).or_else(|| {
+            let orders = self.transpositions(arguments)?;
+            let compile = || Variant { orders: orders.clone(), kernel: self.transposed(&orders) };
+            slots
+                .iter()
+                .map(|slot| slot.get_or_init(compile))
+                .find(|variant| variant.orders == orders)
+        })?;
+        variant.kernel.is_some().then_some(variant)
+    }
+
+    /// The order in memory of each transposed argument, if a variant for them is worth having.
+    fn transpositions(&self, arguments: &mut [Operand]) -> Option<Vec<Option<Vec<usize>>>> {
+        let order = |(ty, argument): (&Type, &Operand)| {
+            let large = || argument.shape().iter().product::<usize>() >= MIN_ELEMENTS;
+            let wanted = matches!(ty, Type::Tensor(_)) && !argument.is_row_major() && large();
+            Some(wanted.then(|| argument.dense_order())??.to_vec())
         };
-        let types = &self.declaration().ty.inputs;
-        let orders: Orders =
-            types.iter().zip(&*arguments).enumerate().filter_map(transposed).collect();
-        if orders.is_empty() || self.0.program.module.op_count() > MAX_OPS {
+        let each = self.declaration().ty.inputs.iter().zip(&*arguments).map(order);
+        if self.0.program.module.op_count() > MAX_OPS || each.clone().all(|order| order.is_none()) {
             return None;
         }
-        self.0.signature.check(arguments, &Delivery::Tensors).ok()?;
+        let orders = each.collect();
+        self.0.signature.check(arguments, &Delivery::Tensors).ok().map(|()| orders)
+    }
 
-        let mut variants = self.0.variants.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        let variant = match variants.iter().position(|variant| variant.orders == orders) {
-            Some(position) => &variants[position],
-            None if variants.len() == self.0.variants.capacity => return None,
-            None => {
-                let transpose_all = |derived: &mut super::Derived| {
-                    orders.iter().for_each(|(index, order)| derived.transpose(*index, order));
-                };
-                let kernel = self.derive(transpose_all).ok();
-                variants.push_mut(Arc::new(Variant { orders, kernel }))
-            }
-        };
-        variant.kernel.is_some().then(|| variant.clone())
+    fn transposed(&self, orders: &[Option<Vec<usize>>]) -> Option<Kernel> {
+        let mut orders =
+            orders.iter().enumerate().filter_map(|(index, order)| Some((index, order.as_ref()?)));
+        self.derive(|derived| {
+            orders.by_ref().for_each(|(index, order)| derived.transpose(index, order))
+        })
+        .ok()
     }
 }
 
 impl Variant {
+    /// Whether every argument lies in memory as this variant reads it.
+    fn takes(&self, arguments: &[Operand]) -> bool {
+        let lies_so = |(order, argument): (&Option<Vec<usize>>, &Operand)| match order {
+            Some(order) => {
+                order.len() == argument.shape().len() && argument.is_dense_in(order.iter().copied())
+            }
+            None => argument.is_row_major(),
+        };
+        self.orders.len() == arguments.len() && self.orders.iter().zip(arguments).all(lies_so)
+    }
+
     pub fn call(
         &self,
         original: &Kernel,
@@ -85,20 +99,24 @@ impl Variant {
         delivery: Delivery,
     ) -> Result<Vec<Tensor>> {
         let kernel = self.kernel.as_ref().expect("only compiled variants are handed out");
-        let mut views = SmallVec::<[View; 8]>::new();
-        for (index, (parameter, argument)) in
-            original.0.signature.arguments.iter().zip(&mut *arguments).enumerate()
+        let mut layouts = SmallVec::<[_; 4]>::new();
+        layouts.resize_with(arguments.len(), Default::default);
+        let mut permuted = SmallVec::<[Operand; 4]>::new();
+        for ((argument, order), layout) in arguments.iter_mut().zip(&self.orders).zip(&mut layouts)
         {
-            let view = View::from(parameter.shaped(argument.reborrow()));
-            views.push(match self.orders.iter().find(|(other, _)| *other == index) {
-                Some((_, order)) => view.permuted(order)?,
-                None => view,
+            permuted.push(match order {
+                Some(order) => {
+                    argument.permuted(order, layout).expect("the order has the argument's rank")
+                }
+                None => argument.reborrow(),
             });
         }
-        let outcome = views
-            .as_mut_slice()
-            .with_operands(|permuted| kernel.dispatch(permuted, delivery, None));
-        drop(views);
-        outcome.map_err(|error| original.blame_arguments(arguments).unwrap_or(error))
+        let outcome = kernel.dispatch(&mut permuted, delivery, None);
+        drop(permuted);
+        // The caller knows the arguments by their own shapes.
+        outcome.map_err(|error| match original.0.signature.check(arguments, &Delivery::Tensors) {
+            Err(fault) => original.explain(*fault, arguments),
+            Ok(()) => original.blame_arguments(arguments).unwrap_or(error),
+        })
     }
 }

@@ -107,10 +107,10 @@ fn operators_follow_the_sign_of_their_type() -> Result<()> {
     let e = f.elementwise([signed], |[x]| {
         x.ge(0).select(1, -1).cast::<f64>() * x.cast::<f64>().powi(-3)
     })?;
+    type Outputs = (Vec<u8>, Vec<i8>, Vec<bool>, Vec<f16>, Vec<f64>);
     let (u, s) = ([200u8, 7, 128], [-64i8, 8, 1]);
     for kernel in kernels(f.returning([a, b, c, d, e]))? {
-        let (a, b, c, d, e): (Vec<u8>, Vec<i8>, Vec<bool>, Vec<f16>, Vec<f64>) =
-            kernel.call((&u, &s))?;
+        let (a, b, c, d, e) = kernel.call::<Outputs>((&u, &s))?;
         assert_eq!(a, u.map(|x| (x / 3).max(x >> 1) ^ !x));
         assert_eq!(b, s.map(|x| (x / 3).min(x >> 1) + -x % 5));
         assert_eq!(

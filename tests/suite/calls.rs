@@ -342,7 +342,7 @@ fn mutable_globals_last_and_calls_take_turns() {
     for kernel in kernels(Jit::new(), text) {
         let count = || kernel.call::<i64>(()).unwrap();
         std::thread::scope(|scope| {
-            (0..4).for_each(|_| _ = scope.spawn(|| (0..50).map(|_| count()).last()))
+            (0..4).for_each(|_| _ = scope.spawn(|| (0..50).map(|_| count()).max()))
         });
         assert_eq!(count(), 201);
     }

@@ -107,10 +107,10 @@ impl<A: Argument> Arguments for A {
     }
 }
 
-impl<A: Argument, const N: usize> Arguments for [A; N] {
+impl<const N: usize> Arguments for [View<'_>; N] {
     #[inline(always)]
     fn with_operands<R>(mut self, body: impl FnOnce(&mut [Operand<'_>]) -> R) -> R {
-        body(&mut self.each_mut().map(A::operand))
+        body(&mut self.each_mut().map(View::exclusive))
     }
 }
 

@@ -132,12 +132,40 @@ impl<'a> Operand<'a> {
         Operand { ..*self }
     }
 
+    /// The same elements, with new dimension `i` as old dimension `order[i]`. `layout` is where the
+    /// new sizes and strides are kept.
+    pub fn permuted<'b>(
+        &'b mut self,
+        order: &[usize],
+        layout: &'b mut (Dims<usize>, Dims<isize>),
+    ) -> Option<Operand<'b>> {
+        let rank = self.shape().len();
+        if order.len() != rank || !(0..rank).all(|dim| order.contains(&dim)) {
+            return None;
+        }
+        let (shape, strides) = layout;
+        shape.clear();
+        strides.clear();
+        for &dim in order {
+            shape.push(self.shape()[dim]);
+            strides.push(self.strides()[dim]);
+        }
+        // SAFETY: a permutation reaches the same elements, and this operand stays borrowed.
+        Some(unsafe { Operand::new(self.data, self.element, self.writable, shape, strides) })
+    }
+
     pub fn is_row_major(&self) -> bool {
-        let mut dims = self.shape().iter().zip(self.strides()).rev();
-        let count = dims.try_fold(1isize, |expected, (&size, &stride)| {
-            (size == 1 || stride == expected).then(|| expected.wrapping_mul(size as isize))
+        self.is_dense_in(0..self.shape().len())
+    }
+
+    /// Whether the array is row-major with its dimensions in this order.
+    pub fn is_dense_in(&self, order: impl DoubleEndedIterator<Item = usize>) -> bool {
+        let (shape, strides) = (self.shape(), self.strides());
+        let count = order.rev().try_fold(1isize, |expected, dim| {
+            (shape[dim] == 1 || strides[dim] == expected)
+                .then(|| expected.wrapping_mul(shape[dim] as isize))
         });
-        count.is_some() || self.shape().contains(&0)
+        count.is_some() || shape.contains(&0)
     }
 
     /// The order of dimensions, outermost first, in which the array is row-major, if there is one.
@@ -147,12 +175,9 @@ impl<'a> Operand<'a> {
         let places: Dims<usize> = (0..shape.len()).filter(|&dim| shape[dim] != 1).collect();
         let mut sorted = places.clone();
         sorted.sort_unstable_by_key(|&dim| std::cmp::Reverse(strides[dim]));
-        sorted.iter().rev().try_fold(1isize, |expected, &dim| {
-            (strides[dim] == expected).then(|| expected.wrapping_mul(shape[dim] as isize))
-        })?;
         let mut order: Dims<usize> = (0..shape.len()).collect();
         places.iter().zip(sorted).for_each(|(&place, dim)| order[place] = dim);
-        Some(order)
+        self.is_dense_in(order.iter().copied()).then_some(order)
     }
 
     /// The bits of the element at this offset, zero-extended.

@@ -108,12 +108,12 @@ impl<'a> View<'a> {
 
     /// Reorders the dimensions without moving data: new dimension `i` is old dimension `order[i]`.
     pub fn permuted(mut self, order: &[usize]) -> Result<Self, ArrayError> {
-        let rank = self.shape.len();
-        if order.len() != rank || !(0..rank).all(|dim| order.contains(&dim)) {
+        let mut layout = Default::default();
+        if self.exclusive().permuted(order, &mut layout).is_none() {
+            let rank = self.shape.len();
             return Err(ArrayError(format!("{order:?} is not an order of {rank} dimensions")));
         }
-        self.shape = order.iter().map(|&dim| self.shape[dim]).collect();
-        self.strides = order.iter().map(|&dim| self.strides[dim]).collect();
+        (self.shape, self.strides) = layout;
         Ok(self)
     }
 

@@ -45,9 +45,10 @@ pub(super) unsafe fn deliver(thread: &mut Thread, mut slots: *const Slot) -> Out
         let (value, _) = unsafe { result.read(slots) };
         slots = slots.wrapping_add(result.slot_count());
         let delivered = match call.delivery {
-            // SAFETY: the code is done with the destinations.
-            Delivery::Into(all) => {
-                store(result, &value, result.shaped(unsafe { all[index].alias() }))
+            Delivery::Into(destinations) => {
+                // SAFETY: the code is done with the destinations.
+                let destination = unsafe { destinations[index].alias() };
+                store(result, &value, result.shaped(destination))
             }
             _ => take_tensor(thread, index, &value).map(|tensor| tensors.push(tensor)),
         };

@@ -101,11 +101,8 @@ impl<'a> Thread<'a> {
         self.holdings().has_failed = true;
         let site = (status != NO_SITE).then(|| status as usize - 1);
         // SAFETY: `new` initialised the values.
-        Failure {
-            site,
-            values: unsafe { self.context.values.assume_init() },
-            cause: self.holdings().cause.take(),
-        }
+        let values = unsafe { self.context.values.assume_init() };
+        Failure { site, values, cause: self.holdings().cause.take() }
     }
 
     /// Makes another thread's failure this one's.

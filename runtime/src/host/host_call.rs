@@ -20,9 +20,11 @@ pub struct HostCall<'a> {
     pub(super) arguments: &'a [(Operand<'a>, isize)],
     pub(super) output: &'a Output,
     results: SmallVec<[Cell<Option<u64>>; 8]>,
-    /// The addresses that have been handed out, and whether mutably.
-    borrows: RefCell<SmallVec<[(Range<usize>, bool); 8]>>,
+    borrows: RefCell<SmallVec<[Borrow; 8]>>,
 }
+
+/// Addresses that have been handed out, and whether mutably.
+type Borrow = (Range<usize>, bool);
 
 impl<'a> HostCall<'a> {
     pub(super) fn new(
