@@ -58,3 +58,8 @@ pub use veclift_runtime::{
     View,
 };
 pub use {half, ndarray};
+
+/// Runs the README's example with the other tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -11,7 +11,10 @@ impl Schedule {
         self.line(format_args!("{typed} = transform.cast {loops} : {} to {ty}", super::ANY_OP));
         let first = self.new_handles(2);
         let (full, rest) = (Handle::new(first), Handle::new(first + 1));
-        self.line(format_args!("{full}, {rest} = transform.loop.peel {typed} : ({ty}) -> ({0}, {0})", super::ANY_OP));
+        self.line(format_args!(
+            "{full}, {rest} = transform.loop.peel {typed} : ({ty}) -> ({0}, {0})",
+            super::ANY_OP
+        ));
         (full, rest)
     }
 

@@ -108,13 +108,17 @@ impl Schedule {
 
     /// The function of this name.
     pub fn function(&mut self, name: &str) -> Handle {
-        self.matching(format_args!("ops{{[\"func.func\"]}} attributes {{sym_name = {}}}", quoted(name)))
+        self.matching(format_args!(
+            "ops{{[\"func.func\"]}} attributes {{sym_name = {}}}",
+            quoted(name)
+        ))
     }
 
     /// The op at `position` in a handle, or none if it has fewer.
     pub fn nth<K>(&mut self, ops: &Handle<K>, position: u16) -> Handle<K> {
         let position = usize::from(position);
-        let options = format!("{{fail_on_payload_too_small = false, overflow_result = {}}}", position + 1);
+        let options =
+            format!("{{fail_on_payload_too_small = false, overflow_result = {}}}", position + 1);
         let first = self.step(format_args!("split_handle {ops} {options}"), 1, position + 2);
         Handle::new(first + position)
     }
@@ -144,7 +148,8 @@ impl Schedule {
 
     /// Applies sets of patterns, such as `vector.lower_contraction`, to all that the ops hold.
     pub fn apply_patterns<K>(&mut self, ops: &Handle<K>, sets: &[&str]) {
-        let sets: Vec<_> = sets.iter().map(|set| format!("transform.apply_patterns.{set}")).collect();
+        let sets: Vec<_> =
+            sets.iter().map(|set| format!("transform.apply_patterns.{set}")).collect();
         self.in_place(format_args!("apply_patterns to {ops} {{ {} }}", sets.join(" ")));
     }
 
@@ -165,7 +170,8 @@ impl Schedule {
     fn step(&mut self, op: fmt::Arguments, operands: usize, results: usize) -> usize {
         let first = self.new_handles(results);
         let names = List((first..first + results).map(Handle::<AnyOp>::new));
-        let [operands, results] = [operands, results].map(|count| List(std::iter::repeat_n(ANY_OP, count)));
+        let [operands, results] =
+            [operands, results].map(|count| List(std::iter::repeat_n(ANY_OP, count)));
         self.line(format_args!("{names} = transform.{op} : ({operands}) -> ({results})"));
         first
     }
@@ -190,7 +196,10 @@ impl Schedule {
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "module attributes {{transform.with_named_sequence}} {{")?;
-        writeln!(f, "  transform.named_sequence @__transform_main(%h{ROOT}: {ANY_OP} {{transform.readonly}}) {{")?;
+        writeln!(
+            f,
+            "  transform.named_sequence @__transform_main(%h{ROOT}: {ANY_OP} {{transform.readonly}}) {{"
+        )?;
         writeln!(f, "{}    transform.yield\n  }}\n}}", self.steps)
     }
 }

@@ -39,7 +39,9 @@ pub fn parse(text: &str, parameter: &Parameter, seed: u64) -> Result<Tensor> {
             values.iter().try_for_each(|value| element.parse(value).map(&mut push))?
         }
         _ => {
-            return Err(format!("expected 1 value or {}, found {}", len / size, values.len()).into());
+            return Err(
+                format!("expected 1 value or {}, found {}", len / size, values.len()).into()
+            );
         }
     }
     Ok(Tensor::from_bytes(&bytes, element.storage, &shape)?)

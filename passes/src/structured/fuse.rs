@@ -39,7 +39,12 @@ pub fn tile_and_fuse(
 }
 
 /// Computes what `container` uses of `producer` inside it, and returns the new ops.
-pub fn fuse_into(rw: &mut Rewriter, producer: OpId, container: OpId, rules: Rules) -> Result<Vec<OpId>, Reason> {
+pub fn fuse_into(
+    rw: &mut Rewriter,
+    producer: OpId,
+    container: OpId,
+    rules: Rules,
+) -> Result<Vec<OpId>, Reason> {
     if rw.contains(container, producer) || rw.contains(producer, container) {
         return Err("one of the two ops holds the other");
     }
@@ -54,7 +59,9 @@ pub fn fuse_into(rw: &mut Rewriter, producer: OpId, container: OpId, rules: Rule
     // A slice that the program wrote may be empty and lie anywhere, and so then may the tile's.
     for &tile in fused.iter().filter(|_| rules.guarded) {
         let definers = rw.operands(tile).iter().filter_map(|&operand| rw.defining_op(operand));
-        let slices: Vec<OpId> = definers.filter(|&op| rw.is::<tensor::ExtractSlice>(op) && rw.contains(container, op)).collect();
+        let slices: Vec<OpId> = definers
+            .filter(|&op| rw.is::<tensor::ExtractSlice>(op) && rw.contains(container, op))
+            .collect();
         slices.into_iter().for_each(|slice| crate::guard::protect(rw, slice));
     }
     if fused.is_empty() {

@@ -138,8 +138,8 @@ impl Plan {
                 // The checks that stood before the op stay behind in the loops.
                 if self.rules.guarded {
                     for op in rw.nested(copy).into_iter().chain([copy]) {
-rw.at(rw.cursor(), |rw| crate::guard::protect(rw, op));
-}
+                        rw.at(rw.cursor(), |rw| crate::guard::protect(rw, op));
+                    }
                 }
             }
             let source = transposed(rw, values.get(rw.result(self.pad)), &self.transpose);

@@ -18,7 +18,10 @@ pub fn generalize(rw: &mut Rewriter, op: OpId) -> Result<(), Reason> {
 pub fn name_transpose(rw: &mut Rewriter, op: OpId) {
     rw.update(op, |fields: &mut Structured| {
         let order = fields.maps[0].inverse().and_then(|map| map.projected_permutation());
-        let order = order.expect("a permutation").into_iter().map(|dim| Number::int(Scalar::I64, dim as i64));
+        let order = order
+            .expect("a permutation")
+            .into_iter()
+            .map(|dim| Number::int(Scalar::I64, dim as i64));
         let mut attributes = Attributes::default();
         attributes.set("permutation", Attribute::DenseArray(Scalar::I64, order.collect()));
         fields.named = Some(Named { name: "linalg.transpose", attributes });

@@ -78,7 +78,8 @@ pub fn revisits(fields: &Structured, dim: usize) -> bool {
 fn stage(module: &Module, op: OpId) -> Stage {
     let mut stage = Stage::of(module, op);
     for input in &mut stage.inputs {
-        let twin = stage.outputs.iter().find(|output| is_same_view(module, input.value, output.value));
+        let twin =
+            stage.outputs.iter().find(|output| is_same_view(module, input.value, output.value));
         input.value = twin.map_or(input.value, |output| output.value);
     }
     stage
@@ -86,10 +87,18 @@ fn stage(module: &Module, op: OpId) -> Stage {
 
 fn is_same_view(module: &Module, mut a: Value, mut b: Value) -> bool {
     while a != b {
-        let (Some(source_a), Some(source_b)) = (viewed(module, a), viewed(module, b)) else { return false };
-        let (Some(op_a), Some(op_b)) = (module.defining_op(a), module.defining_op(b)) else { return false };
+        let (Some(source_a), Some(source_b)) = (viewed(module, a), viewed(module, b)) else {
+            return false;
+        };
+        let (Some(op_a), Some(op_b)) = (module.defining_op(a), module.defining_op(b)) else {
+            return false;
+        };
         let mut view = module.op(op_a).clone();
-        view.for_each_operand(&mut |operand| if *operand == source_a { *operand = source_b });
+        view.for_each_operand(&mut |operand| {
+            if *operand == source_a {
+                *operand = source_b
+            }
+        });
         if view != *module.op(op_b) || module.ty(a) != module.ty(b) {
             return false;
         }

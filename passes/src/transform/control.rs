@@ -179,7 +179,9 @@ impl<'a> Interpreter<'a> {
                     | (Some(HandleType::Values), Item::Value(_))
                     | (Some(HandleType::Parameters), Item::Parameter(_)) => {}
                     _ => {
-                        return Err(error(format!("`{ty}` is the wrong kind of handle here")).into());
+                        return Err(
+                            error(format!("`{ty}` is the wrong kind of handle here")).into()
+                        );
                     }
                 }
             }

@@ -41,9 +41,9 @@ impl Interpreter<'_> {
             let arguments = vec![scopes.iter().copied().map(Item::Op).collect()];
             match self.block(rw, region[0], arguments, false) {
                 Err(Failure::Silenceable(_)) => {
-scopes.iter().for_each(|&scope| self.invalidate(rw, scope, step));
-saved.into_iter().for_each(|backup| backup.restore(rw));
-}
+                    scopes.iter().for_each(|&scope| self.invalidate(rw, scope, step));
+                    saved.into_iter().for_each(|backup| backup.restore(rw));
+                }
                 outcome => {
                     saved.into_iter().for_each(|backup| backup.discard(rw));
                     return outcome;
@@ -66,7 +66,11 @@ saved.into_iter().for_each(|backup| backup.restore(rw));
         }
     }
 
-    pub(super) fn collect_matching(&mut self, rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
+    pub(super) fn collect_matching(
+        &mut self,
+        rw: &mut Rewriter,
+        step: &Step,
+    ) -> Outcome<Vec<Payload>> {
         let matcher = self.callee(step, &step.required::<Name>("matcher")?)?;
         let mut results = vec![Payload::new(); step.result_count()];
         for root in step.ops(0)? {
@@ -81,7 +85,11 @@ saved.into_iter().for_each(|backup| backup.restore(rw));
         Ok(results)
     }
 
-    pub(super) fn foreach_match(&mut self, rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
+    pub(super) fn foreach_match(
+        &mut self,
+        rw: &mut Rewriter,
+        step: &Step,
+    ) -> Outcome<Vec<Payload>> {
         let (matchers, actions) =
             (step.required::<Vec<Name>>("matchers")?, step.required::<Vec<Name>>("actions")?);
         let with_root = step.or_default::<bool>("restrict_root")?;
@@ -89,8 +97,10 @@ saved.into_iter().for_each(|backup| backup.restore(rw));
         results[0] = step.operands[0].clone();
         for root in step.ops(0)? {
             for op in visible_ops(rw, root).into_iter().filter(|&op| op != root || with_root) {
-                if rw.is_erased(op) { continue; }
-for (matcher, action) in matchers.iter().zip(&actions) {
+                if rw.is_erased(op) {
+                    continue;
+                }
+                for (matcher, action) in matchers.iter().zip(&actions) {
                     let arguments = [&[vec![Item::Op(op)]], &step.operands[1..]].concat();
                     if let Some(matched) =
                         self.try_match(rw, self.callee(step, matcher)?, arguments)?
@@ -108,4 +118,3 @@ for (matcher, action) in matchers.iter().zip(&actions) {
         Ok(results)
     }
 }
-

@@ -128,7 +128,9 @@ impl Step<'_> {
     pub fn single_op(&self, operand: usize) -> Outcome<OpId> {
         match self.ops(operand)?[..] {
             [op] => Ok(op),
-            ref ops => Err(self.mismatch(format!("expected a handle to one op, found {}", ops.len()))),
+            ref ops => {
+                Err(self.mismatch(format!("expected a handle to one op, found {}", ops.len())))
+            }
         }
     }
 

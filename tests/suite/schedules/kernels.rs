@@ -24,7 +24,11 @@ const SHAPES: &[Shape] = &[
     (&["i + k, j", "k", "i, j"], "ppr", DOT),
     (&["i * 2 + k, j + l + 1", "k, l", "j, i"], "pprr", DOT),
     (&["i, j", "j", "i, j"], "pp", "%p = arith.mul# %a, %i : T\n %r = arith.sub# %p, %b : T"),
-    (&["k, i, j", "i", "i, j, k"], "ppp", "%p = arith.add# %a, %b : T\n %r = arith.add# %p, %o : T"),
+    (
+        &["k, i, j", "i", "i, j, k"],
+        "ppp",
+        "%p = arith.add# %a, %b : T\n %r = arith.add# %p, %o : T",
+    ),
     (&["i, j", "j", "i"], "pr", "%p = arith.sub# %a, %b : T\n %r = arith.MAX %p, %o : T"),
     (&["i, j", "j", "i"], "pr", "%p = arith.add# %a, %i : T\n %r = arith.add# %p, %o : T"),
     (&["i, j", "j, i", ""], "rr", DOT),
@@ -48,11 +52,15 @@ struct Writer<'a> {
 /// An op of one of [`SHAPES`], maybe with producers and a consumer.
 pub fn random(rng: &mut Rng) -> Kernel {
     let (indices, iterators, body) = SHAPES[rng.usize(..SHAPES.len())];
-    let extents: Vec<usize> = iterators.chars().map(|_| [1, 2, 3, 4, 5, 6, 8, 9][rng.usize(..8)]).collect();
+    let extents: Vec<usize> =
+        iterators.chars().map(|_| [1, 2, 3, 4, 5, 6, 8, 9][rng.usize(..8)]).collect();
     let shapes: Vec<Vec<usize>> = indices.iter().map(|indices| shape(indices, &extents)).collect();
-    let (element, is_dynamic, on_buffers) = (["f32", "i32"][rng.usize(..2)], rng.u8(..3) == 0, rng.u8(..5) == 0);
-    let mut w = Writer { rng, element, is_dynamic, on_buffers, body: String::new(), loops: Vec::new() };
-    let operands: Vec<String> = (0..3).map(|operand| w.operand(operand, &shapes[operand])).collect();
+    let (element, is_dynamic, on_buffers) =
+        (["f32", "i32"][rng.usize(..2)], rng.u8(..3) == 0, rng.u8(..5) == 0);
+    let mut w =
+        Writer { rng, element, is_dynamic, on_buffers, body: String::new(), loops: Vec::new() };
+    let operands: Vec<String> =
+        (0..3).map(|operand| w.operand(operand, &shapes[operand])).collect();
     let mut result = w.generic(&operands, &shapes, (indices, iterators, body));
     if w.rng.bool() {
         result = w.elementwise(&result, &shapes[2]);
@@ -60,10 +68,16 @@ pub fn random(rng: &mut Rng) -> Kernel {
     let types: Vec<String> = shapes.iter().map(|shape| w.ty("tensor", shape)).collect();
     if on_buffers {
         let buffer = w.ty("memref", &shapes[2]);
-        result = w.define(format!("bufferization.to_tensor {result} restrict : {buffer} to {}", types[2]));
+        result = w.define(format!(
+            "bufferization.to_tensor {result} restrict : {buffer} to {}",
+            types[2]
+        ));
     }
     let [a, b, c] = &types[..] else { unreachable!() };
-    let text = format!("func.func @f(%x0: {a}, %x1: {b}, %x2: {c}) -> {c} {{\n{}return {result} : {c}\n}}\n", w.body);
+    let text = format!(
+        "func.func @f(%x0: {a}, %x1: {b}, %x2: {c}) -> {c} {{\n{}return {result} : {c}\n}}\n",
+        w.body
+    );
     Kernel { text, inputs: shapes.iter().map(|shape| w.input(shape)).collect(), loops: w.loops }
 }
 
@@ -73,7 +87,9 @@ fn shape(indices: &str, extents: &[usize]) -> Vec<usize> {
         Some(dim) => extents[dim] - 1,
         None => text.trim().parse().unwrap(),
     };
-    let last = |index: &str| index.split('+').map(|term| term.split('*').map(factor).product::<usize>()).sum::<usize>();
+    let last = |index: &str| {
+        index.split('+').map(|term| term.split('*').map(factor).product::<usize>()).sum::<usize>()
+    };
     indices.split_terminator(',').map(|index| last(index) + 1).collect()
 }
 
@@ -81,7 +97,8 @@ impl Writer<'_> {
     fn input(&mut self, shape: &[usize]) -> Tensor {
         let numbers = ArrayD::from_shape_simple_fn(shape, || self.rng.i32(-4..3));
         let floats = numbers.mapv(|number| number as f32);
-        if self.element == "f32" { Tensor::copy_of(&floats) } else { Tensor::copy_of(&numbers) }.unwrap()
+        if self.element == "f32" { Tensor::copy_of(&floats) } else { Tensor::copy_of(&numbers) }
+            .unwrap()
     }
 
     fn ty(&self, container: &str, shape: &[usize]) -> String {
@@ -99,7 +116,9 @@ impl Writer<'_> {
         let mut value = format!("%x{position}");
         if self.on_buffers {
             let [tensor, memref] = ["tensor", "memref"].map(|container| self.ty(container, shape));
-            let shared = self.define(format!("bufferization.to_buffer {value} read_only : {tensor} to {memref}"));
+            let shared = self.define(format!(
+                "bufferization.to_buffer {value} read_only : {tensor} to {memref}"
+            ));
             value = self.define(format!("bufferization.clone {shared} : {memref} to {memref}"));
         }
         if self.rng.u8(..3) == 0 { self.elementwise(&value, shape) } else { value }
@@ -113,16 +132,35 @@ impl Writer<'_> {
         self.generic(&operands, &vec![shape.to_vec(); 3], (&maps, &"ppp"[..shape.len()], body))
     }
 
-    fn generic(&mut self, operands: &[String], shapes: &[Vec<usize>], (indices, iterators, body): (&[&str], &str, &str)) -> String {
+    fn generic(
+        &mut self,
+        operands: &[String],
+        shapes: &[Vec<usize>],
+        (indices, iterators, body): (&[&str], &str, &str),
+    ) -> String {
         let count = iterators.len();
         self.loops.push(count);
         let join = |items: Vec<String>| items.join(", ");
         let dims = join(LOOPS[..count].iter().map(char::to_string).collect());
-        let maps = join(indices.iter().map(|indices| format!("affine_map<({dims}) -> ({indices})>")).collect());
-        let kinds = join(iterators.chars().map(|kind| if kind == 'p' { "\"parallel\"" } else { "\"reduction\"" }.into()).collect());
+        let maps = join(
+            indices.iter().map(|indices| format!("affine_map<({dims}) -> ({indices})>")).collect(),
+        );
+        let kinds = join(
+            iterators
+                .chars()
+                .map(|kind| if kind == 'p' { "\"parallel\"" } else { "\"reduction\"" }.into())
+                .collect(),
+        );
         let container = if self.on_buffers { "memref" } else { "tensor" };
-        let ([a, b, c], [x, y, z]) = ([0, 1, 2].map(|at| self.ty(container, &shapes[at])), [0, 1, 2].map(|at| &operands[at]));
-        let position = if count > 0 { format!("linalg.index {}", count - 1) } else { "arith.constant 1".into() };
+        let ([a, b, c], [x, y, z]) = (
+            [0, 1, 2].map(|at| self.ty(container, &shapes[at])),
+            [0, 1, 2].map(|at| &operands[at]),
+        );
+        let position = if count > 0 {
+            format!("linalg.index {}", count - 1)
+        } else {
+            "arith.constant 1".into()
+        };
         let (suffix, max, convert) = match self.element {
             "f32" => ("f", "maximumf", "arith.sitofp %w : i64 to T"),
             _ => ("i", "maxsi", "arith.trunci %w : i64 to T"),

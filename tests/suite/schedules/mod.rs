@@ -25,14 +25,21 @@ fn random_schedules_keep_the_result() {
         let expected = run(&compile(Backend::Interp), &kernel.inputs).unwrap();
         for backend in BACKENDS {
             let program = compile(backend).schedule(&schedule).unwrap();
-            match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(&program, &kernel.inputs))) {
+            match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+                run(&program, &kernel.inputs)
+            })) {
                 Ok(Ok(found)) => assert_eq!(found, expected, "on {backend:?}, {case}"),
                 Ok(Err(error)) if error.to_string().contains("the schedule's vector size") => {}
                 Ok(Err(error)) => panic!("{error}\non {backend:?}, {case}"),
                 Err(_) => panic!("on {backend:?}, {case}"),
             }
         }
-        let text = compile(Backend::Interp).schedule(&schedule).unwrap().run_passes(&["transform"]).unwrap().to_string();
+        let text = compile(Backend::Interp)
+            .schedule(&schedule)
+            .unwrap()
+            .run_passes(&["transform"])
+            .unwrap()
+            .to_string();
         made.extend(TRACES.into_iter().filter(|trace| text.contains(trace)));
     }
     assert_eq!(made, BTreeSet::from(TRACES), "every kind of step applies somewhere");
@@ -40,12 +47,19 @@ fn random_schedules_keep_the_result() {
 
 /// What shows in the program that a kind of step was not merely skipped.
 const TRACES: [&str; 8] = [
-    "scf.for ", "scf.forall", "tensor.pad", "linalg.pack", "linalg.fill", "memref.subview",
-    "vector.create_mask", "vector.transfer_write",
+    "scf.for ",
+    "scf.forall",
+    "tensor.pad",
+    "linalg.pack",
+    "linalg.fill",
+    "memref.subview",
+    "vector.create_mask",
+    "vector.transfer_write",
 ];
 
 fn run(program: &Program, inputs: &[Tensor]) -> Result<Vec<f64>> {
-    let results: Vec<Tensor> = program.function("f")?.call(inputs.iter().map(Tensor::view).collect::<Vec<_>>())?;
+    let results: Vec<Tensor> =
+        program.function("f")?.call(inputs.iter().map(Tensor::view).collect::<Vec<_>>())?;
     Ok(numbers(&results[0]))
 }
 
@@ -60,7 +74,10 @@ fn random_schedule(rng: &mut Rng, loops: &[usize]) -> Schedule {
             }
             match rng.u8(..5) {
                 0 => s.vectorize(op),
-                1 => s.vectorize_masked(op, &(0..loops[position]).map(|_| rng.usize(4..6)).collect::<Vec<_>>()),
+                1 => s.vectorize_masked(
+                    op,
+                    &(0..loops[position]).map(|_| rng.usize(4..6)).collect::<Vec<_>>(),
+                ),
                 _ => {}
             }
         });
@@ -69,7 +86,12 @@ fn random_schedule(rng: &mut Rng, loops: &[usize]) -> Schedule {
     schedule
 }
 
-fn random_step(rng: &mut Rng, s: &mut Schedule, op: Handle<Structured>, loops: usize) -> Handle<Structured> {
+fn random_step(
+    rng: &mut Rng,
+    s: &mut Schedule,
+    op: Handle<Structured>,
+    loops: usize,
+) -> Handle<Structured> {
     let sizes: [usize; 4] = std::array::from_fn(|dim| if dim < loops { rng.usize(..5) } else { 0 });
     let mut order: Vec<usize> = (0..loops).collect();
     rng.shuffle(&mut order);

@@ -150,8 +150,8 @@ impl Remaining<'_> {
             "$settings" => {
                 for key in SETTINGS {
                     // The generic form numbers its strategies, and only a dictionary takes those.
-let is_numbered = matches!(self.others.get(key), Some(Attribute::Number(n)) if n.ty() == Scalar::I32);
-if !is_numbered && let Some(value) = self.others.remove(key) {
+                    let is_numbered = matches!(self.others.get(key), Some(Attribute::Number(n)) if n.ty() == Scalar::I32);
+                    if !is_numbered && let Some(value) = self.others.remove(key) {
                         write!(p, "{key} = ");
                         option::print_setting(p, &value);
                         p.space();
