@@ -160,7 +160,7 @@ impl Program {
             self.rng.usize(..shape.len().checked_sub(usize::from(!collapses)).filter(|&n| n > 0)?);
         let mut fine = shape.to_vec();
         if collapses {
-            let factor = if shape[at] % 2 == 0 { 2 } else { 1 };
+            let factor = if shape[at].is_multiple_of(2) { 2 } else { 1 };
             fine.splice(at..=at, [factor, shape[at] / factor]);
         }
         let (spelt, mut coarse) = (self.spelling(&fine), fine.clone());

@@ -140,7 +140,11 @@ impl Case {
         let Some(schedule) = &self.schedule else { return Ok(()) };
         let program = self.compile(jit, Backend::Auto)?.schedule(schedule);
         match program.map_err(|error| error.to_string())?.function("kernel") {
-            Ok(kernel) => self.compare(self.call(&kernel, side), expected),
+            Ok(kernel) => match self.call(&kernel, side) {
+                // Whether operands overlap may be known only in the call.
+                Err(error) if error.message().contains("the schedule reorders this op") => Ok(()),
+                outputs => self.compare(outputs, expected),
+            },
             Err(error)
                 if error.to_string().contains("schedule")
                     && !error.message().contains("internal") =>

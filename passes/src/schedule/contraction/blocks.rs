@@ -32,7 +32,12 @@ impl Blocks {
         let whole_depth = rw.mul(outer, inner);
         // Constant panels stream in from memory, which goes best in one piece.
         let is_constant = matches!(plan.right_source, RightSource::Constant(_));
-        let most_depth = most_depth(target, packed) * if is_constant { 3 } else { 1 };
+        let most_depth = match most_depth(target, packed) {
+            most if is_constant => 3 * most,
+            // The left factor is packed again for each block of columns, so those should be wide.
+            most if plan.packs_left => most / 2,
+            most => most,
+        };
         let depth_blocks = at_least_one(rw, whole_depth, most_depth.into());
         let granule = if plan.depth.len() == 1 { 4 } else { 1 };
         let is_cut = depth_blocks != Mixed::Static(1);

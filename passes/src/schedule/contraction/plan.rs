@@ -175,9 +175,11 @@ impl Plan {
         };
         let bytes = self.scalar.bytes() as i64;
         let step = operand.pace(module, self.depth[self.depth.len() - 1]).saturating_mul(bytes);
+        // Lines that lie a power of two apart share few of the first cache's sets.
+        let reach = target.l1_bytes as i64 >> step.trailing_zeros().clamp(6, 12);
         step >= 64
             && self.rows.len() == 1
-            && step.saturating_mul(self.depth_count(nest)) > target.l2_bytes as i64 / 4
+            && self.depth_count(nest) > reach / 2
             && self.column_count(nest) > 2 * self.tile_columns
     }
 
