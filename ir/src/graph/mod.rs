@@ -4,6 +4,7 @@
 //! Everything public here reads. Changes go through the [`Rewriter`](crate::Rewriter).
 
 mod effects;
+mod flow;
 mod links;
 mod query;
 mod walk;

@@ -1,7 +1,6 @@
-//! The dominator tree of a region's blocks, by Cooper, Harvey and Kennedy's iteration.
+//! The order in which a region's blocks are checked, so that only dominating values are visible.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::{Block, Diagnostic, Module, Result};
 
@@ -12,87 +11,42 @@ pub enum Step {
     Leave(Block),
 }
 
-/// The blocks that `block` branches to, which must be its region's, and not the entry.
-pub fn successors(module: &Module, region: &[Block], block: Block) -> Result<SmallVec<[Block; 2]>> {
-    let Some(last) = module.last_op(block) else { return Ok(SmallVec::new()) };
-    let targets = module.op(last).successors();
-    if targets.iter().any(|&to| to == region[0] || module.owner(to) != module.owner(block)) {
+/// Checks that `block` branches only within its region, and not to the entry.
+pub fn check_branches(module: &Module, region: &[Block], block: Block) -> Result<()> {
+    let is_foreign = |&to: &Block| to == region[0] || module.owner(to) != module.owner(block);
+    if module.successors(block).iter().any(is_foreign) {
         let message = "a branch must lead to a block of its own region, and not to the entry";
-        return Err(Diagnostic::new(module.span(last), message));
+        return Err(Diagnostic::new(module.span(module.terminator(block)), message));
     }
-    Ok(targets)
+    Ok(())
 }
 
 /// An order in which each block is entered while exactly its dominators are open.
 /// Blocks that nothing reaches come last, in the order of the text, with all earlier ones open.
 pub fn tour(module: &Module, region: &[Block]) -> Result<Vec<Step>> {
-    let index: FxHashMap<Block, usize> = region.iter().copied().zip(0..).collect();
-    let mut edges = Vec::with_capacity(region.len());
-    for &block in region {
-        let targets = successors(module, region, block)?;
-        edges.push(targets.iter().filter_map(|to| index.get(to).copied()).collect::<Vec<_>>());
-    }
-    let dominators = immediate_dominators(&edges);
-    let mut children = vec![Vec::new(); region.len()];
-    for (block, dominator) in dominators.iter().enumerate().skip(1) {
-        dominator.inspect(|&dominator| children[dominator].push(block));
+    region.iter().try_for_each(|&block| check_branches(module, region, block))?;
+    let order = module.reverse_postorder(region[0]);
+    let dominators = module.immediate_dominators(&order);
+    let places: FxHashMap<Block, usize> = order.iter().copied().zip(0..).collect();
+    let mut children = vec![Vec::new(); order.len()];
+    for &place in region[1..].iter().filter_map(|block| places.get(block)) {
+        children[dominators[place]].push(place);
     }
     let (mut steps, mut pending) = (Vec::new(), vec![(0, true)]);
-    while let Some((block, enter)) = pending.pop() {
+    while let Some((place, enter)) = pending.pop() {
         if enter {
-            steps.push(Step::Enter(region[block]));
-            pending.push((block, false));
-            pending.extend(children[block].iter().rev().map(|&child| (child, true)));
+            steps.push(Step::Enter(order[place]));
+            pending.push((place, false));
+            pending.extend(children[place].iter().rev().map(|&child| (child, true)));
         } else {
-            steps.push(Step::Leave(region[block]));
+            steps.push(Step::Leave(order[place]));
         }
     }
-    if dominators.contains(&None) {
-        steps.extend(region.iter().copied().zip(&dominators).map(|(block, dominator)| {
-            match dominator {
-                Some(_) => Step::Show(block),
-                None => Step::Enter(block),
-            }
+    if !region.iter().all(|block| places.contains_key(block)) {
+        steps.extend(region.iter().map(|&block| {
+            if places.contains_key(&block) { Step::Show(block) } else { Step::Enter(block) }
         }));
         steps.extend(region.iter().copied().map(Step::Leave));
     }
     Ok(steps)
-}
-
-/// The entry is its own dominator, and a block that is not reached has none.
-fn immediate_dominators(edges: &[Vec<usize>]) -> Vec<Option<usize>> {
-    let postorder = postorder(edges);
-    let mut rank = vec![0; edges.len()];
-    postorder.iter().enumerate().for_each(|(position, &block)| rank[block] = position);
-    let mut dominators = vec![None; edges.len()];
-    dominators[0] = Some(0);
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &from in postorder.iter().rev() {
-            for &to in &edges[from] {
-                let (mut a, mut b) = (from, dominators[to].unwrap_or(from));
-                while a != b {
-                    let deeper = if rank[a] < rank[b] { &mut a } else { &mut b };
-                    *deeper = dominators[*deeper].unwrap_or(0);
-                }
-                changed |= dominators[to].replace(a) != Some(a);
-            }
-        }
-    }
-    dominators
-}
-
-fn postorder(edges: &[Vec<usize>]) -> Vec<usize> {
-    let (mut order, mut seen) = (Vec::new(), vec![false; edges.len()]);
-    let mut path = vec![(0, edges[0].iter())];
-    while let Some((block, targets)) = path.last_mut() {
-        match targets.find(|&&to| !std::mem::replace(&mut seen[to], true)) {
-            Some(&to) => path.push((to, edges[to].iter())),
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order
 }

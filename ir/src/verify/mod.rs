@@ -43,7 +43,7 @@ impl<'m> Walk<'m> {
                 [] => {}
                 [block] => {
                     self.block(block, scope, symbols)?;
-                    dominance::successors(module, region, block)?;
+                    dominance::check_branches(module, region, block)?;
                     self.mark(block, None);
                 }
                 _ => {

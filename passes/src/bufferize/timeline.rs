@@ -93,26 +93,12 @@ pub fn sort_blocks(rw: &mut Rewriter, function: OpId) {
         for region in 0..rw.regions(owner).len() {
             let blocks = rw.detach_region(owner, region);
             let Some(&entry) = blocks.first() else { continue };
-            let (order, reached) = post_order(rw, entry);
-            order.into_iter().rev().for_each(|block| rw.append_block(owner, region, block));
+            let order = rw.reverse_postorder(entry);
+            order.iter().for_each(|&block| rw.append_block(owner, region, block));
+            let reached: FxHashSet<Block> = order.into_iter().collect();
             for block in blocks.into_iter().filter(|block| !reached.contains(block)) {
                 rw.clear_block(block);
             }
         }
     }
-}
-
-fn post_order(module: &Module, entry: Block) -> (Vec<Block>, FxHashSet<Block>) {
-    let (mut order, mut reached) = (Vec::new(), FxHashSet::default());
-    let mut stack = vec![(entry, false)];
-    while let Some((block, is_finished)) = stack.pop() {
-        if is_finished {
-            order.push(block);
-        } else if reached.insert(block) {
-            stack.push((block, true));
-            let mut terminator = module.op(module.terminator(block)).clone();
-            terminator.for_each_successor(&mut |next| stack.push((*next, false)));
-        }
-    }
-    (order, reached)
 }

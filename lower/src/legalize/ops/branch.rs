@@ -20,14 +20,14 @@ impl Lowering<'_, '_> {
         leave: &mut dyn FnMut(&mut Self, OpId),
     ) -> Result<()> {
         let module = self.module;
-        let order = reverse_postorder(module, blocks[0]);
+        let order = module.reverse_postorder(blocks[0]);
         let mut targets = Targets::default();
         for &block in &order[1..] {
             self.check_types(module.terminator(block), module.arguments(block))?;
             targets.insert(block, self.block_for(module.arguments(block)));
         }
         let mut ends = Vec::with_capacity(order.len());
-        for (&block, dominator) in order.iter().zip(immediate_dominators(module, &order)) {
+        for (&block, dominator) in order.iter().zip(module.immediate_dominators(&order)) {
             if let Some(&target) = targets.get(&block) {
                 self.e.enter_below(target, ends[dominator]);
                 self.unflatten(
@@ -71,57 +71,5 @@ impl Lowering<'_, '_> {
         let (arguments, otherwise) = (self.flatten(&successor.arguments), self.e.block(&[]));
         self.e.branch(condition, targets[&successor.block], &arguments, otherwise, &[]);
         self.e.enter(otherwise);
-    }
-}
-
-fn successors(module: &ir::Module, block: ir::Block) -> Vec<ir::Block> {
-    match module.op(module.terminator(block)) {
-        Op::Branch(op) => vec![op.target.block],
-        Op::CondBranch(op) => vec![op.then.block, op.otherwise.block],
-        Op::Switch(op) => {
-            op.targets.iter().chain([&op.default]).map(|target| target.block).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-fn reverse_postorder(module: &ir::Module, entry: ir::Block) -> Vec<ir::Block> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    let (mut path, mut order) = (vec![(entry, successors(module, entry))], Vec::new());
-    while let Some((block, unvisited)) = path.last_mut() {
-        match unvisited.pop() {
-            Some(next) if seen.insert(next) => path.push((next, successors(module, next))),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
-}
-
-/// For each block, the place in `order` of its immediate dominator, by iterating to a fixed point.
-fn immediate_dominators(module: &ir::Module, order: &[ir::Block]) -> Vec<usize> {
-    const UNKNOWN: usize = usize::MAX;
-    let places: FxHashMap<ir::Block, usize> = order.iter().copied().zip(0..).collect();
-    let mut dominators = vec![UNKNOWN; order.len()];
-    dominators[0] = 0;
-    loop {
-        let before = dominators.clone();
-        for (from, &block) in order.iter().enumerate() {
-            for to in successors(module, block).iter().map(|successor| places[successor]) {
-                let (mut a, mut b) =
-                    (from, if dominators[to] == UNKNOWN { from } else { dominators[to] });
-                while a != b {
-                    if a > b { a = dominators[a] } else { b = dominators[b] }
-                }
-                dominators[to] = a;
-            }
-        }
-        if dominators == before {
-            return dominators;
-        }
     }
 }
