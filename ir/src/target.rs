@@ -19,10 +19,9 @@ pub struct Target {
     pub has_fma: bool,
     /// On x86-64, whether there is x86-64-v2 or only SSE2.
     pub has_sse4: bool,
-    /// Data cache sizes in bytes: of one core for L1 and L2, shared for L3.
+    /// The sizes of one core's data caches.
     pub l1_bytes: usize,
     pub l2_bytes: usize,
-    pub l3_bytes: usize,
     /// How many threads a call may use. Results never depend on it.
     pub threads: usize,
     /// The least work, in cycles, that is worth handing to another thread.
@@ -39,7 +38,6 @@ impl Target {
         has_sse4: true,
         l1_bytes: 32 << 10,
         l2_bytes: 512 << 10,
-        l3_bytes: 16 << 20,
         threads: 1,
         task_cycles: 30_000,
     };

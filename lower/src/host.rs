@@ -1,4 +1,4 @@
-//! Describes the machine that we run on.
+//! Describes the machine that this process runs on.
 
 use std::sync::OnceLock;
 
@@ -46,20 +46,20 @@ fn detect() -> Target {
         // So old a processor may answer a leaf that it lacks with the contents of another.
         return target;
     }
-    let sizes = [&mut target.l1_bytes, &mut target.l2_bytes, &mut target.l3_bytes];
+    let sizes = [&mut target.l1_bytes, &mut target.l2_bytes];
     sizes.into_iter().zip(cache_sizes()).filter(|(_, found)| *found > 0).for_each(|(a, b)| *a = b);
     target
 }
 
-/// The data caches by level, or 0 where unknown. In a virtual machine every `cpuid` is a trap, so
+/// The sizes of the first two data caches, or 0 where unknown. In a virtual machine every `cpuid` is a trap, so
 /// this asks only what it needs.
 #[cfg(target_arch = "x86_64")]
-fn cache_sizes() -> [usize; 3] {
+fn cache_sizes() -> [usize; 2] {
     use std::arch::x86_64::__cpuid_count as cpuid;
     const INSTRUCTIONS: u32 = 2;
     // Intel and AMD describe caches alike, but in different leaves.
     let leaf = if cpuid(4, 0).eax != 0 { 4 } else { 0x8000_001D };
-    let mut sizes = [0; 3];
+    let mut sizes = [0; 2];
     let caches = (0..4).map(|index| cpuid(leaf, index)).take_while(|cache| cache.eax & 31 != 0);
     for cache in caches.filter(|cache| cache.eax & 31 != INSTRUCTIONS) {
         let ways_partitions_line_sets =

@@ -4,7 +4,7 @@
 
 #![forbid(unsafe_code)]
 
-pub mod analysis;
+mod analysis;
 pub mod bufferize;
 pub mod calls;
 pub mod expand;
@@ -15,7 +15,7 @@ pub mod linalg;
 mod options;
 pub mod schedule;
 pub mod simplify;
-pub mod structured;
+mod structured;
 pub mod transform;
 pub mod vector;
 

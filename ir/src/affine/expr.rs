@@ -86,18 +86,6 @@ impl AffineExpr {
         }
     }
 
-    pub fn floor_div(self, divisor: impl Into<Self>) -> Self {
-        Self::binary(AffineOperator::FloorDiv, self, divisor.into())
-    }
-
-    pub fn ceil_div(self, divisor: impl Into<Self>) -> Self {
-        Self::binary(AffineOperator::CeilDiv, self, divisor.into())
-    }
-
-    pub fn modulo(self, divisor: impl Into<Self>) -> Self {
-        Self::binary(AffineOperator::Mod, self, divisor.into())
-    }
-
     pub fn as_dim(&self) -> Option<usize> {
         if let Self::Dim(dim) = self { Some(*dim as usize) } else { None }
     }
@@ -107,7 +95,7 @@ impl AffineExpr {
     }
 
     /// Whether any dimension, symbol or constant in the expression passes `test`.
-    pub fn any_leaf(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+    fn any_leaf(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
         match self {
             Self::Binary(_, sides) => sides.iter().any(|side| side.any_leaf(test)),
             leaf => test(leaf),

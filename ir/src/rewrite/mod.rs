@@ -192,10 +192,6 @@ impl<'a> Rewriter<'a> {
         &mut self.module.ops[op].attributes
     }
 
-    pub fn set_op_span(&mut self, op: OpId, span: Span) {
-        self.module.ops[op].span = span;
-    }
-
     pub fn replace_value(&mut self, old: Value, new: Value) {
         if old != new {
             self.notify(|listener, module| listener.replacing_value(module, old, new));

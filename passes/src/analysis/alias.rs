@@ -58,7 +58,7 @@ impl Aliases {
         origins.iter().any(|&origin| self.may_be_same(module, origin, Origin::Unknown))
     }
 
-    pub fn may_be_same(&mut self, module: &Module, a: Origin, b: Origin) -> bool {
+    fn may_be_same(&mut self, module: &Module, a: Origin, b: Origin) -> bool {
         use Origin::*;
         match (a.min(b), a.max(b)) {
             _ if a == b => true,
@@ -126,7 +126,7 @@ impl Aliases {
     }
 
     /// Whether a call, or a memref of unknown origin, could reach `buffer`.
-    pub fn escapes(&mut self, module: &Module, buffer: Value) -> bool {
+    fn escapes(&mut self, module: &Module, buffer: Value) -> bool {
         *self.escapes.entry(buffer).or_insert_with(|| {
             let (mut pending, mut seen) = (vec![buffer], FxHashSet::default());
             while let Some(memref) = pending.pop() {

@@ -5,17 +5,17 @@
 //! change to a loop's bounds or to a function's arguments, start afresh.
 
 mod alias;
+mod disjointness;
 mod footprint;
 mod index;
 mod loops;
 mod overlap;
-mod overlap_test;
 mod views;
 
 pub use alias::{Aliases, Origin};
+pub use disjointness::build_disjointness_test;
 pub use footprint::{Extent, Footprint, Memory};
 pub use index::{Indices, Linear, Range, Symbol};
 pub use loops::Loop;
 pub use overlap::Overlap;
-pub use overlap_test::build_disjointness_test;
 pub use views::{kept_dims, root_of, viewed};

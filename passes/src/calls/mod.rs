@@ -11,7 +11,7 @@ use graph::CallGraph;
 pub use outline::outline;
 
 /// Erases the functions and globals that `entry` cannot reach.
-pub fn prune(rw: &mut Rewriter, entry: OpId) {
+fn prune(rw: &mut Rewriter, entry: OpId) {
     let graph = CallGraph::new(rw, entry);
     let symbols = rw.children(graph.holder).filter(|&op| rw.symbol_name(op).is_some());
     for op in symbols.filter(|&op| !graph.reaches(op)).collect::<Vec<_>>() {

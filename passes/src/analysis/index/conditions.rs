@@ -39,7 +39,7 @@ impl Indices {
     }
 
     /// Forms that are not negative where an `i1` has the value `truth`.
-    pub fn implied(&mut self, module: &Module, condition: Value, truth: bool) -> Vec<Linear> {
+    fn implied(&mut self, module: &Module, condition: Value, truth: bool) -> Vec<Linear> {
         let (mut facts, mut parts) = (Vec::new(), vec![(condition, truth)]);
         for _ in 0..MAX_PARTS {
             let Some((part, truth)) = parts.pop() else { break };

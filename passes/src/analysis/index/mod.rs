@@ -13,7 +13,7 @@
 
 mod arithmetic;
 mod conditions;
-mod extremes;
+mod dependence;
 mod linear;
 mod prove;
 mod sizes;

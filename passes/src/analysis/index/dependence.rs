@@ -1,10 +1,9 @@
-//! Bounds of a form over a loop, and the way from forms back to ops.
+//! What a form depends on, bounds that depend on less, and the way from forms back to ops.
 
 use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::{Mixed, Module, OpId, Rewriter, Scalar, Value};
 
-use super::{Indices, Linear, Meaning, Range, Symbol};
-use crate::analysis::Loop;
+use super::{Indices, Linear, Meaning, Symbol};
 
 /// How many symbols one query may visit.
 const STEPS: usize = 64;
@@ -35,29 +34,6 @@ impl Indices {
     /// The two factors of a symbol that stands for a product.
     pub fn factors(&self, symbol: Symbol) -> Option<&[Linear; 2]> {
         if let Meaning::Product(pair) = &self.knowledge(symbol).meaning { Some(pair) } else { None }
-    }
-
-    /// The least and the greatest value that `form` takes in the iterations of the sequential or
-    /// parallel loop `op`, if there are any. Both are attained, fit an index, and can be built
-    /// before the loop.
-    pub fn extremes(&mut self, module: &Module, op: OpId, form: &Linear) -> Option<[Linear; 2]> {
-        let (mut least, mut most) = (form.clone(), form.clone());
-        for around in Loop::all_of(module, op) {
-            let variable = self.of(module, around.variable(module));
-            let &[(symbol, 1)] = variable.terms() else { return None };
-            let factor = form.coefficient(symbol);
-            if factor == 0 {
-                continue;
-            }
-            let (first, upper) = around.bounds(module, self)?;
-            let step = around.step(module, self).as_constant().filter(|&step| step > 0)?;
-            let span = Some(upper - &first - 1).filter(|span| self.fits(span, Range::INDEX))?;
-            let last = self.quotient(span, step) * step + &first;
-            let (low, high) = if factor > 0 { (first, last) } else { (last, first) };
-            (least, most) = (least.substitute(symbol, &low), most.substitute(symbol, &high));
-        }
-        let usable = |end| self.is_available(module, op, end);
-        (usable(&least) && usable(&most) && self.fits(form, Range::INDEX)).then_some([least, most])
     }
 
     /// A form that is at most `form`, and depends only on values that pass `test`.
