@@ -6,13 +6,16 @@
 
 mod analysis;
 pub mod bufferize;
+mod build;
 pub mod calls;
 pub mod expand;
 pub mod graph;
 pub mod guard;
 pub mod hoist;
 pub mod linalg;
+mod numbers;
 mod options;
+mod query;
 pub mod schedule;
 pub mod simplify;
 mod structured;

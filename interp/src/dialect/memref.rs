@@ -125,8 +125,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn transpose_view(&self, fields: &memref::Transpose) -> Outcome<Datum> {
-        let dims = fields.permutation.results().iter().filter_map(AffineExpr::as_dim);
-        Ok(self.array(fields.source)?.select_dims(dims).into())
+        Ok(self.array(fields.source)?.select_dims(fields.permutation.plain_dims()).into())
     }
 
     pub(super) fn reinterpret(&self, op: OpId, fields: &memref::ReinterpretCast) -> Outcome<Datum> {

@@ -14,7 +14,7 @@ pub struct AffineMap {
     results: Arc<[AffineExpr]>,
 }
 
-/// The points at which every result of `constraints` is zero (where `is_equality`) or at least zero.
+/// The points at which each result of `constraints` is zero (where `is_equality`) or not negative.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AffineSet {
     pub constraints: AffineMap,
@@ -61,6 +61,11 @@ impl AffineMap {
         self.results.iter().zip(skipped..).all(|(result, dim)| result.as_dim() == Some(dim))
     }
 
+    /// The dimensions of those results that are plain dimensions.
+    pub fn plain_dims(&self) -> impl Iterator<Item = usize> + '_ {
+        self.results.iter().filter_map(AffineExpr::as_dim)
+    }
+
     /// The dimension of each result, if the results are distinct plain dimensions.
     pub fn projected_permutation(&self) -> Option<SmallVec<[usize; 8]>> {
         let mut picked = SmallVec::new();
@@ -76,6 +81,16 @@ impl AffineMap {
 
     pub fn uses_dim(&self, dim: usize) -> bool {
         self.results.iter().any(|result| result.uses_dim(dim))
+    }
+
+    /// Whether some result is more than `dim` itself, and depends on it.
+    pub fn is_compound_in(&self, dim: usize) -> bool {
+        self.results.iter().any(|result| result.uses_dim(dim) && result.as_dim().is_none())
+    }
+
+    /// Whether at most one result depends on `dim`, and that is `dim` itself.
+    pub fn is_plain_in(&self, dim: usize) -> bool {
+        !self.is_compound_in(dim) && self.plain_dims().filter(|&other| other == dim).count() <= 1
     }
 
     /// The first result that is exactly `dim`.

@@ -25,6 +25,7 @@ pub use fold::require;
 pub use kinds::*;
 pub(crate) use renamed::RENAMED;
 pub use shaped::*;
+pub use sizes::stated_size;
 
 /// What every op's file needs.
 pub(crate) mod prelude {

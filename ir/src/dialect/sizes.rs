@@ -88,12 +88,13 @@ fn same_shape_as(module: &Module, value: Value) -> Option<Value> {
     module.ty(earlier).is_ranked().then_some(earlier)
 }
 
-/// A dynamic size, from the operands of the op that defines `value`.
-fn given_size(rw: &mut Rewriter, value: Value, dim: usize) -> Option<Mixed> {
-    let dynamic_before =
-        rw.ty(value).shape()[..dim].iter().filter(|&&size| size == DYNAMIC).count();
+/// A dynamic size that is an operand of the op that defines `value`.
+pub fn stated_size(module: &Module, value: Value, dim: usize) -> Option<Mixed> {
+    let shape = module.ty(value).shape();
+    let dynamic_before = shape[..dim].iter().filter(|&&size| size == DYNAMIC).count();
     let listed = |sizes: &[Value]| sizes.get(dynamic_before).map(|&size| size.into());
-    match rw.op(rw.defining_op(value)?) {
+    let of_slice = |slice: &Slice| Some(slice.sizes[slice.kept_dims(shape)?[dim]]);
+    match module.op(module.defining_op(value)?) {
         Op::Empty(op) => listed(&op.sizes),
         Op::TensorSplat(op) => listed(&op.sizes),
         Op::Generate(op) => listed(&op.sizes),
@@ -102,14 +103,19 @@ fn given_size(rw: &mut Rewriter, value: Value, dim: usize) -> Option<Mixed> {
         Op::Alloca(op) => listed(&op.sizes),
         Op::View(op) => listed(&op.sizes),
         Op::ResultBuffer(op) => listed(&op.sizes),
-        Op::Realloc(op) => op.size.map(Mixed::from),
-        Op::ExtractSlice(op) => {
-            Some(op.slice.sizes[op.slice.kept_dims(rw.ty(value).shape())?[dim]])
-        }
-        Op::SubView(op) => Some(op.slice.sizes[op.slice.kept_dims(rw.ty(value).shape())?[dim]]),
+        Op::Realloc(op) => listed(op.size.as_slice()),
+        Op::ExtractSlice(op) => of_slice(&op.slice),
+        Op::SubView(op) => of_slice(&op.slice),
         Op::ReinterpretCast(op) => Some(op.slice.sizes[dim]),
         Op::TensorExpandShape(op) => Some(op.shape[dim]),
         Op::MemRefExpandShape(op) => Some(op.shape[dim]),
+        _ => None,
+    }
+}
+
+/// A dynamic size, computed from the operands of the op that defines `value`.
+fn given_size(rw: &mut Rewriter, value: Value, dim: usize) -> Option<Mixed> {
+    match rw.op(rw.defining_op(value)?) {
         Op::TensorCollapseShape(op) => Some(product(rw, op.source, op.groups[dim].clone())),
         Op::MemRefCollapseShape(op) => Some(product(rw, op.source, op.groups[dim].clone())),
         Op::MemRefTranspose(op) => {
@@ -125,7 +131,7 @@ fn given_size(rw: &mut Rewriter, value: Value, dim: usize) -> Option<Mixed> {
             let size = rw.size(input, dim);
             rw.add(sum, size)
         })),
-        _ => None,
+        _ => stated_size(rw, value, dim),
     }
 }
 

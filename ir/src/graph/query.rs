@@ -119,6 +119,12 @@ impl Module {
         }
     }
 
+    /// An index as a number where it is a constant.
+    pub fn folded(&self, index: impl Into<Mixed>) -> Mixed {
+        let index = index.into();
+        self.known(index).map_or(index, Mixed::Static)
+    }
+
     /// The functions of the root module, declarations included.
     pub fn functions(&self) -> impl Iterator<Item = OpId> + '_ {
         self.children(self.root()).filter(|&op| self.is::<func::Func>(op))

@@ -61,6 +61,11 @@ impl Slice {
     pub fn new(offsets: Vec<Mixed>, sizes: Vec<Mixed>) -> Self {
         Self { strides: vec![Mixed::Static(1); sizes.len()], offsets, sizes }
     }
+
+    /// A window without gaps that starts at the first element.
+    pub fn corner(sizes: Vec<Mixed>) -> Self {
+        Self::new(vec![Mixed::Static(0); sizes.len()], sizes)
+    }
 }
 
 /// Lets the module find the operands and successors in an op's struct.

@@ -6,10 +6,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
-use veclift_ir::dialect::{func, memref};
+use veclift_ir::dialect::memref;
 use veclift_ir::*;
 
 use super::{root_of, viewed};
+use crate::query::argument_of;
 
 /// How many memrefs a search for origins visits before it gives up.
 const MAX_VISITS: usize = 64;
@@ -101,7 +102,7 @@ impl Aliases {
         match module.def(root) {
             Def::Result(op, _) => match module.op(op) {
                 op if is_allocation(op) => Origin::Local(root),
-                Op::ToBuffer(op) if is_function_argument(module, op.tensor) => {
+                Op::ToBuffer(op) if argument_of(module, op.tensor).is_some() => {
                     Origin::Argument(root)
                 }
                 Op::GetGlobal(get) => {
@@ -114,14 +115,11 @@ impl Aliases {
                 }
                 _ => Origin::Unknown,
             },
-            Def::Argument(block, position) => {
-                let owner = module.owner(block).filter(|&op| module.body(op) == block);
-                match owner.and_then(|op| module.get::<func::Func>(op)) {
-                    Some(function) if function.is_exclusive(position) => Origin::Exclusive(root),
-                    Some(_) => Origin::Argument(root),
-                    None => Origin::Unknown,
-                }
-            }
+            Def::Argument(..) => match argument_of(module, root) {
+                Some((function, at)) if function.is_exclusive(at) => Origin::Exclusive(root),
+                Some(_) => Origin::Argument(root),
+                None => Origin::Unknown,
+            },
         }
     }
 
@@ -202,11 +200,6 @@ fn is_allocated_after(module: &Module, buffer: Value, other: Value) -> bool {
     module
         .defining_op(buffer)
         .is_some_and(|op| is_allocation(module.op(op)) && module.dominates(other, op))
-}
-
-fn is_function_argument(module: &Module, value: Value) -> bool {
-    let Def::Argument(block, _) = module.def(value) else { return false };
-    module.owner(block).is_some_and(|op| module.is::<func::Func>(op) && module.body(op) == block)
 }
 
 /// The memrefs that `value` chooses between, if it is a select or passes through a region.

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use veclift_ir::dialect::vector::{TransferRead, TransferWrite};
 use veclift_ir::*;
 
-use super::index::gcd;
 use super::{Aliases, Indices, Linear, Range, root_of, viewed};
+use crate::numbers::gcd;
 
 /// The analyses that questions about memory need.
 #[derive(Default)]

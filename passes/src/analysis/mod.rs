@@ -18,4 +18,4 @@ pub use footprint::{Extent, Footprint, Memory};
 pub use index::{Indices, Linear, Range, Symbol};
 pub use loops::Loop;
 pub use overlap::Overlap;
-pub use views::{kept_dims, root_of, viewed};
+pub use views::{root_of, viewed};

@@ -6,8 +6,8 @@
 
 use veclift_ir::*;
 
-use super::index::gcd;
 use super::{Extent, Footprint, Memory, Origin, Range, root_of, viewed};
+use crate::numbers::gcd;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overlap {

@@ -1,7 +1,6 @@
-//! How views of memrefs and slices of tensors relate to what they were taken from.
+//! The memrefs that views were taken from.
 
-use veclift_ir::dialect::Group;
-use veclift_ir::{Def, Module, Op, Slice, Value};
+use veclift_ir::{Def, Module, Op, Value};
 
 /// The memref of which `view` is a view.
 pub fn viewed(module: &Module, view: Value) -> Option<Value> {
@@ -30,9 +29,4 @@ pub fn root_of(module: &Module, mut view: Value) -> Value {
         view = source;
     }
     view
-}
-
-/// For each dimension of a slice's result, which has `shape`, the dimension of the whole.
-pub fn kept_dims(slice: &Slice, shape: &[i64]) -> Option<Group> {
-    slice.kept_dims(shape)
 }

@@ -10,8 +10,10 @@ use veclift_ir::*;
 use super::Edge;
 use super::convert::retype;
 use super::views::{self, buffer_type};
-use crate::graph::build::{cast_to, make_available, mixed_sizes, reshape, spelt_as};
-use crate::graph::query::may_check_between;
+use crate::build::{
+    cast_to, collapsed_sizes, define_constant, make_available, mixed_sizes, reshape, spelt_as,
+};
+use crate::query::may_check_between;
 
 /// The globals that hold a module's tensor constants. They share the constants' bytes.
 pub struct Constants {
@@ -33,14 +35,7 @@ impl Constants {
             let mut candidates = (count..).map(|number| Name::from(format!("constant_{number}")));
             let name =
                 candidates.find(|name| self.taken.insert(name.clone())).expect("a free name");
-            let global = memref::Global {
-                name: name.clone(),
-                ty: ty.clone(),
-                visibility: Some("private".into()),
-                constant: true,
-                initial: Some(Attribute::Dense(dense.clone())),
-            };
-            rw.at(Cursor::End(rw.body(self.holder)), |rw| rw.create(global, &[]));
+            define_constant(rw, self.holder, name.clone(), dense.clone());
             name
         });
         rw.value(memref::GetGlobal { name: name.clone() }, ty)
@@ -154,9 +149,7 @@ fn allocation_under(module: &Module, mut value: Value) -> Option<(OpId, Vec<OpId
 fn reshaped_sizes(rw: &mut Rewriter, op: OpId, sizes: Vec<Mixed>) -> Vec<Mixed> {
     match rw.op(op).clone() {
         Op::MemRefExpandShape(expand) => expand.shape,
-        Op::MemRefCollapseShape(collapse) => (collapse.groups.iter())
-            .map(|group| group.iter().fold(Mixed::Static(1), |all, &dim| rw.mul(all, sizes[dim])))
-            .collect(),
+        Op::MemRefCollapseShape(collapse) => collapsed_sizes(rw, &sizes, &collapse.groups),
         _ => sizes,
     }
 }

@@ -8,10 +8,10 @@ use veclift_ir::*;
 
 use super::analysis::{Plan, Substitute};
 use super::boundary::{self, Constants};
-use super::destinations::outside_regions;
 use super::views::{self, buffer_type};
 use super::{Edge, touches_tensors};
-use crate::graph::build::cast_to;
+use crate::build::cast_to;
+use crate::query::outside_regions;
 
 pub fn function(
     rw: &mut Rewriter,

@@ -12,8 +12,9 @@ use veclift_ir::dialect::tensor;
 use veclift_ir::*;
 
 use super::touches_tensors;
-use crate::graph::build::{empty_like, empty_of, make_available};
-use crate::graph::query::*;
+use super::views::kept_dims;
+use crate::build::{empty_like, empty_of, make_available};
+use crate::query::*;
 
 pub fn choose(rw: &mut Rewriter, function: OpId) {
     let mut ops = Vec::new();
@@ -60,12 +61,6 @@ fn separate(rw: &mut Rewriter, op: OpId) {
     }
 }
 
-/// The op before which to build for `op`, whose own region may have no room for others.
-pub fn outside_regions(module: &Module, op: OpId) -> OpId {
-    let is_closed = |&parent: &OpId| matches!(module.op(parent), Op::Mask(_) | Op::InParallel(_));
-    module.parent(op).filter(is_closed).unwrap_or(op)
-}
-
 fn is_empty(module: &Module, value: Value) -> bool {
     module.defined_by::<tensor::Empty>(value).is_some()
 }
@@ -110,7 +105,7 @@ fn splat_to_fill(rw: &mut Rewriter, op: OpId) {
 fn empty_window(rw: &mut Rewriter, op: OpId) {
     let extract = rw.get::<tensor::ExtractSlice>(op).expect("a slice").clone();
     let ty = rw.ty(rw.result(op)).clone();
-    let kept = super::views::kept_dims(&extract.slice, ty.shape());
+    let kept = kept_dims(&extract.slice, ty.shape());
     let sizes: Vec<_> = kept.into_iter().map(|dim| extract.slice.sizes[dim]).collect();
     let empty = empty_of(rw.before(op), &ty, &sizes);
     rw.replace(op, &[empty]);

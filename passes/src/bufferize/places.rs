@@ -64,13 +64,13 @@ impl Window {
             _ => return None,
         };
         let [offsets, sizes, strides] = [&slice.offsets, &slice.sizes, &slice.strides]
-            .map(|list| list.iter().map(|&index| folded(module, index)).collect());
+            .map(|list| list.iter().map(|&index| module.folded(index)).collect());
         Some(Self { slice: Slice { offsets, sizes, strides }, kept: kept_dims(slice, shape(part)) })
     }
 
     /// The window at `indices` whose last dimensions have the sizes `shape`.
     fn tile(module: &Module, indices: &[Value], shape: &[i64]) -> Self {
-        let offsets = indices.iter().map(|&index| folded(module, index.into())).collect();
+        let offsets = indices.iter().map(|&index| module.folded(index)).collect();
         let leading = std::iter::repeat_n(1, indices.len() - shape.len());
         let sizes = leading.chain(shape.iter().copied()).map(Mixed::Static).collect();
         Self { slice: Slice::new(offsets, sizes), kept: Group::new() }
@@ -85,10 +85,6 @@ impl Window {
 
 fn is_plain(module: &Module, source: Value, map: &AffineMap) -> bool {
     map.is_minor_identity() && module.ty(source).element().is_scalar()
-}
-
-fn folded(module: &Module, index: Mixed) -> Mixed {
-    module.known(index).map_or(index, Mixed::Static)
 }
 
 /// Whether `first` ends along `dim` before `second` starts.
@@ -110,7 +106,7 @@ fn ends_before(module: &Module, first: &Slice, second: &Slice, dim: usize) -> bo
 
 /// An index as a value, if it needs one, plus a number.
 fn split_constant(module: &Module, index: Mixed) -> (Option<Value>, i128) {
-    let value = match folded(module, index) {
+    let value = match module.folded(index) {
         Mixed::Static(number) => return (None, number.into()),
         Mixed::Dynamic(value) => value,
     };

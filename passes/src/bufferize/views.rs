@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use veclift_ir::dialect::{Group, memref};
 use veclift_ir::*;
 
-use crate::graph::build::{self, cast_to};
+use crate::build::{self, cast_to};
 
 pub type Dims = SmallVec<[usize; 8]>;
 
@@ -19,7 +19,7 @@ pub fn buffer_type(ty: &Type) -> Type {
 
 /// The dimensions of a slice that remain in the type of its window.
 pub fn kept_dims(slice: &Slice, shape: &[i64]) -> Group {
-    crate::analysis::kept_dims(slice, shape).expect("a verified window")
+    slice.kept_dims(shape).expect("a verified window")
 }
 
 /// A new row-major buffer with the sizes of `model`.

@@ -8,7 +8,7 @@ use veclift_ir::*;
 
 use super::CallGraph;
 use crate::analysis::root_of;
-use crate::graph::query::argument_of;
+use crate::query::argument_of;
 
 pub fn mark(rw: &mut Rewriter, graph: &CallGraph) {
     for function in graph.callers_first() {

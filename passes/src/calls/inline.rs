@@ -4,7 +4,7 @@
 //! tensors, where a call stands in the way of fusion and of updates in place. Copies draw on one
 //! budget that is proportional to the program, so the cost is linear.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veclift_ir::dialect::func::{Call, Func};
 use veclift_ir::*;
 
@@ -35,7 +35,7 @@ pub fn inline_calls(rw: &mut Rewriter, graph: &CallGraph) -> bool {
     }
     let mut budget = (BUDGET + rw.op_count() * (BUDGET / 1024)).min(limits::MAX_UNROLLED_OPS);
     let mut pending = rw.nested_of::<Call>(graph.entry());
-    let mut visited = rustc_hash::FxHashSet::default();
+    let mut visited = FxHashSet::default();
     while let Some(call) = pending.pop() {
         let Some(callee) = graph.target(rw, call) else { continue };
         let is_visited = visited.contains(&callee);

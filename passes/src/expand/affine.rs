@@ -87,7 +87,8 @@ pub fn delinearize(rw: &mut Rewriter, op: OpId) {
     let Op::AffineDelinearize(affine::Delinearize { index, basis }) = rw.op(op).clone() else {
         return;
     };
-    // The outermost size, if it is given, only makes a claim.
+    // The outermost size, if it is given, only makes a claim. The index may be negative, so the
+    // division rounds down.
     let (mut rest, mut indices) = (index, Values::new());
     for &size in basis.iter().rev().take(rw.results(op).len().saturating_sub(1)) {
         let size = rw.index(size);

@@ -2,6 +2,7 @@
 //! neutral elements into the lanes that are off.
 
 use veclift_ir::dialect::arith::{ArithOp, Flags};
+use veclift_ir::dialect::vector::build::{bounded_mask, reorder};
 use veclift_ir::dialect::{CombiningKind, Group, IteratorKind, vector};
 use veclift_ir::*;
 
@@ -91,13 +92,13 @@ fn contract_in_box(rw: &mut Rewriter, contract: &vector::Contract, mask: Value) 
     let sizes = Shape::from_slice(rw.ty(mask).shape());
     let is_cut = |dim: usize| !matches!(bounds[dim], Mixed::Static(bound) if bound >= sizes[dim]);
     let project = |rw: &mut Rewriter, operand: usize, reduction: bool| {
-        let dims = dims_of(&contract.maps[operand]);
+        let dims: Group = contract.maps[operand].plain_dims().collect();
         let applies = |dim: usize| reduces(dim) == reduction && is_cut(dim);
         dims.iter().any(|&dim| applies(dim)).then(|| {
             let bound = |&dim: &usize| if applies(dim) { bounds[dim] } else { sizes[dim].into() };
-            let bounds = rw.indices(&dims.iter().map(bound).collect::<Vec<_>>());
+            let bounds: Vec<_> = dims.iter().map(bound).collect();
             let shape: Shape = dims.iter().map(|&dim| sizes[dim]).collect();
-            rw.value(vector::CreateMask { bounds }, Type::vector(&shape, Scalar::I1))
+            bounded_mask(rw, &bounds, &shape)
         })
     };
     let [lhs, rhs] = [(0, contract.lhs, -0.0), (1, contract.rhs, 0.0)].map(|(at, factor, zero)| {
@@ -111,7 +112,7 @@ fn contract_in_box(rw: &mut Rewriter, contract: &vector::Contract, mask: Value) 
 
 /// Any masked contraction, as one product for each point and a reduction of those.
 fn contract_by_lanes(rw: &mut Rewriter, contract: &vector::Contract, mask: Value) -> Value {
-    let mut order = dims_of(&contract.maps[2]);
+    let mut order: Group = contract.maps[2].plain_dims().collect();
     let kept = order.len();
     order.extend((0..contract.iterators.len()).filter(|&dim| !contract.maps[2].uses_dim(dim)));
     let sizes = Shape::from_slice(rw.ty(mask).shape());
@@ -119,7 +120,7 @@ fn contract_by_lanes(rw: &mut Rewriter, contract: &vector::Contract, mask: Value
     let extend = if scalar.is_float() { ArithOp::ExtF } else { ArithOp::ExtSI };
     let factors = [(contract.lhs, &contract.maps[0]), (contract.rhs, &contract.maps[1])];
     let factors = factors.map(|(factor, map)| {
-        let own = dims_of(map);
+        let own: Group = map.plain_dims().collect();
         let dims: Group =
             (0..sizes.len()).filter(|dim| !own.contains(dim)).chain(own.clone()).collect();
         let factor = rw.cast(extend, factor, scalar);
@@ -132,19 +133,4 @@ fn contract_by_lanes(rw: &mut Rewriter, contract: &vector::Contract, mask: Value
     let (acc, kind, dims) =
         (contract.acc, contract.kind, (kept as i64..sizes.len() as i64).collect());
     rw.value(vector::MultiReduction { source, acc, kind, dims }, rw.ty(acc).clone())
-}
-
-fn dims_of(map: &AffineMap) -> Group {
-    map.results().iter().filter_map(AffineExpr::as_dim).collect()
-}
-
-/// Transposes a vector whose dimensions are named by `from` so that they stand as in `to`.
-pub fn reorder(rw: &mut Rewriter, source: Value, from: &[usize], to: &[usize]) -> Value {
-    if from == to {
-        return source;
-    }
-    let positions = || to.iter().filter_map(|dim| from.iter().position(|other| other == dim));
-    let shape: Shape = positions().map(|position| rw.ty(source).shape()[position]).collect();
-    let permutation = positions().map(|position| position as i64).collect();
-    rw.value(vector::Transpose { source, permutation }, Type::vector(&shape, rw.scalar(source)))
 }

@@ -52,7 +52,7 @@ pub fn realloc(rw: &mut Rewriter, op: OpId) {
     let alloc = memref::Alloc { sizes: size.into_iter().collect(), symbols: Values::new() };
     let buffer = rw.value(alloc, rw.ty(rw.result(op)).clone());
     let (old_size, new_size) = (rw.size(source, 0), rw.size(buffer, 0));
-    let common = Slice::new(vec![Mixed::Static(0)], vec![rw.min(old_size, new_size)]);
+    let common = Slice::corner(vec![rw.min(old_size, new_size)]);
     let (from, to) = (rw.window(source, common.clone()), rw.window(buffer, common));
     rw.copy(from, to);
     rw.create(memref::Dealloc { memref: source }, &[]);

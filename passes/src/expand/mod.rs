@@ -15,7 +15,7 @@ use veclift_ir::{Cursor, Op, OpId, Rewriter};
 
 pub use affine::bound;
 
-pub use mask::{reorder, unmask};
+pub use mask::unmask;
 pub use parallel::forall_to_loops;
 pub use races::serialize_races;
 

@@ -4,8 +4,8 @@
 
 use veclift_ir::*;
 
-use super::build::make_available;
-use super::query::only_computes;
+use crate::build::make_available;
+use crate::query::only_computes;
 
 /// Whether the block has a check that never holds. Behind it, sizes may contradict each other.
 pub fn must_fail(module: &Module, block: Block) -> bool {

@@ -10,9 +10,10 @@ use veclift_ir::dialect::linalg::Index;
 use veclift_ir::dialect::{scf, tensor};
 use veclift_ir::*;
 
-use super::query::*;
+use super::classify::*;
 use super::remark;
 use crate::bufferize::expand_op;
+use crate::query::*;
 
 pub fn recognize(rw: &mut Rewriter, op: OpId) -> bool {
     let Some(concat) = as_concat(rw, op) else { return false };

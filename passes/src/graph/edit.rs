@@ -3,7 +3,7 @@
 use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::*;
 
-use super::query::structured;
+use crate::query::structured;
 
 /// Changes the fields, after which the op is no longer the named one that it may have been.
 pub fn change(rw: &mut Rewriter, op: OpId, change: impl FnOnce(&mut Structured)) {
@@ -71,13 +71,6 @@ pub fn keeps_extents(fields: &Structured, position: usize, added: &[AffineMap]) 
         .all(|dim| others().chain(added).any(|map| map.position_of(dim).is_some()))
 }
 
-/// The `linalg.index` ops that belong to `op`.
-pub fn index_ops(module: &Module, op: OpId) -> Vec<OpId> {
-    let mut found = module.nested_of::<Index>(op);
-    found.retain(|&index| module.enclosing::<Structured>(index) == Some(op));
-    found
-}
-
 /// Replaces each of the `linalg.index` ops with the result of `map` for its dimension.
 pub fn substitute_indices(rw: &mut Rewriter, indices: &[OpId], map: &AffineMap) {
     for &op in indices {
@@ -101,4 +94,10 @@ pub fn misleads(old: &AffineMap, new: &AffineMap, shape: &[i64], extents: &[i64]
         let is_other = |dim: usize| size == DYNAMIC || size != extents[dim];
         old.as_dim().is_none() && new.as_dim().is_some_and(is_other)
     })
+}
+
+/// The map from the `kept` loops, which are sorted, to all `count`. The others stand at 0.
+pub fn restriction(count: usize, kept: &[usize]) -> AffineMap {
+    let renamed = |dim| kept.binary_search(&dim).map_or(0.into(), AffineExpr::dim);
+    AffineMap::new(kept.len(), 0, (0..count).map(renamed))
 }

@@ -12,9 +12,10 @@
 use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::*;
 
+use super::classify::*;
 use super::edit::*;
-use super::query::*;
-use super::{is_on_tensors, nodes, remove_dead_code};
+use super::{erase_dead_ops, is_on_tensors, nodes};
+use crate::query::*;
 
 /// Past these, a body would no longer fit the registers.
 const MAX_INPUTS: usize = 12;
@@ -30,7 +31,7 @@ pub fn run(rw: &mut Rewriter, block: Block) {
                 absorb_producers(rw, op, is_last);
             }
         }
-        remove_dead_code(rw, block);
+        erase_dead_ops(rw, block);
     }
 }
 

@@ -7,14 +7,15 @@
 //!
 //! Where the flags allow, a division by such a value becomes a product with its reciprocal first.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veclift_ir::dialect::arith::{Arith, ArithOp, Flags};
 use veclift_ir::*;
 
-use super::build::{map_into, sizes_of};
-use super::edit::{element, keeps_extents, read_input, remove_operand};
-use super::query::*;
-use super::{remark, remove_dead_code};
+use super::classify::*;
+use super::edit::{element, keeps_extents, read_input, remove_operand, restriction};
+use super::{erase_dead_ops, remark};
+use crate::build::{map_into, sizes_of};
+use crate::query::*;
 
 /// A set of loops, one bit each.
 type Loops = u64;
@@ -53,7 +54,7 @@ pub fn extract(rw: &mut Rewriter, op: OpId) -> bool {
         compute_apart(rw.before(op), op, value, loops);
         remark(rw, op, true, || "computes its invariant part once, in an op of its own".into());
     }
-    remove_dead_code(rw, body);
+    erase_dead_ops(rw, body);
     for position in (0..structured(rw, op).inputs.len()).rev().filter(|_| !invariant.is_empty()) {
         if !reads(rw, op, position) && keeps_extents(structured(rw, op), position, &[]) {
             remove_operand(rw, op, position);
@@ -123,10 +124,9 @@ fn split_division(
 fn compute_apart(rw: &mut Rewriter, op: OpId, value: Value, loops: Loops) {
     let (fields, body) = (structured(rw, op).clone(), rw.body(op));
     let kept: Vec<_> = (0..fields.loop_count()).filter(|dim| loops >> dim & 1 == 1).collect();
-    let renamed = |dim| kept.binary_search(&dim).map_or(0.into(), AffineExpr::dim);
-    let renaming = AffineMap::new(kept.len(), 0, (0..fields.loop_count()).map(renamed));
+    let renaming = restriction(fields.loop_count(), &kept);
 
-    let mut wanted = rustc_hash::FxHashSet::from_iter([value]);
+    let mut wanted = FxHashSet::from_iter([value]);
     let mut steps = Vec::new();
     for inner in rw.ops(body).rev() {
         if rw.results(inner).iter().any(|result| wanted.contains(result)) {

@@ -8,10 +8,11 @@ use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::dialect::{Group, tensor};
 use veclift_ir::*;
 
-use super::build::*;
-use super::edit::{change, index_ops, misleads, substitute_indices};
-use super::query::*;
+use super::classify::*;
+use super::edit::{change, misleads, restriction, substitute_indices};
 use super::{is_on_tensors, remark};
+use crate::build::*;
+use crate::query::*;
 
 /// No op gets more loops than this by splitting.
 const MAX_LOOPS: usize = 10;
@@ -25,8 +26,7 @@ pub fn drop_units(rw: &mut Rewriter, op: OpId) -> bool {
     }
     let kept: Vec<_> = (0..extents.len()).filter(|&dim| extents[dim] != 1).collect();
     let kept_extents: Shape = kept.iter().map(|&dim| extents[dim]).collect();
-    let renamed = |dim| kept.binary_search(&dim).map_or(0.into(), AffineExpr::dim);
-    let renaming = AffineMap::new(kept.len(), 0, (0..extents.len()).map(renamed));
+    let renaming = restriction(extents.len(), &kept);
     let mut maps = Vec::new();
     let mut groupings = Vec::new();
     for (operand, map) in fields.operands() {
@@ -126,12 +126,8 @@ impl Split {
         for (group, expr) in groups.iter().zip(fields.maps[position].results()) {
             if group.len() > 1 {
                 let dim = expr.as_dim()?;
-                let is_plain = |map: &AffineMap| {
-                    let mut uses = map.results().iter().filter(|result| result.uses_dim(dim));
-                    uses.next().is_none_or(|only| only.as_dim().is_some()) && uses.next().is_none()
-                };
                 let is_counted = indices.iter().any(|&op| module.get(op) == Some(&Index { dim }));
-                if is_counted || !fields.maps.iter().all(is_plain) {
+                if is_counted || !fields.maps.iter().all(|map| map.is_plain_in(dim)) {
                     return None;
                 }
                 parts[dim] = group.iter().map(|&at| sizes[at]).collect();
@@ -213,9 +209,7 @@ fn collapsed(rw: &mut Rewriter, source: Value, groups: Vec<Group>) -> Value {
     }
     let sizes = |rw: &mut Rewriter| {
         let parts = sizes_of(rw, source);
-        let product =
-            |group: &Group| group.iter().fold(1.into(), |all, &at| rw.mul(all, parts[at]));
-        groups.iter().map(product).collect()
+        collapsed_sizes(rw, &parts, &groups)
     };
     let shape = collapsed_shape(rw.ty(source).shape(), &groups);
     remade(rw, source, &shape, sizes).unwrap_or_else(|| collapse(rw, source, groups))

@@ -7,8 +7,8 @@
 //!
 //! It works on one block at a time, in a fixed number of sweeps.
 
-pub(crate) mod build;
 mod checks;
+mod classify;
 mod concat;
 mod constants;
 mod edit;
@@ -17,9 +17,11 @@ mod invariants;
 mod loops;
 mod operands;
 mod order;
-pub(crate) mod query;
+
 mod shapes;
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::*;
 
@@ -62,7 +64,7 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
 
 /// Applies `phase` to each block that has structured ops on tensors. Says if it made any op.
 fn each_block(rw: &mut Rewriter, scope: OpId, phase: impl Fn(&mut Rewriter, Block)) -> bool {
-    let mut blocks = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
+    let mut blocks = IndexSet::<_, FxBuildHasher>::default();
     rw.walk(scope, &mut |op| blocks.extend(rw.block_of(op).filter(|_| is_on_tensors(rw, op))));
     let before = rw.op_count();
     for block in blocks {
@@ -79,7 +81,7 @@ fn straighten(rw: &mut Rewriter, block: Block) {
     sweep(rw, block, concat::recognize);
     if shapes::are_involved(rw, block) {
         shapes::simplify(rw, block, shapes::Reshapes::Merge);
-        remove_dead_code(rw, block);
+        erase_dead_ops(rw, block);
         checks::move_up(rw, block);
         if checks::must_fail(rw, block) {
             return;
@@ -90,7 +92,7 @@ fn straighten(rw: &mut Rewriter, block: Block) {
     if shapes::are_involved(rw, block) {
         for _ in 0..RESHAPE_ROUNDS {
             shapes::simplify(rw, block, shapes::Reshapes::PushDown);
-            remove_dead_code(rw, block);
+            erase_dead_ops(rw, block);
             if !loops::push_expansions_up(rw, block) {
                 break;
             }
@@ -116,7 +118,7 @@ fn sweep(rw: &mut Rewriter, block: Block, mut change: impl FnMut(&mut Rewriter, 
         changed |= !rw.is_erased(op) && change(rw.before(op), op);
     }
     if changed {
-        remove_dead_code(rw, block);
+        erase_dead_ops(rw, block);
     }
 }
 
@@ -130,7 +132,7 @@ fn is_on_tensors(module: &Module, op: OpId) -> bool {
     })
 }
 
-fn remove_dead_code(rw: &mut Rewriter, block: Block) {
+fn erase_dead_ops(rw: &mut Rewriter, block: Block) {
     let mut next = rw.last_op(block);
     while let Some(op) = next {
         next = rw.previous(op);

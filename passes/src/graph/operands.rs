@@ -1,14 +1,16 @@
 //! Leaves a structured op only the operands and results that it needs.
 
+use rustc_hash::FxHashSet;
 use veclift_ir::dialect::arith::{Arith, ArithOp};
 use veclift_ir::dialect::linalg::{Structured, Yield};
 use veclift_ir::dialect::tensor;
 use veclift_ir::*;
 
-use super::build::{cast_to, empty_like};
+use super::classify::*;
 use super::edit::{element, keeps_extents, remove_operand};
-use super::query::*;
-use super::{remark, remove_dead_code};
+use super::{erase_dead_ops, remark};
+use crate::build::{cast_to, empty_like};
+use crate::query::*;
 
 /// The greatest exponent that becomes multiplications, whose error stays within that of `powf`.
 const MAX_EXPANDED_POWER: i64 = 4;
@@ -36,7 +38,7 @@ fn drop_unused_results(rw: &mut Rewriter, op: OpId) -> bool {
             && feeds_only(rw, element(rw, op, position), body, output)
         {
             rw.update(rw.terminator(body), |fields: &mut Yield| _ = fields.values.remove(output));
-            remove_dead_code(rw, body);
+            erase_dead_ops(rw, body);
             remove_operand(rw, op, position);
             remark(rw, op, true, || format!("dropped result {output}, which is not used"));
         }
@@ -46,7 +48,7 @@ fn drop_unused_results(rw: &mut Rewriter, op: OpId) -> bool {
 
 /// Whether nothing but the yield for `output` depends on `value`.
 fn feeds_only(module: &Module, value: Value, body: Block, output: usize) -> bool {
-    let mut tainted = rustc_hash::FxHashSet::from_iter([value]);
+    let mut tainted = FxHashSet::from_iter([value]);
     module.ops(body).all(|op| {
         let operands = module.operands(op).iter().enumerate();
         let mut inflow =

@@ -4,10 +4,11 @@ use veclift_ir::dialect::CombiningKind;
 use veclift_ir::dialect::arith::{Arith, ArithOp};
 use veclift_ir::*;
 
-use super::build::{empty_like, map_into};
+use super::classify::*;
 use super::edit::element;
-use super::query::*;
 use super::{nodes, remark};
+use crate::build::{empty_like, map_into};
+use crate::query::*;
 
 /// A contraction that starts from a broadcast starts from zero instead, and adds it afterwards.
 pub fn add_bias_last(rw: &mut Rewriter, op: OpId) -> bool {

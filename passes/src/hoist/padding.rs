@@ -5,13 +5,13 @@
 
 use rustc_hash::FxHashSet;
 use veclift_ir::dialect::arith::ArithOp;
+use veclift_ir::dialect::vector::build::reorder;
 use veclift_ir::dialect::{Group, scf, vector};
 use veclift_ir::*;
 
 use super::access::Access;
 use super::sequential::Sequential;
 use crate::analysis::Indices;
-use crate::expand::reorder;
 
 /// How many values the search for an observer follows.
 const MAX_VALUES: usize = 256;

@@ -3,13 +3,14 @@
 
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::memref;
-use veclift_ir::{AffineExpr, AffineMap, Effect, Module, OpId, Remark, Rewriter, Value, Values};
+use veclift_ir::{AffineMap, Effect, Module, OpId, Remark, Rewriter, Value, Values};
 
 use crate::Options;
 use crate::analysis::Aliases;
 use crate::linalg::Reason;
 use crate::linalg::nest::{Access, Nest, Stage};
 use crate::linalg::overlap::{self, Doubts};
+use crate::query::covers;
 
 /// Structured ops that become one loop nest.
 pub struct Kernel {
@@ -158,7 +159,10 @@ fn with_finish(module: &Module, reduction: &Nest, finish: &Nest, ops: &[OpId]) -
 /// An elementwise nest's stage in the loops of another nest, where `own` and `other` both run once
 /// over all of one buffer.
 fn moved(module: &Module, nest: &Nest, own: &Access, other: &Access) -> Option<Stage> {
-    if !covers(module, own) || !covers(module, other) {
+    let is_covered = |access: &Access| {
+        access.is_whole && covers(&access.indexing.map, module.ty(access.value).shape())
+    };
+    if !is_covered(own) || !is_covered(other) {
         return None;
     }
     let (own, other) = (&own.indexing.map, &other.indexing.map);
@@ -167,16 +171,6 @@ fn moved(module: &Module, nest: &Nest, own: &Access, other: &Access) -> Option<S
     let mut stage = nest.main.clone();
     stage.substitute(&AffineMap::new(other.dims(), 0, loops));
     Some(stage)
-}
-
-/// Whether each dimension of the operand has a loop of its own, or has size 1.
-fn covers(module: &Module, access: &Access) -> bool {
-    let map = &access.indexing.map;
-    let is_covered = |(position, index): (usize, &AffineExpr)| match index.as_dim() {
-        Some(dim) => map.position_of(dim) == Some(position),
-        None => module.ty(access.value).shape()[position] == 1 && index.as_constant() == Some(0),
-    };
-    access.is_whole && map.results().iter().enumerate().all(is_covered)
 }
 
 /// Whether `buffer` is a fresh allocation whose elements only `ops` touch.

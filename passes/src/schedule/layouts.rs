@@ -1,6 +1,5 @@
 //! Versions of an op for the layouts that dynamic strides usually turn out to have.
 
-use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{IntPredicate, memref};
 use veclift_ir::*;
@@ -39,7 +38,7 @@ fn with_unit_strides(rw: &mut Rewriter, op: OpId) -> OpId {
         rw.compare_indices(IntPredicate::Eq, strides[strides.len() - 1], 1)
     };
     let tests: Values = doubtful.iter().map(is_unit).collect();
-    let Some(all_unit) = tests.into_iter().reduce(|a, b| rw.arith(ArithOp::AndI, &[a, b])) else {
+    let Some(all_unit) = rw.all(tests) else {
         return op;
     };
     let mut fast = op;

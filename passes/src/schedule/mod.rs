@@ -22,7 +22,7 @@ use veclift_ir::{Name, OpId, Remark, Rewriter, Target, Values};
 use crate::Options;
 use crate::analysis::Aliases;
 use crate::linalg::nest::Nest;
-use crate::linalg::{overlap, to_loops, vectorize};
+use crate::linalg::{build_loops, overlap, to_loops, vectorize};
 use kernels::Kernel;
 
 /// Replaces every structured op in `scope`, which is bufferized, with loops.
@@ -82,7 +82,7 @@ fn build_kernel(rw: &mut Rewriter, kernel: &Kernel, context: Context) {
         Ok(doubts) => doubts,
         Err(reason) => {
             remark_scalar(rw, &kernel.nest, reason);
-            return crate::linalg::build_loops(rw, kernel.last_op());
+            return build_loops(rw, kernel.last_op());
         }
     };
     overlap::unless_overlapping(rw, doubts, kernel.last_op(), |rw| {

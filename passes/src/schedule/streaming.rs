@@ -4,7 +4,7 @@ use veclift_ir::{Mixed, Module, Rewriter, Target};
 
 use super::strips::Choice;
 use super::threads;
-use crate::linalg::nest::{Nest, estimate};
+use crate::linalg::nest::{Access, Nest, estimate};
 use crate::linalg::vectorize::{self, State, Tiling, block_extent, repeat};
 
 /// How many rows a reduction down the columns reads side by side: hardware follows that many streams.
@@ -64,8 +64,7 @@ fn build_in_bands(rw: &mut Rewriter, nest: Nest, tiling: &Tiling, dim: usize, ta
     let (before, nest, after) = nest.unfused();
     before.into_iter().for_each(|stage| build_serial(rw, stage, target));
     let is_outer = |&other: &usize| {
-        let is_farther =
-            |input: &crate::linalg::nest::Access| input.pace(rw, other) > input.pace(rw, dim);
+        let is_farther = |input: &Access| input.pace(rw, other) > input.pace(rw, dim);
         !nest.is_reduction(other)
             && nest.is_linear_in(other)
             && tiling.strips.iter().all(|strip| strip.dim != other)

@@ -5,10 +5,12 @@
 
 use smallvec::SmallVec;
 use veclift_ir::dialect::arith::{Arith, ArithOp};
+use veclift_ir::dialect::memref;
 use veclift_ir::{Module, Remark, Rewriter, Scalar, Target};
 
 use crate::linalg::nest::{Access, Nest, Stage, estimate};
 use crate::linalg::vectorize::{Rest, Strip, Tiling};
+use crate::numbers::div_ceil;
 
 const CACHE_LINE: i64 = 64;
 
@@ -120,8 +122,7 @@ impl Model<'_> {
                 + arithmetic
                 + self.weighted_accesses().map(|(_, often)| 0.5 * often).sum::<f32>();
         };
-        let filled =
-            self.extent(dim) as f32 / (self.extent(dim) as u64).div_ceil(self.lanes as u64) as f32;
+        let filled = self.extent(dim) as f32 / div_ceil(self.extent(dim), self.lanes) as f32;
         let partner = self.transposing_partner(dim);
         let transfer = |(access, often): (&Access, f32)| {
             let cycles = match self.pace(access, dim) {
@@ -143,10 +144,7 @@ impl Model<'_> {
     /// Lanes along a loop that feeds a lookup's outer index make that lookup a gather.
     fn lookup_cycles(&self, dim: usize) -> f32 {
         let stage = &self.nest.main;
-        let loads = stage
-            .ops
-            .iter()
-            .filter_map(|&op| self.module.get::<veclift_ir::dialect::memref::Load>(op));
+        let loads = stage.ops.iter().filter_map(|&op| self.module.get::<memref::Load>(op));
         let gathers = loads.filter(|load| {
             let outer = &load.indices[..load.indices.len().saturating_sub(1)];
             outer.iter().any(|&index| stage.computing(self.module, index).uses(dim))
@@ -201,7 +199,7 @@ impl Model<'_> {
             (row, strip(dim, across * lanes, Rest::Masked))
         } else if nest.has_reduction() {
             let sharing = self.sharing_partner(dim);
-            let needed = (self.extent(dim) as u64).div_ceil(lanes as u64) as i64;
+            let needed = div_ceil(self.extent(dim), lanes);
             let across = needed.min(if sharing.is_some() { 2 } else { registers }).min(registers);
             let row = row_of(sharing.or(self.innermost_parallel(dim)), registers / across);
             (row, strip(dim, across * lanes, Rest::Narrower(lanes)))

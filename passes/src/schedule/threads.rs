@@ -11,7 +11,7 @@ pub fn task_count(rw: &mut Rewriter, nest: &Nest, cycles: f32, target: &Target) 
     if threads == 1 {
         return 1.into();
     }
-    let points = nest.extents.iter().fold(1.into(), |points, &extent| rw.mul(points, extent));
+    let points = rw.product(nest.extents.iter().copied());
     let worth = rw.div(points, ((target.task_cycles as f32 / cycles) as i64).max(1));
     let worth = rw.max(worth, 1);
     rw.min(worth, threads as i64)

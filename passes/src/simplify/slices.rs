@@ -5,7 +5,7 @@ use veclift_ir::dialect::vector::{TransferRead, through_slice};
 use veclift_ir::dialect::{Group, memref, position_in_whole, require};
 use veclift_ir::*;
 
-use crate::graph::build::empty_of;
+use crate::build::{collapsed_sizes, empty_of};
 use crate::vector::replace;
 
 /// The tensor or memref that `window` is cut from, and how.
@@ -136,7 +136,7 @@ fn before_rank_expansion(module: &Module, value: Value) -> Option<Value> {
         _ => return None,
     };
     let sizes = module.ty(value).shape().iter().map(|&size| size.into()).collect();
-    Slice::new(Vec::new(), sizes).kept_dims(module.ty(source).shape()).map(|_| source)
+    Slice::corner(sizes).kept_dims(module.ty(source).shape()).map(|_| source)
 }
 
 /// Takes a slice with the dimensions of size 1 that an expansion would add again.
@@ -165,9 +165,7 @@ pub fn view_of_empty(rw: &mut Rewriter, op: OpId) -> Option<()> {
         Op::TensorExpandShape(op) => op.shape,
         Op::TensorCollapseShape(op) => {
             let sizes = rw.sizes(op.source);
-            let size =
-                |group: &Group| group.iter().fold(1.into(), |size, &dim| rw.mul(size, sizes[dim]));
-            op.groups.iter().map(size).collect()
+            collapsed_sizes(rw, &sizes, &op.groups)
         }
         _ => return None,
     };

@@ -10,6 +10,8 @@ use super::order::revisits;
 use super::partition::overwritten_init;
 use super::slices::{Window, extents};
 use super::{Reason, Rules, Tiled, Tiling, structured_on_tensors, tile};
+use crate::guard;
+use crate::query::{only_computes, outside_regions};
 
 /// Tiles `op`, and fuses into the new loops every producer that can be.
 pub fn tile_and_fuse(
@@ -48,7 +50,7 @@ pub fn fuse_into(
     if rw.contains(container, producer) || rw.contains(producer, container) {
         return Err("one of the two ops holds the other");
     }
-    if !is_recomputable(rw, producer) {
+    if !only_computes(rw, producer) {
         return Err("it has effects, so it cannot be computed again");
     }
     let slices = rw.nested_of::<tensor::ExtractSlice>(container).into_iter();
@@ -62,7 +64,7 @@ pub fn fuse_into(
         let slices: Vec<OpId> = definers
             .filter(|&op| rw.is::<tensor::ExtractSlice>(op) && rw.contains(container, op))
             .collect();
-        slices.into_iter().for_each(|slice| crate::guard::protect(rw, slice));
+        slices.into_iter().for_each(|slice| guard::protect(rw, slice));
     }
     if fused.is_empty() {
         fused = copy_to_users(rw, producer, container);
@@ -76,14 +78,6 @@ pub fn fuse_into(
     Ok(fused)
 }
 
-fn is_recomputable(module: &Module, op: OpId) -> bool {
-    !module.has_effect(op, |effect| match effect {
-        Effect::Read(value) | Effect::Write(value) => module.ty(value).is_memref(),
-        Effect::Partial | Effect::Check => false,
-        _ => true,
-    })
-}
-
 fn erase_if_unused(rw: &mut Rewriter, producer: OpId) {
     if !rw.results(producer).iter().any(|&result| rw.is_used(result)) {
         rw.erase(producer);
@@ -95,8 +89,7 @@ fn copy_to_users(rw: &mut Rewriter, producer: OpId, container: OpId) -> Vec<OpId
     let mut users = rw.nested(container);
     users.retain(|&user| rw.operands(user).iter().any(|&v| rw.defining_op(v) == Some(producer)));
     let copy_for = |user: OpId| {
-        let is_fixed = |op: &OpId| matches!(rw.op(*op), Op::InParallel(_) | Op::Mask(_));
-        let place = rw.parent(user).filter(is_fixed).unwrap_or(user);
+        let place = outside_regions(rw, user);
         let mut values = ValueMap::default();
         let copy = rw.before(place).clone_op(producer, &mut values);
         rw.map_operands(user, |_, operand| values.get(operand));
@@ -132,7 +125,7 @@ impl Read {
         let slice = &module.get::<tensor::ExtractSlice>(self.slice).expect("a slice").slice;
         let dims = fields.output_maps()[self.result].projected_permutation();
         let dims = dims.ok_or("its result is not indexed by plain loops")?;
-        if !is_recomputable(module, self.producer) {
+        if !only_computes(module, self.producer) {
             return Err("it has effects, so it cannot be computed again");
         }
         if slice.strides.iter().any(|&stride| module.known(stride) != Some(1)) {
@@ -150,8 +143,7 @@ impl Read {
         let read = rw.get::<tensor::ExtractSlice>(self.slice).expect("a slice").clone();
         let extents = extents(rw.before(self.producer), &fields);
         let mut window = Window::whole(extents.len());
-        let dims =
-            fields.output_maps()[self.result].results().iter().filter_map(AffineExpr::as_dim);
+        let dims = fields.output_maps()[self.result].plain_dims();
         for (dim, run) in dims.zip(read.slice.offsets.iter().copied().zip(read.slice.sizes.clone()))
         {
             window.0[dim] = Some(run);
@@ -170,7 +162,7 @@ impl Read {
         let part = if rw.ty(source).rank() == ty.rank() {
             cast_to(rw, source, &ty)
         } else {
-            let slice = Slice::new(vec![0.into(); read.slice.sizes.len()], read.slice.sizes);
+            let slice = Slice::corner(read.slice.sizes);
             rw.value(tensor::ExtractSlice { source, slice }, ty)
         };
         rw.replace(self.slice, &[part]);

@@ -11,10 +11,12 @@ use rustc_hash::FxHashSet;
 use veclift_ir::dialect::{scf, tensor};
 use veclift_ir::*;
 
+use super::loops::trip_count;
 use super::order::complete_permutation;
 use super::{Reason, Rules, name_transpose};
 use crate::analysis::{Indices, Loop};
-use crate::graph::build::map_into;
+use crate::build::map_into;
+use crate::guard;
 
 struct Plan {
     pad: OpId,
@@ -138,7 +140,7 @@ impl Plan {
                 // The checks that stood before the op stay behind in the loops.
                 if self.rules.guarded {
                     for op in rw.nested(copy).into_iter().chain([copy]) {
-                        rw.at(rw.cursor(), |rw| crate::guard::protect(rw, op));
+                        rw.at(rw.cursor(), |rw| guard::protect(rw, op));
                     }
                 }
             }
@@ -188,7 +190,7 @@ impl Level {
     }
 
     fn trips(&self, rw: &mut Rewriter, values: &ValueMap) -> Mixed {
-        super::loops::trip_count(rw, self.bounds(values))
+        trip_count(rw, self.bounds(values))
     }
 }
 

@@ -7,6 +7,7 @@ use veclift_ir::*;
 use super::Reason;
 use super::bounds::{candidates, is_at_least};
 use crate::analysis::Indices;
+use crate::numbers::div_ceil;
 
 /// Which iteration of a loop to peel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,7 +114,7 @@ fn bounds(module: &Module, op: OpId) -> Result<[Mixed; 3], Reason> {
 
 fn static_trips(module: &Module, op: OpId) -> Option<i64> {
     let [lower, upper, step] = bounds(module, op).ok()?.map(|bound| module.known(bound));
-    Some(((upper? - lower?).max(0) + step? - 1) / step?)
+    Some(div_ceil((upper? - lower?).max(0), step?))
 }
 
 /// Puts a copy of a loop after it, which goes on from its results.

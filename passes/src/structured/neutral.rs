@@ -17,8 +17,7 @@ pub fn check_padding(
     dim: usize,
     padding: &[Number],
 ) -> Result<(), Reason> {
-    let mut indices = fields.maps.iter().flat_map(AffineMap::results);
-    if indices.any(|index| index.uses_dim(dim) && index.as_dim().is_none()) {
+    if fields.maps.iter().any(|map| map.is_compound_in(dim)) {
         return Err("a padded loop is part of a compound index");
     }
     let is_harmless = |op| {

@@ -64,11 +64,7 @@ fn plan(
     if fields.loop_count() + dims.len() > MAX_RANK {
         return Err("it would have more loops than the limit");
     }
-    let is_plain = |map: &AffineMap, dim| {
-        let mut uses = map.results().iter().filter(|index| index.uses_dim(dim));
-        uses.next().is_none_or(|index| index.as_dim().is_some()) && uses.next().is_none()
-    };
-    if !fields.maps.iter().all(|map| dims.iter().all(|&dim| is_plain(map, dim))) {
+    if !fields.maps.iter().all(|map| dims.iter().all(|&dim| map.is_plain_in(dim))) {
         return Err("a packed loop is part of a compound index, or indexes an operand twice");
     }
     let freedom = Freedom::of(module, op, fields, rules)?;

@@ -1,8 +1,8 @@
 //! Padding: the operands of a partial tile grow to the size of a full one.
 
 use veclift_ir::dialect::bufferization::MaterializeInDestination;
+use veclift_ir::dialect::cast_to;
 use veclift_ir::dialect::linalg::Structured;
-use veclift_ir::dialect::{cast_to, tensor};
 use veclift_ir::limits::MAX_BUFFER_BYTES;
 use veclift_ir::*;
 
@@ -10,6 +10,7 @@ use super::neutral::check_padding;
 use super::slices::{extents, rebuild};
 use super::{Reason, structured_on_tensors};
 use crate::analysis::Indices;
+use crate::build::{pad_high, sizes_of};
 
 /// A dynamic extent with a greater bound than this counts as unbounded.
 const MAX_BOUND: i128 = 1 << 24;
@@ -145,11 +146,8 @@ fn build_pad(
     let shape: Shape = sizes.iter().zip(old.shape()).map(size).collect();
     let high =
         sizes.iter().map(|growth| growth.map_or(0.into(), |(old, new)| rw.sub(new, old))).collect();
-    let (low, value) = (vec![0.into(); sizes.len()], rw.number(value));
-    let pad = rw.create(tensor::Pad { source, low, high, nofold }, &[old.with_shape(&shape)]);
-    let body = rw.add_region(pad, &vec![Type::INDEX; sizes.len()]);
-    rw.at(Cursor::End(body), |rw| rw.create(tensor::Yield { value }, &[]));
-    pad
+    let value = rw.number(value);
+    pad_high(rw, source, high, value, old.with_shape(&shape), nofold)
 }
 
 fn unpad_results(
@@ -162,8 +160,8 @@ fn unpad_results(
     for (position, &dest) in old.outputs.iter().enumerate() {
         let (mut source, ty) = (rw.results(padded)[position], rw.ty(dest).clone());
         if rw.operands(padded)[old.inputs.len() + position] != dest {
-            let sizes = crate::graph::build::sizes_of(rw, dest);
-            let part = rw.window(source, Slice::new(vec![0.into(); sizes.len()], sizes));
+            let sizes = sizes_of(rw, dest);
+            let part = rw.window(source, Slice::corner(sizes));
             source = cast_to(rw, part, &ty);
         }
         let copy = match how {

@@ -8,7 +8,7 @@ use super::order::{FIXED_ORDER, Freedom, revisits};
 use super::slices::{Window, extents, map_indices, rebuild};
 use super::tile::{sequential_loops, slice_outputs, strips, tiled_dims};
 use super::{Loops, Reason, Rules, Tiling, structured_on_tensors};
-use crate::graph::build::{expand, sizes_of};
+use crate::build::{expand, sizes_of};
 
 pub struct SplitReduction {
     /// For each output, the op that fills its partial results with the neutral element.
@@ -74,8 +74,7 @@ pub fn split_reduction(
     if position > fields.output_maps()[0].results().len() || count == limits::MAX_RANK {
         return Err("its output has no place for that dimension");
     }
-    let mut indices = fields.maps.iter().flat_map(AffineMap::results);
-    if indices.any(|index| index.uses_dim(dim) && index.as_dim().is_none()) {
+    if fields.maps.iter().any(|map| map.is_compound_in(dim)) {
         return Err("its reduction loop is part of a compound index");
     }
 

@@ -4,6 +4,7 @@ use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::*;
 
 use super::Reason;
+use crate::query::index_ops;
 
 /// For each loop, the first step and the number of steps, or none if the loop runs whole.
 #[derive(Clone)]
@@ -128,16 +129,13 @@ pub fn map_indices(
     op: OpId,
     mut position: impl FnMut(&mut Rewriter, usize) -> Mixed,
 ) {
-    for index in rw.nested_of::<Index>(op) {
-        if let Some(&Index { dim }) = rw.get(index)
-            && rw.enclosing::<Structured>(index) == Some(op)
-        {
-            let new = rw.at(Cursor::Before(index), |rw| {
-                let position = position(rw, dim);
-                rw.index(position)
-            });
-            rw.replace(index, &[new]);
-        }
+    for index in index_ops(rw, op) {
+        let dim = rw.get::<Index>(index).expect("a linalg.index").dim;
+        let new = rw.at(Cursor::Before(index), |rw| {
+            let position = position(rw, dim);
+            rw.index(position)
+        });
+        rw.replace(index, &[new]);
     }
 }
 

@@ -4,7 +4,7 @@ use veclift_ir::dialect::{InBounds, IntPredicate, tensor, veclift, vector};
 use veclift_ir::*;
 
 use super::{Reason, Rules};
-use crate::graph::build::empty_of;
+use crate::build::empty_of;
 
 /// `sizes` is at least the result's shape. If it is empty, that shape must be static.
 pub fn vectorize_pad(

@@ -5,7 +5,6 @@ use veclift_ir::dialect::vector::*;
 use veclift_ir::dialect::{CombiningKind, IteratorKind, memref, require};
 use veclift_ir::*;
 
-use super::contract::dims_of;
 use super::{replace, result_type};
 
 /// A sum of products is a contraction.
@@ -33,7 +32,7 @@ pub fn contract_of_rearranged(rw: &mut Rewriter, op: OpId) -> Option<()> {
     let contract = rw.get::<Contract>(op)?;
     let (factor, source, map) =
         [contract.lhs, contract.rhs].into_iter().enumerate().find_map(|(factor, value)| {
-            let dims: Vec<_> = dims_of(&contract.maps[factor]).collect();
+            let dims: Vec<_> = contract.maps[factor].plain_dims().collect();
             let (source, dims) = match rw.op(rw.defining_op(value)?) {
                 Op::VectorTranspose(transpose) => {
                     let mut before = dims.clone();

@@ -4,17 +4,15 @@
 //! wants: a matrix product for outer products, or a dot product.
 
 use veclift_ir::dialect::arith::{Arith, ArithOp};
-use veclift_ir::dialect::vector::{Contract, Mask, MultiReduction, OuterProduct, build};
+use veclift_ir::dialect::vector::{Contract, MultiReduction, OuterProduct, build};
 use veclift_ir::dialect::{CombiningKind, IteratorKind};
 use veclift_ir::*;
 
-use super::{move_dim, reduce, replace, result_type, shape_of, stack};
+use super::{move_dim, reduce, replace, result_type, shape_of, stack, unmask_if};
 
 /// Turns the mask of a product into selects.
 pub fn unmask(rw: &mut Rewriter, op: OpId) -> Option<()> {
-    let masked = rw.get::<Mask>(op).and_then(|_| Mask::masked_op(rw, op))?;
-    matches!(rw.op(masked), Op::Contract(_) | Op::OuterProduct(_))
-        .then(|| crate::expand::unmask(rw, op))
+    unmask_if(rw, op, |masked| matches!(masked, Op::Contract(_) | Op::OuterProduct(_)))
 }
 
 pub fn to_outer_products(rw: &mut Rewriter, op: OpId) -> Option<()> {
@@ -149,7 +147,8 @@ pub(super) fn without_dim(contract: &Contract, dim: usize) -> Contract {
     let mut smaller = contract.clone();
     smaller.iterators.remove(dim);
     for map in &mut smaller.maps {
-        let kept = dims_of(map)
+        let kept = map
+            .plain_dims()
             .filter(|&other| other != dim)
             .map(|other| other - usize::from(other > dim));
         *map = AffineMap::projection(smaller.iterators.len(), kept);
@@ -157,14 +156,10 @@ pub(super) fn without_dim(contract: &Contract, dim: usize) -> Contract {
     smaller
 }
 
-pub(super) fn dims_of(map: &AffineMap) -> impl Iterator<Item = usize> + '_ {
-    map.results().iter().filter_map(AffineExpr::as_dim)
-}
-
 /// A matrix times a matrix or a vector, as one outer product for each step along `sum`.
 fn outer_products(rw: &mut Rewriter, contract: &Contract, sum: usize) -> Value {
     let mut factors = [(contract.lhs, &contract.maps[0]), (contract.rhs, &contract.maps[1])];
-    if !dims_of(&contract.maps[2]).take(1).all(|first| contract.maps[0].uses_dim(first)) {
+    if !contract.maps[2].plain_dims().take(1).all(|first| contract.maps[0].uses_dim(first)) {
         factors.reverse();
     }
     let factors =
@@ -180,18 +175,18 @@ fn dot_or_arith(rw: &mut Rewriter, contract: &Contract) -> Value {
     let (extents, acc, kind) = (contract.extents(rw), contract.acc, contract.kind);
     let reduced =
         (0..extents.len()).filter(|&dim| contract.iterators[dim] == IteratorKind::Reduction);
-    let order: Vec<_> = reduced.clone().chain(dims_of(&contract.maps[2])).collect();
+    let order: Vec<_> = reduced.clone().chain(contract.maps[2].plain_dims()).collect();
     let factors = [(contract.lhs, &contract.maps[0]), (contract.rhs, &contract.maps[1])].map(
         |(factor, map)| {
             let dims: Vec<_> = order
                 .iter()
                 .copied()
                 .filter(|&dim| !map.uses_dim(dim))
-                .chain(dims_of(map))
+                .chain(map.plain_dims())
                 .collect();
             let spread =
                 rw.broadcast(factor, &dims.iter().map(|&dim| extents[dim]).collect::<Shape>());
-            crate::expand::reorder(rw, spread, &dims, &order)
+            build::reorder(rw, spread, &dims, &order)
         },
     );
     let (scalar, shape) = (rw.scalar(acc), shape_of(rw, acc));

@@ -13,11 +13,12 @@ pub(crate) mod transfers;
 pub(crate) mod unit_dims;
 mod unroll;
 
-use veclift_ir::dialect::vector::build;
-use veclift_ir::{OpId, Rewriter, Shape, Type, Value};
+use veclift_ir::dialect::vector::{Mask, build};
+use veclift_ir::{Op, OpId, Rewriter, Shape, Type, Value};
 
 pub use unroll::unroll;
 
+use crate::expand;
 use crate::simplify::apply_rules;
 
 /// Lowers every `vector.contract` in `root` to outer products, and those to multiply-adds.
@@ -30,6 +31,12 @@ pub fn lower_contractions(rw: &mut Rewriter, root: OpId) -> bool {
 pub(crate) fn replace(rw: &mut Rewriter, op: OpId, value: Value) -> Option<()> {
     rw.replace(op, &[value]);
     Some(())
+}
+
+/// Expands `op` if it is a `vector.mask` around an op that passes `test`.
+fn unmask_if(rw: &mut Rewriter, op: OpId, test: fn(&Op) -> bool) -> Option<()> {
+    let masked = rw.get::<Mask>(op).and_then(|_| Mask::masked_op(rw, op))?;
+    test(rw.op(masked)).then(|| expand::unmask(rw, op))
 }
 
 fn result_type(rw: &Rewriter, op: OpId) -> Type {

@@ -1,14 +1,13 @@
 //! Lowering of reductions over several dimensions, and of scans.
 
 use veclift_ir::dialect::arith::Flags;
-use veclift_ir::dialect::vector::{Mask, MultiReduction, Reduction, Scan, build};
+use veclift_ir::dialect::vector::{MultiReduction, Reduction, Scan, build};
 use veclift_ir::*;
 
-use super::{move_dim, replace, shape_of, stack};
+use super::{move_dim, replace, shape_of, stack, unmask_if};
 
 pub fn unmask(rw: &mut Rewriter, op: OpId) -> Option<()> {
-    let masked = rw.get::<Mask>(op).and_then(|_| Mask::masked_op(rw, op))?;
-    rw.is::<MultiReduction>(masked).then(|| crate::expand::unmask(rw, op))
+    unmask_if(rw, op, |masked| matches!(masked, Op::MultiReduction(_)))
 }
 
 pub fn to_elementwise(rw: &mut Rewriter, op: OpId) -> Option<()> {

@@ -6,14 +6,13 @@ use veclift_ir::dialect::{InBounds, IntPredicate, require, scf};
 use veclift_ir::*;
 
 use super::place::{Direction, Transfer, replace_transfer};
-use super::stack;
+use super::{result_type, stack, unmask_if};
 
 /// Makes the mask of an access its operand.
 pub fn unmask(rw: &mut Rewriter, op: OpId) -> Option<()> {
-    let masked = rw.get::<Mask>(op).and_then(|_| Mask::masked_op(rw, op))?;
-    let is_access =
-        matches!(rw.op(masked), Op::TransferRead(_) | Op::TransferWrite(_) | Op::VectorGather(_));
-    is_access.then(|| crate::expand::unmask(rw, op))
+    unmask_if(rw, op, |masked| {
+        matches!(masked, Op::TransferRead(_) | Op::TransferWrite(_) | Op::VectorGather(_))
+    })
 }
 
 /// Transfers along the last dimensions in their order, and transposes and broadcasts in registers.
@@ -81,7 +80,7 @@ pub fn to_rows(rw: &mut Rewriter, op: OpId, max_rank: usize) -> Option<()> {
         }
     };
     let value = if whole.is_read() {
-        stack(rw, &super::result_type(rw, op), |rw, index| row(rw, &whole, index))
+        stack(rw, &result_type(rw, op), |rw, index| row(rw, &whole, index))
     } else {
         (0..rows).for_each(|index| whole.base = row(rw, &whole, index));
         whole.base

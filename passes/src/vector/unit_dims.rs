@@ -100,7 +100,7 @@ fn of_memref(rw: &mut Rewriter, op: OpId, may_drop: fn(&[i64], usize) -> bool) -
         .filter(|&dim| !(may_drop(&ty.shape, dim) && is_one_lane(dim)))
         .collect();
     require(kept.len() < ty.shape.len())?;
-    let slice = Slice::new(vec![0.into(); ty.shape.len()], rw.sizes(transfer.base));
+    let slice = Slice::corner(rw.sizes(transfer.base));
     let pick = |list: &[i64]| kept.iter().map(|&dim| list[dim]).collect();
     let layout = Layout::Strided(Strided { strides: pick(&layout.strides), ..layout });
     let view = Type::MemRef(MemRefType { shape: pick(&ty.shape), layout, ..ty }.into());

@@ -8,9 +8,9 @@ use veclift_ir::dialect::vector::*;
 use veclift_ir::dialect::{Group, require};
 use veclift_ir::*;
 
-use super::contract::dims_of;
 use super::place::{Transfer, replace_transfer};
 use super::{replace, result_type, shape_of};
+use crate::numbers::div_ceil;
 use crate::simplify::apply_rules;
 
 /// Unrolls the vector ops in `root` until none is larger than `tile`. That gives the sizes of the
@@ -76,7 +76,7 @@ fn tiles(module: &Module, extents: &[i64], tile: &[i64]) -> Option<Vec<(Shape, S
         |dim: usize| (dim + tile.len()).checked_sub(extents.len()).map_or(1, |at| tile[at]);
     let steps: Shape = (0..extents.len()).map(|dim| wanted(dim).clamp(1, extents[dim])).collect();
     let counts: Shape =
-        extents.iter().zip(&steps).map(|(extent, step)| (extent + step - 1) / step).collect();
+        extents.iter().zip(&steps).map(|(&extent, &step)| div_ceil(extent, step)).collect();
     let count = counts.iter().copied().fold(1, i64::saturating_mul) as usize;
     require(
         count > 1
@@ -144,7 +144,7 @@ impl Space {
             }
             Op::Contract(contract) => {
                 let operands: Vec<Group> =
-                    contract.maps.iter().map(|map| dims_of(map).collect()).collect();
+                    contract.maps.iter().map(|map| map.plain_dims().collect()).collect();
                 Self {
                     extents: contract.extents(rw),
                     result: operands[2].clone(),

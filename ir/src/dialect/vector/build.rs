@@ -64,6 +64,12 @@ pub fn transpose(rw: &mut Rewriter, source: Value, permutation: &[i64]) -> Value
     rw.value(Transpose { source, permutation: permutation.into() }, ty)
 }
 
+/// Transposes a vector whose dimensions are named by `from` so that they stand as in `to`.
+pub fn reorder(rw: &mut Rewriter, source: Value, from: &[usize], to: &[usize]) -> Value {
+    let positions = to.iter().filter_map(|dim| from.iter().position(|other| other == dim));
+    transpose(rw, source, &positions.map(|position| position as i64).collect::<Shape>())
+}
+
 /// The mask that is true where every index is below its bound.
 pub fn bounded_mask(rw: &mut Rewriter, bounds: &[Mixed], shape: &[i64]) -> Value {
     let bounds = rw.indices(bounds);

@@ -1,7 +1,5 @@
 //! Loops, conditions and structured ops, with their bodies built by closures.
 
-use smallvec::SmallVec;
-
 use crate::dialect::{linalg, scf};
 use crate::{Cursor, Mixed, OpId, Rewriter, Type, Value, Values};
 
@@ -93,9 +91,7 @@ impl Rewriter<'_> {
         fields: linalg::Structured,
         body: impl FnOnce(&mut Self, &[Value]) -> Values,
     ) -> OpId {
-        let element = |ty: &Type| if ty.is_vector() { ty.clone() } else { ty.element() };
-        let elements: SmallVec<[Type; 4]> =
-            fields.operands().map(|(operand, _)| element(self.ty(operand))).collect();
+        let elements = fields.element_types(self);
         let mut results = self.types(&fields.outputs);
         results.retain(Type::is_tensor);
         let op = self.create(fields, &results);

@@ -17,12 +17,6 @@ impl Rewriter<'_> {
         indices.iter().map(|&index| self.index(index)).collect()
     }
 
-    /// An index as a number where it is a constant.
-    pub fn folded(&self, index: impl Into<Mixed>) -> Mixed {
-        let index = index.into();
-        self.known(index).map_or(index, Mixed::Static)
-    }
-
     pub fn add(&mut self, a: impl Into<Mixed>, b: impl Into<Mixed>) -> Mixed {
         match (self.folded(a), self.folded(b)) {
             (Mixed::Static(0), other) | (other, Mixed::Static(0)) => other,
@@ -44,6 +38,10 @@ impl Rewriter<'_> {
             (Mixed::Static(1), other) | (other, Mixed::Static(1)) => other,
             (a, b) => self.index_op(ArithOp::MulI, a, b, |a, b| Some(a.wrapping_mul(b))),
         }
+    }
+
+    pub fn product(&mut self, factors: impl IntoIterator<Item = Mixed>) -> Mixed {
+        factors.into_iter().fold(Mixed::Static(1), |product, factor| self.mul(product, factor))
     }
 
     /// The quotient of a size or a position, which is not negative, by a positive number.

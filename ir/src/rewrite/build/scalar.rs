@@ -51,6 +51,11 @@ impl Rewriter<'_> {
         self.arith(ArithOp::CmpI(predicate), &[lhs, rhs])
     }
 
+    /// The conjunction of some conditions, if there are any.
+    pub fn all(&mut self, conditions: impl IntoIterator<Item = Value>) -> Option<Value> {
+        conditions.into_iter().reduce(|a, b| self.arith(ArithOp::AndI, &[a, b]))
+    }
+
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.arith(ArithOp::Select, &[condition, then, otherwise])
     }

@@ -19,7 +19,7 @@ impl Lowering<'_, '_> {
             Op::MemRefExpandShape(op) => self.expand_shape(op),
             Op::MemRefTranspose(op) => {
                 let source = self.descriptor(op.source);
-                let order = op.permutation.results().iter().filter_map(|result| result.as_dim());
+                let order = op.permutation.plain_dims();
                 let (sizes, strides) =
                     order.map(|dim| (source.sizes[dim], source.strides[dim])).unzip();
                 Descriptor { sizes, strides, ..*source }

@@ -4,6 +4,8 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 use smallvec::SmallVec;
 
+use crate::numbers::gcd;
+
 /// An unknown integer. What is known about it mentions only symbols that are less than it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(pub(super) u32);
@@ -123,10 +125,6 @@ impl Linear {
             overflowed: self.overflowed,
         })
     }
-}
-
-pub(crate) fn gcd(a: i64, b: i64) -> i64 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
 
 impl From<i64> for Linear {

@@ -24,7 +24,6 @@ use rustc_hash::FxHashMap;
 use veclift_ir::limits::MAX_BUFFER_BYTES;
 use veclift_ir::{Mixed, Module, OpId, Value};
 
-pub(super) use linear::gcd;
 pub use linear::{Linear, Range, Symbol};
 
 /// How far one query follows definitions. Answers are kept, so a long chain that is asked about in

@@ -1,9 +1,9 @@
 //! The sizes of tensors and memrefs, traced back to where they were given.
 
-use veclift_ir::dialect::{linalg, scf};
+use veclift_ir::dialect::{linalg, scf, stated_size};
 use veclift_ir::*;
 
-use super::{Indices, Linear, Meaning, SIZES};
+use super::{Indices, Linear, Meaning, Range, SIZES};
 
 impl Indices {
     /// A form that equals one size of a ranked tensor or memref.
@@ -95,39 +95,19 @@ impl Indices {
 
     /// A size that the defining op states.
     fn given_size(&mut self, module: &Module, shaped: Value, dim: usize) -> Option<Linear> {
-        let shape = module.ty(shaped).shape();
-        let dynamic = |sizes: &Values| {
-            let position = shape[..dim].iter().filter(|&&size| size == DYNAMIC).count();
-            sizes.get(position).copied().map(Mixed::Dynamic)
-        };
-        let of_slice = |slice: &Slice| Some(slice.sizes[*slice.kept_dims(shape)?.get(dim)?]);
-        let size = match module.op(module.defining_op(shaped)?) {
-            Op::Alloc(op) => dynamic(&op.sizes),
-            Op::Alloca(op) => dynamic(&op.sizes),
-            Op::View(op) => dynamic(&op.sizes),
-            Op::ResultBuffer(op) => dynamic(&op.sizes),
-            Op::Empty(op) => dynamic(&op.sizes),
-            Op::TensorSplat(op) => dynamic(&op.sizes),
-            Op::Generate(op) => dynamic(&op.sizes),
-            Op::AllocTensor(op) => dynamic(&op.sizes),
-            Op::SubView(op) => of_slice(&op.slice),
-            Op::ExtractSlice(op) => of_slice(&op.slice),
-            Op::ReinterpretCast(op) => Some(op.slice.sizes[dim]),
-            Op::MemRefExpandShape(op) => Some(op.shape[dim]),
-            Op::TensorExpandShape(op) => Some(op.shape[dim]),
-            Op::MemRefCollapseShape(op) => return self.merged(module, op.source, &op.groups[dim]),
-            Op::TensorCollapseShape(op) => return self.merged(module, op.source, &op.groups[dim]),
+        match module.op(module.defining_op(shaped)?) {
+            Op::MemRefCollapseShape(op) => self.merged(module, op.source, &op.groups[dim]),
+            Op::TensorCollapseShape(op) => self.merged(module, op.source, &op.groups[dim]),
             Op::MemRefTranspose(op) => {
-                return Some(self.size(module, op.source, op.permutation.results()[dim].as_dim()?));
+                Some(self.size(module, op.source, op.permutation.results()[dim].as_dim()?))
             }
             Op::Pad(op) => {
                 let margins = self.of(module, op.low[dim]) + &self.of(module, op.high[dim]);
                 let size = self.size(module, op.source, dim) + &margins;
-                return self.fits(&size, super::Range::INDEX).then_some(size);
+                self.fits(&size, Range::INDEX).then_some(size)
             }
-            _ => None,
-        };
-        Some(self.of(module, size?))
+            _ => Some(self.of(module, stated_size(module, shaped, dim)?)),
+        }
     }
 
     /// The product of a group of sizes, if only one of them is dynamic.
@@ -137,6 +117,6 @@ impl Indices {
             let scaled = product.as_constant().map(|factor| &size * factor);
             scaled.or_else(|| Some(product * size.as_constant()?))
         });
-        product.filter(|product| self.fits(product, super::Range::INDEX))
+        product.filter(|product| self.fits(product, Range::INDEX))
     }
 }

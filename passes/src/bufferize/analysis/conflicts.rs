@@ -7,7 +7,7 @@ use veclift_ir::*;
 use super::{Analysis, Location, is_pointwise};
 use crate::bufferize::places::{Place, Window};
 use crate::bufferize::timeline::Deadline;
-use crate::graph::query::overwrites;
+use crate::query::overwrites;
 
 /// The most pending reads that one write examines before it gives up, and the most insertions
 /// that one read looks ahead.

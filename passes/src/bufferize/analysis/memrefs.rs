@@ -5,7 +5,7 @@ use veclift_ir::dialect::memref::Alloc;
 use veclift_ir::*;
 
 use super::{Access, Analysis, Substitute};
-use crate::graph::query::argument_of;
+use crate::query::argument_of;
 
 impl Analysis<'_> {
     /// The tensor lies in the memref itself if nothing could tell, and else in a copy.

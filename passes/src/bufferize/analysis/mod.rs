@@ -19,11 +19,10 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::tensor;
 use veclift_ir::*;
 
-use super::destinations::outside_regions;
 use super::places::{Buffer, Place, Places, Window};
 use super::timeline::Timeline;
 use super::{Edge, touches_tensors};
-use crate::graph::query::{overwrites, reads};
+use crate::query::{outside_regions, overwrites, reads};
 use conflicts::Read;
 
 /// Where the conversion departs from using each operand's own buffer.

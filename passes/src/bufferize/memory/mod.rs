@@ -19,6 +19,7 @@ use veclift_ir::dialect::memref::{Alloc, Alloca, Dealloc};
 use veclift_ir::*;
 
 use crate::analysis::{root_of, viewed};
+use crate::numbers::div_ceil;
 use area::Tenant;
 
 /// The most that one function puts on the stack.
@@ -149,7 +150,7 @@ fn static_bytes(module: &Module, alloc: OpId) -> Option<i64> {
     let bytes = ty.element_count()?.checked_mul(scalar.bytes() as i64)?;
     let is_plain =
         *ty == Type::memref(ty.shape(), scalar) && bytes <= limits::MAX_BUFFER_BYTES >> 16;
-    is_plain.then(|| (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT)
+    is_plain.then(|| div_ceil(bytes, ALIGNMENT) * ALIGNMENT)
 }
 
 /// The outermost block to which an allocation can move without being shared between threads.

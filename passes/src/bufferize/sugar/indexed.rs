@@ -4,7 +4,7 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::tensor;
 use veclift_ir::*;
 
-use crate::graph::build::*;
+use crate::build::*;
 
 pub fn gather(rw: &mut Rewriter, gather: &tensor::Gather, ty: &Type) -> Value {
     let windows = Windows::new(rw, gather.source, gather.indices, &gather.dims, ty);

@@ -12,7 +12,7 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{IteratorKind, tensor};
 use veclift_ir::*;
 
-use crate::graph::build::*;
+use crate::build::*;
 pub use pack::{LoweredPack, LoweredUnpack, lower_pack, lower_unpack};
 
 /// Rewrites the ops in `scope` that are shorthand for structured ops, slices and reshapes.

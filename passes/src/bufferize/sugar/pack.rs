@@ -6,7 +6,7 @@ use veclift_ir::dialect::{Group, tensor};
 use veclift_ir::*;
 
 use super::expand_op;
-use crate::graph::build::*;
+use crate::build::*;
 
 /// The ops that stand for a `linalg.pack`.
 pub struct LoweredPack {
@@ -49,7 +49,7 @@ pub fn lower_unpack(rw: &mut Rewriter, op: OpId) -> LoweredUnpack {
     let map = map.inverse().expect("a permutation");
     let split = map_into(rw, &[(unpack.source, map)], empty, |_, elements| elements[0]);
     let source = collapse(rw, split, tiling.groups);
-    let slice = Slice::new(vec![Mixed::Static(0); ty.rank()], sizes_of(rw, unpack.dest));
+    let slice = Slice::corner(sizes_of(rw, unpack.dest));
     let extract = rw.create(tensor::ExtractSlice { source, slice }, &[ty]);
     rw.replace_with(op, extract);
     let [empty, transpose] = [empty, split].map(|value| rw.defining_op(value).expect("a result"));
@@ -104,11 +104,7 @@ fn pad_to_tiles(rw: &mut Rewriter, pack: &Pack, tiling: &Tiling) -> OpId {
         sizes.iter().zip(&high).map(|(size, high)| static_sum(size.in_type(), high.in_type()));
     let ty = rw.ty(pack.source).with_shape(&padded.collect::<Shape>());
     let value = pack.padding.unwrap_or_else(|| rw.splat(&ty.element(), Number::zero(scalar)));
-    let low = vec![Mixed::Static(0); sizes.len()];
-    let pad = rw.create(tensor::Pad { source: pack.source, low, high, nofold: false }, &[ty]);
-    let body = rw.add_region(pad, &vec![Type::INDEX; sizes.len()]);
-    rw.at(Cursor::End(body), |rw| rw.create(tensor::Yield { value }, &[]));
-    pad
+    pad_high(rw, pack.source, high, value, ty, false)
 }
 
 /// The layout between plain and packed, in which each tile's dimension follows its outer one.

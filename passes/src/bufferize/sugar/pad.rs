@@ -4,7 +4,7 @@ use veclift_ir::dialect::{arith, tensor};
 use veclift_ir::*;
 
 use super::{fill, generate, insert};
-use crate::graph::build::*;
+use crate::build::*;
 
 /// Inserts the source first and then fills only the borders, so that the source's producer can
 /// write straight into the interior.
@@ -18,7 +18,7 @@ pub fn expand_pad(rw: &mut Rewriter, pad: &tensor::Pad, body: Block, ty: &Type) 
         return insert(rw, pad.source, background, pad.low.clone());
     };
     let mut padded = insert(rw, pad.source, empty, pad.low.clone());
-    let mut unfilled = Slice::new(vec![Mixed::Static(0); sizes.len()], sizes);
+    let mut unfilled = Slice::corner(sizes);
     for dim in 0..inner.len() {
         for (offset, width) in [(Mixed::Static(0), pad.low[dim]), (ends[dim], pad.high[dim])] {
             if rw.known(width) != Some(0) {

@@ -6,7 +6,7 @@ use veclift_ir::dialect::linalg::{Softmax, Structured};
 use veclift_ir::*;
 
 use super::fill;
-use crate::graph::build::*;
+use crate::build::*;
 
 pub fn expand(rw: &mut Rewriter, softmax: &Softmax) -> Value {
     let (rank, scalar) = (rw.ty(softmax.input).rank(), rw.scalar(softmax.input));

@@ -6,8 +6,10 @@ mod program;
 use veclift_ir::dialect::func::Func;
 use veclift_ir::*;
 
-use super::query::*;
+use super::classify::*;
 use super::{remark, sweep};
+use crate::numbers::advance;
+use crate::query::*;
 use program::Program;
 
 /// The most scalar operations spent on one block.
@@ -94,13 +96,4 @@ fn address(map: &AffineMap, ty: &Type, extents: &[i64]) -> Option<Shape> {
         strides[dim] = (size == extents[dim]).then_some(stride)?;
     }
     ty.element().is_scalar().then_some(strides)
-}
-
-fn advance(point: &mut [i64], shape: &[i64]) {
-    for (index, &size) in point.iter_mut().zip(shape).rev() {
-        *index = (*index + 1) % size;
-        if *index != 0 {
-            break;
-        }
-    }
 }

@@ -13,8 +13,8 @@ use super::Shapes;
 use super::integers::is_wide;
 use super::product::Product;
 use crate::graph::edit::read_input;
-use crate::graph::query::structured;
-use crate::graph::{is_on_tensors, remark, remove_dead_code};
+use crate::graph::{erase_dead_ops, is_on_tensors, remark};
+use crate::query::structured;
 
 impl Shapes {
     pub(super) fn simplify_body(&mut self, rw: &mut Rewriter, op: OpId) {
@@ -52,7 +52,7 @@ impl Shapes {
             changed = true;
         }
         if changed {
-            remove_dead_code(rw, body);
+            erase_dead_ops(rw, body);
         }
     }
 

@@ -1,12 +1,12 @@
 //! Makes the least of chains of reshapes, and takes collapses into the ops that use them.
 
 use veclift_ir::dialect::linalg::Structured;
-use veclift_ir::dialect::{Group, tensor};
+use veclift_ir::dialect::{Group, may_be_equal, tensor};
 use veclift_ir::*;
 
 use super::Shapes;
 use super::product::{Product, Source};
-use crate::graph::build::{cast_to, collapse, expand};
+use crate::build::{cast_to, collapse, expand};
 use crate::graph::loops::{Split, groups_around, groups_of, remade};
 
 /// The longest chain that is merged at once. Chains are short, as each link was merged before.
@@ -26,7 +26,9 @@ impl Shapes {
         let remade = remade(rw, start, ty.shape(), |rw| self.build_sizes(rw, &to));
         let merged =
             remade.or_else(|| if length > 1 { self.reshape(rw, start, &to) } else { None });
-        if let Some(merged) = merged.filter(|&merged| are_compatible(rw.ty(merged), &ty)) {
+        if let Some(merged) =
+            merged.filter(|&merged| may_be_equal(rw.ty(merged).shape(), ty.shape()))
+        {
             let merged = cast_to(rw, merged, &ty);
             rw.replace(op, &[merged]);
         }
@@ -108,11 +110,6 @@ fn reshaped(module: &Module, value: Value) -> Option<Value> {
         Op::TensorCollapseShape(_) | Op::TensorExpandShape(_) | Op::TensorCast(_)
     );
     is_reshape.then(|| module.operands(op)[0]).filter(|&source| module.ty(source).is_ranked())
-}
-
-fn are_compatible(a: &Type, b: &Type) -> bool {
-    let agree = |(a, b): (&i64, &i64)| a == b || *a == DYNAMIC || *b == DYNAMIC;
-    a.shape().iter().zip(b.shape()).all(agree)
 }
 
 fn unit_groups(sizes: &[Product]) -> Vec<Group> {

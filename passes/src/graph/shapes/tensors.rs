@@ -5,8 +5,8 @@ use veclift_ir::*;
 use super::Shapes;
 use super::product::{Product, Range, Source};
 
-use crate::graph::build::mixed_sizes;
-use crate::graph::query::destination;
+use crate::build::mixed_sizes;
+use crate::query::destination;
 
 /// How many ops that the walk has not seen a query looks through.
 const REACH: usize = 6;

@@ -3,7 +3,8 @@
 use veclift_ir::{Mixed, Rewriter, Scalar, Target};
 
 use super::plan::{Plan, RightSource};
-use crate::linalg::nest::Nest;
+use crate::linalg::nest::{Nest, estimate};
+use crate::numbers::div_ceil;
 use crate::schedule::threads::{self, block_size};
 
 /// Bounds the buffer of partial sums. The right factor is packed again for each such block.
@@ -44,9 +45,7 @@ impl Blocks {
         let is_deep = is_cut || !plan.sweeps.is_empty();
         let depth = if is_cut { block_size(rw, outer, depth_blocks, granule) } else { outer };
 
-        let panel_bytes = [inner, (plan.tile_columns * bytes).into()]
-            .into_iter()
-            .fold(depth, |a, b| rw.mul(a, b));
+        let panel_bytes = rw.product([depth, inner, (plan.tile_columns * bytes).into()]);
         let panel_bytes = rw.max(panel_bytes, 1);
         // The next block of a constant is fetched while this one is in use.
         let share = if is_constant { 4 } else { 2 };
@@ -97,10 +96,7 @@ pub fn most_depth(target: &Target, scalar: Scalar) -> i64 {
 /// Tasks on different columns share no packing, so they are preferred if they come out even.
 fn splits_columns(nest: &Nest, plan: &Plan, target: &Target) -> bool {
     let threads = target.threads as i64;
-    let panels = super::plan::ceil(
-        crate::linalg::nest::estimate(nest.extents[plan.column]),
-        plan.tile_columns,
-    );
+    let panels = div_ceil(estimate(nest.extents[plan.column]), plan.tile_columns);
     let row_tiles = plan.row_count(nest) / plan.tile_rows;
     let is_packing_cheap =
         row_tiles >= 64 * threads || matches!(plan.right_source, RightSource::InPlace);
@@ -108,8 +104,9 @@ fn splits_columns(nest: &Nest, plan: &Plan, target: &Target) -> bool {
     is_even && !(is_packing_cheap && row_tiles > 8 * panels) || panels > row_tiles
 }
 
+/// How many points some of the loops have together.
 pub fn product(rw: &mut Rewriter, nest: &Nest, loops: &[usize]) -> Mixed {
-    loops.iter().fold(1.into(), |product, &dim| rw.mul(product, nest.extents[dim]))
+    rw.product(loops.iter().map(|&dim| nest.extents[dim]))
 }
 
 /// How many blocks of `size` cover `extent`, and one for nothing.

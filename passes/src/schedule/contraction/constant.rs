@@ -4,8 +4,10 @@ use rustc_hash::FxHashMap;
 use veclift_ir::dialect::memref;
 use veclift_ir::*;
 
-use super::plan::{Plan, ceil};
+use super::plan::Plan;
+use crate::build::define_constant;
 use crate::linalg::nest::{Access, Nest};
+use crate::numbers::{advance, div_ceil};
 
 /// A constant operand as a linear function from the loops to its stored elements.
 pub struct Weights {
@@ -66,7 +68,7 @@ impl Weights {
         let ((columns, column_stride), width) = (along(plan.column), plan.tile_columns);
         let mut outer: Vec<_> = self.batch_loops(plan).map(along).collect();
         let panel_level = outer.len();
-        outer.push((ceil(columns, width), width.wrapping_mul(column_stride)));
+        outer.push((div_ceil(columns, width), width.wrapping_mul(column_stride)));
         outer.extend(plan.depth.iter().copied().map(along));
         let shape: Shape = outer.iter().map(|&(extent, _)| extent).chain([width]).collect();
 
@@ -88,22 +90,9 @@ impl Weights {
             }
         });
         let name: Name = format!("{}.packed{}", self.name, rw.op_count()).into();
-        let ty = Type::memref(&shape, plan.scalar);
-        let initial = Some(Attribute::Dense(Dense::new(
-            Type::tensor(&shape, plan.scalar),
-            plan.scalar,
-            bytes,
-        )));
-        let visibility = Some("private".into());
-        let global = memref::Global {
-            name: name.clone(),
-            ty: ty.clone(),
-            visibility,
-            constant: true,
-            initial,
-        };
-        rw.at(Cursor::End(rw.body(rw.root())), |rw| rw.create(global, &[]));
-        rw.value(memref::GetGlobal { name }, ty)
+        let elements = Dense::new(Type::tensor(&shape, plan.scalar), plan.scalar, bytes);
+        define_constant(rw, rw.root(), name.clone(), elements);
+        rw.value(memref::GetGlobal { name }, Type::memref(&shape, plan.scalar))
     }
 
     /// An element out of bounds stays zero: the program then fails a check before it gets here.
@@ -130,15 +119,5 @@ fn global_behind(module: &Module, mut view: Value) -> Option<&Name> {
             _ => return None,
         }
         view = module.operands(op)[0];
-    }
-}
-
-fn advance(position: &mut [i64], shape: &[i64]) {
-    for (step, &extent) in position.iter_mut().zip(shape).rev() {
-        *step += 1;
-        if *step < extent {
-            return;
-        }
-        *step = 0;
     }
 }

@@ -2,7 +2,7 @@
 
 use veclift_ir::dialect::CombiningKind;
 use veclift_ir::dialect::arith::{Arith, ArithOp, Constant};
-use veclift_ir::{Module, Rewriter, Scalar};
+use veclift_ir::{Cursor, Module, Rewriter, Scalar};
 
 use crate::linalg::nest::{Access, Nest, Stage};
 
@@ -72,9 +72,8 @@ pub fn shortened(rw: &mut Rewriter, factor: &Stage) -> Stage {
     let cast = short_extension(rw, factor).expect("a short factor").clone();
     let mut short = factor.clone();
     let extension = short.ops.pop().expect("the extension");
-    short.yields[0] = rw.at(veclift_ir::Cursor::Before(extension), |rw| {
-        rw.cast(cast.op, cast.args[0], Scalar::I16)
-    });
+    short.yields[0] =
+        rw.at(Cursor::Before(extension), |rw| rw.cast(cast.op, cast.args[0], Scalar::I16));
     if short.yields[0] != cast.args[0] {
         short.ops.extend(rw.defining_op(short.yields[0]));
     }

@@ -7,6 +7,7 @@ use super::blocks::most_depth;
 use super::constant::Weights;
 use super::factors::{factors, own_loops, plain_operand, short_extension};
 use crate::linalg::nest::{Nest, Stage, estimate};
+use crate::numbers::div_ceil;
 use crate::schedule::Context;
 
 /// Each row of a tile may need a general register for its address.
@@ -135,13 +136,13 @@ impl Plan {
         // Cranelift's multiply-add on x86-64 overwrites a factor, so it needs room for copies.
         let most_sums = if is_cranelift_x86(target) { 8 } else { registers };
         let has_static_rows = self.rows.iter().all(|&dim| nest.extents[dim].as_value().is_none());
-        let (rows, vectors) = (self.row_count(nest), ceil(self.column_count(nest), lanes));
+        let (rows, vectors) = (self.row_count(nest), div_ceil(self.column_count(nest), lanes));
         let is_static = matches!(nest.extents[self.column], Mixed::Static(_));
 
         let total = |(tile_rows, across): (i64, i64)| {
             let lower = lower_tiles(rows, tile_rows).filter(|_| has_static_rows).unwrap_or(0);
             let strip = |across| {
-                (ceil(rows, tile_rows) - lower) as f32 * step_cycles(target, tile_rows, across)
+                (div_ceil(rows, tile_rows) - lower) as f32 * step_cycles(target, tile_rows, across)
                     + lower as f32 * step_cycles(target, tile_rows - 1, across)
             };
             match vectors % across {
@@ -228,7 +229,7 @@ impl Plan {
 /// How many tiles should be one row lower than `tall`, so that none repeats a row, if that saves
 /// enough to be worth a second copy of the code.
 pub fn lower_tiles(rows: i64, tall: i64) -> Option<i64> {
-    let tiles = ceil(rows, tall);
+    let tiles = div_ceil(rows, tall);
     let lower = tiles * tall - rows;
     (lower <= tiles && lower > rows / 64).then_some(lower)
 }
@@ -250,8 +251,4 @@ fn is_cranelift_x86(target: &Target) -> bool {
 
 fn pace(module: &Module, factor: &Stage, dim: usize) -> i64 {
     factor.inputs.iter().map(|input| input.pace(module, dim)).max().unwrap_or(0)
-}
-
-pub fn ceil(a: i64, b: i64) -> i64 {
-    (a as u64).div_ceil(b as u64) as i64
 }

@@ -4,6 +4,7 @@ use veclift_ir::dialect::arith::Flags;
 use veclift_ir::dialect::{CombiningKind, memref, veclift, vector};
 use veclift_ir::*;
 
+use super::delinearize;
 use super::factors::plain_operand;
 use super::plan::RightSource;
 use super::tile::{SumTile, Sums};
@@ -20,8 +21,8 @@ impl SumTile<'_> {
     pub fn depth_loops(&self, rw: &mut Rewriter, sums: Sums, extents: &[Mixed], outer: &[Mixed]) {
         let steps = extents.iter().map(|extent| extent.in_type()).fold(1, static_product);
         if (0..=STRAIGHT_STEPS).contains(&steps) {
-            let positions = (0..steps)
-                .map(|step| [outer, &super::delinearize(rw, step.into(), extents)].concat());
+            let positions =
+                (0..steps).map(|step| [outer, &delinearize(rw, step.into(), extents)].concat());
             let positions: Vec<_> = positions.collect();
             return self.steps(rw, sums, &positions);
         }

@@ -8,7 +8,7 @@ use super::delinearize;
 use super::pack::{self, Packed};
 use super::plan::{Plan, RightSource, lower_tiles};
 use super::tile::{Columns, Depth, Rows, SumTile};
-use crate::linalg::nest::Nest;
+use crate::linalg::nest::{Nest, Stage};
 use crate::linalg::vectorize::{State, block_extent, repeat};
 
 /// This many tiles of the left factor are packed at once, so that whole cache lines are read
@@ -124,7 +124,7 @@ impl Task<'_> {
     fn factor_block(
         &self,
         rw: &mut Rewriter,
-        factor: &crate::linalg::nest::Stage,
+        factor: &Stage,
         point: &[Mixed],
         depth: Depth,
         (dim, steps): (usize, Mixed),

@@ -209,7 +209,7 @@ impl SumTile<'_> {
         let is_full =
             |&(count, all): &(Mixed, i64)| rw.compare_indices(IntPredicate::Eq, count, all);
         let conditions: Values = edges.iter().map(is_full).chain(is_last).collect();
-        let leaves = conditions.into_iter().reduce(|a, b| rw.arith(ArithOp::AndI, &[a, b]));
+        let leaves = rw.all(conditions);
         let leave = |rw: &mut Rewriter| {
             let mut tile = self.tile(rw, &self.rows.points[0], true);
             tile.axes[1].active = None;

@@ -1,4 +1,4 @@
-//! Shorthands for building on tensors.
+//! Shorthands for building on tensors and memrefs, which several passes share.
 
 use smallvec::SmallVec;
 pub use veclift_ir::dialect::cast_to;
@@ -6,7 +6,7 @@ use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::dialect::{Group, IteratorKind, memref, tensor};
 use veclift_ir::*;
 
-use super::query::destination;
+use crate::query::destination;
 
 /// How far a search follows operands, which keeps its cost constant.
 const REACH: usize = 16;
@@ -55,6 +55,11 @@ pub fn empty_like(rw: &mut Rewriter, tensor: Value) -> Value {
 pub fn collapsed_shape(shape: &[i64], groups: &[Group]) -> Shape {
     let product = |group: &Group| group.iter().map(|&dim| shape[dim]).fold(1, static_product);
     groups.iter().map(product).collect()
+}
+
+/// The same for sizes that may be dynamic.
+pub fn collapsed_sizes(rw: &mut Rewriter, sizes: &[Mixed], groups: &[Group]) -> Vec<Mixed> {
+    groups.iter().map(|group| rw.product(group.iter().map(|&dim| sizes[dim]))).collect()
 }
 
 /// Merges dimensions of a tensor or a row-major memref.
@@ -151,4 +156,28 @@ pub fn make_available(
     late.sort_by(|&a, &b| rw.is_before(b, a).cmp(&rw.is_before(a, b)));
     late.into_iter().for_each(|op| rw.move_to(op, Cursor::Before(user)));
     true
+}
+
+/// A `tensor.pad` of type `ty` that puts `value` after the source's last elements.
+pub fn pad_high(
+    rw: &mut Rewriter,
+    source: Value,
+    high: Vec<Mixed>,
+    value: Value,
+    ty: Type,
+    nofold: bool,
+) -> OpId {
+    let (low, indices) = (vec![Mixed::Static(0); high.len()], vec![Type::INDEX; high.len()]);
+    let pad = rw.create(tensor::Pad { source, low, high, nofold }, &[ty]);
+    let body = rw.add_region(pad, &indices);
+    rw.at(Cursor::End(body), |rw| rw.create(tensor::Yield { value }, &[]));
+    pad
+}
+
+/// Adds a private constant global, with the elements of a tensor, to the module `holder`.
+pub fn define_constant(rw: &mut Rewriter, holder: OpId, name: Name, elements: Dense) {
+    let ty = Type::memref(elements.ty().shape(), elements.ty().element());
+    let (visibility, initial) = (Some("private".into()), Some(Attribute::Dense(elements)));
+    let global = memref::Global { name, ty, visibility, constant: true, initial };
+    rw.at(Cursor::End(rw.body(holder)), |rw| rw.create(global, &[]));
 }
