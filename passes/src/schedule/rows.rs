@@ -3,7 +3,7 @@
 //! All of them run on one block of rows while it is in the first cache, and a buffer that only
 //! they use shrinks to that block.
 
-use veclift_ir::{Mixed, Module, Remark, Rewriter, Value, Values};
+use veclift_ir::{Mixed, Module, Remark, Rewriter, Target, Value, Values};
 
 use super::kernels::{Kernel, is_private};
 use super::streaming::{self, for_each_step};
@@ -118,17 +118,7 @@ impl<'a> Group<'a> {
         let block = 1 << fitting.max(ROWS_TOGETHER).ilog2();
         let temporaries = self.temporaries(rw);
         let nests = self.prepared_nests(rw, context, &temporaries);
-        let choices: Vec<_> = nests.iter().map(|nest| strips::choose(rw, nest, target)).collect();
-        nests.iter().zip(&choices).for_each(|(nest, choice)| choice.remark(rw, nest));
-        self.remark(rw, block);
-
-        let points = |nest: &Nest| nest.points(nest.loops()).max(1) as f32;
-        let cycles: f32 =
-            nests.iter().zip(&choices).map(|(nest, choice)| points(nest) * choice.cycles).sum();
-        let largest =
-            nests.iter().max_by(|a, b| points(a).total_cmp(&points(b))).expect("a kernel");
-        let tasks = threads::task_count(rw, largest, cycles / points(largest), target);
-
+        let tasks = task_count(rw, &nests, target);
         let depth = self.row_loops[0].len();
         let granule = |level| if level + 1 == depth { block } else { 1 };
         let mut loops: Vec<_> =
@@ -139,8 +129,9 @@ impl<'a> Group<'a> {
             threads::loop_to_share(&loops, target.threads).filter(|&l| l < depth).unwrap_or(0);
         threads::share(rw, loops[level].0, granule(level), tasks, |rw, start, extent| {
             let part = self.windows(rw, &nests, level, start, extent);
-            self.build_blocks(rw, &part, block, &temporaries, context);
+            self.build_blocks(rw, &part, block, &temporaries, &Target { threads: 1, ..*target });
         });
+        self.remark(rw, block);
     }
 
     fn prepared_nests(
@@ -202,7 +193,7 @@ impl<'a> Group<'a> {
         nests: &[Nest],
         block: i64,
         temporaries: &[Value],
-        context: Context,
+        target: &Target,
     ) {
         let depth = self.row_loops[0].len();
         let shrunk: Vec<_> =
@@ -216,8 +207,11 @@ impl<'a> Group<'a> {
                 for mut nest in self.windows(rw, nests, depth - 1, start, rows) {
                     nest.accesses_mut()
                         .for_each(|access| shrunk.iter().for_each(|s| s.redirect(access)));
+                    nest.drop_unit_loops();
                     rw.set_span(nest.main.span);
-                    streaming::build_serial(rw, nest, context.target);
+                    let choice = strips::choose(rw, &nest, target);
+                    choice.remark(rw, &nest);
+                    streaming::build(rw, nest, &choice, target);
                 }
             });
         });
@@ -233,6 +227,19 @@ impl<'a> Group<'a> {
                 .fold(remark, |r, kernel| r.note(kernel.nest.main.span, "fused with it"))
         });
     }
+}
+
+/// How many tasks the nests are worth together. A block's tiling depends on its share of the rows,
+/// so the cost is taken from that of the whole.
+fn task_count(rw: &mut Rewriter, nests: &[Nest], target: &Target) -> Mixed {
+    if target.threads == 1 {
+        return 1.into();
+    }
+    let points = |nest: &Nest| nest.points(nest.loops()).max(1) as f32;
+    let cost = |nest: &Nest| points(nest) * strips::choose(rw, nest, target).cycles;
+    let cycles: f32 = nests.iter().map(cost).sum();
+    let largest = nests.iter().max_by(|a, b| points(a).total_cmp(&points(b))).expect("a kernel");
+    threads::task_count(rw, largest, cycles / points(largest), target)
 }
 
 /// The dimensions of a buffer that can count rows: all but those of size 1.

@@ -2,7 +2,7 @@
 
 use veclift_ir::{Mixed, Module, Rewriter, Target};
 
-use super::strips::Choice;
+use super::strips::{self, Choice};
 use super::threads;
 use crate::linalg::nest::{Access, Nest, estimate};
 use crate::linalg::vectorize::{self, State, Tiling, block_extent, repeat};
@@ -36,7 +36,7 @@ pub fn build(rw: &mut Rewriter, nest: Nest, choice: &Choice, target: &Target) {
 /// Builds a nest on one thread, with the tiling that suits it.
 pub fn build_serial(rw: &mut Rewriter, mut nest: Nest, target: &Target) {
     nest.drop_unit_loops();
-    let choice = super::strips::choose(rw, &nest, target);
+    let choice = strips::choose(rw, &nest, target);
     build(rw, nest, &choice, &Target { threads: 1, ..target.clone() });
 }
 
