@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use super::vector::Registers;
-use crate::lir::{Address, Binary, Builder, IntCond, Slot, Type, Value, Values};
+use crate::lir::{Address, Builder, Slot, Type, Value, Values};
 
 pub struct Emitter {
     builder: Builder,
@@ -48,12 +48,6 @@ impl Emitter {
         self.slot_address(slot)
     }
 
-    pub fn icmp_imm(&mut self, cond: IntCond, a: Value, b: i64) -> Value {
-        let ty = self.ty(a);
-        let b = self.int(ty, b);
-        self.icmp(cond, a, b)
-    }
-
     /// `base + index * stride`.
     pub fn step(&mut self, base: Value, index: Value, stride: Value) -> Value {
         let distance = self.mul(index, stride);
@@ -71,10 +65,6 @@ impl Emitter {
             Some(index) => at.plus(index.wrapping_mul(stride)),
             None => Address { base: self.step_imm(at.base, index, stride), ..at },
         }
-    }
-
-    pub fn pointer(&mut self, at: Address) -> Value {
-        self.binary_imm(Binary::Add, at.base, at.offset)
     }
 
     /// The bits of a float as an integer of the same width.

@@ -121,11 +121,11 @@ impl Lowering<'_, '_> {
 
     /// A vector or a scalar.
     pub fn vector(&mut self, value: ir::Value) -> Vector {
-        self.mask_for(value, Element::BOOL.lane())
+        self.vector_beside(value, Element::BOOL.lane())
     }
 
-    /// Like [`Lowering::vector`], but a rectangle is built with lanes as wide as `lane`.
-    pub fn mask_for(&mut self, value: ir::Value, lane: Lane) -> Vector {
+    /// Like [`Lowering::vector`], for use beside lanes of type `lane`: a rectangle gets their width.
+    pub fn vector_beside(&mut self, value: ir::Value, lane: Lane) -> Vector {
         match &self.program.values[value] {
             Lowered::Scalar(scalar) => Vector::scalar(&self.e, self.element(value), *scalar),
             Lowered::Vector(vector) => (**vector).clone(),

@@ -70,6 +70,9 @@ pub struct Type {
 }
 
 impl Type {
+    /// The size of the narrowest vector register.
+    pub const NARROW_BYTES: usize = 16;
+
     pub const I32: Type = Type::scalar(Lane::I32);
     pub const I64: Type = Type::scalar(Lane::I64);
     pub const F32: Type = Type::scalar(Lane::F32);
@@ -89,6 +92,11 @@ impl Type {
     pub const fn vector(lane: Lane, bytes: usize) -> Type {
         debug_assert!(bytes >= 16 && bytes.is_power_of_two());
         Type { lane, lanes: (bytes / lane.bytes()) as u8 }
+    }
+
+    /// The narrowest vector with `count` lanes or more.
+    pub fn fitting(lane: Lane, count: usize) -> Type {
+        Type::vector(lane, (count * lane.bytes()).next_power_of_two().max(Type::NARROW_BYTES))
     }
 
     pub const fn lane(self) -> Lane {

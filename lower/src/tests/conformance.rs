@@ -307,16 +307,10 @@ fn lane_moves() {
             };
             suite.add(("splat", lane), splat, move |x, _| Some(x[0][lane]));
         }
-        let sum = move |x: &[Lanes], _| {
-            Some(x[0].iter().fold(0, |a: u64, &b| a.wrapping_add(b)) & ty.lane().ones())
-        };
         let tops = move |x: &[Lanes], _| {
             Some((0..lanes).map(|i| x[0][i] >> (ty.lane().bits() - 1) << i).sum())
         };
         suite.add("mask bits", |b, x| b.mask_bits(x[0]), tops);
-        if !ty.is_float() {
-            suite.add("reduce", |b, x| b.reduce(Binary::Add, x[0]), sum);
-        }
         for row in (0..lanes).step_by(lanes.div_ceil(4)).filter(|_| lanes <= 16) {
             let transpose = move |b: &mut Builder, x: &[Value]| {
                 let mut rows: Vec<_> = (0..lanes).map(|i| x[i % 3]).collect();

@@ -9,7 +9,7 @@ use super::Element;
 use crate::legalize::emitter::Emitter;
 
 use crate::legalize::vector::Vector;
-use crate::lir::{Access, Binary, FloatCond, Op, Unary, Value};
+use crate::lir::{Binary, FloatCond, Op, Unary, Value};
 
 /// Multiplying up to this power stays within the error bound of the math functions.
 const MAX_MULTIPLIED_POWER: i64 = 4;
@@ -73,12 +73,6 @@ impl Emitter {
             RoundEven => self.unary(Unary::Nearest, a),
             _ => unreachable!("{op:?} takes more than one instruction"),
         }
-    }
-
-    fn is_uniform(&self, register: Value) -> bool {
-        let op = self.function().insts[register].op;
-        let is_splat = matches!(op, Op::Splat | Op::Memory { access: Access::LoadSplat, .. });
-        is_splat || matches!(op, Op::Const(_)) && self.ty(register).is_vector()
     }
 
     /// x86-64 has one instruction only for the form that ignores NaNs and the signs of zeros.

@@ -189,10 +189,4 @@ impl Emitter {
             }
         }
     }
-
-    pub fn negate(&mut self, value: Value) -> Value {
-        let ty = self.ty(value);
-        let zero = self.int(ty, 0);
-        self.sub(zero, value)
-    }
 }

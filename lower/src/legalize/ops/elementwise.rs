@@ -53,7 +53,7 @@ impl Lowering<'_, '_> {
         }
         let element = self.element(results[0]);
         let args: SmallVec<[Vector; 3]> =
-            op.args.iter().map(|&arg| self.mask_for(arg, element.lane())).collect();
+            op.args.iter().map(|&arg| self.vector_beside(arg, element.lane())).collect();
         let args: SmallVec<[&Vector; 3]> = args.iter().collect();
         let mut flags = self.permitted(op.flags);
         // Fusing would bring a product that has left a loop back into it.

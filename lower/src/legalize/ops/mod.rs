@@ -5,6 +5,7 @@ mod branch;
 mod call;
 mod check;
 mod control;
+mod descriptor;
 mod elementwise;
 mod memory;
 mod parallel;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::{
-    Column, Dims, Grid, Origin, Registers, Vector, fitting, for_each_offset, lane_dimension,
+    Column, Dims, Grid, Origin, Registers, Vector, for_each_offset, lane_dimension, row_major,
 };
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
@@ -31,7 +31,7 @@ impl Emitter {
             return Vector::scalar(self, source.element, scalar);
         };
         let grid = Grid::new(self.isa(), shape, source.grid.lane);
-        let mut dims = shape.iter().zip(strides).zip(super::row_major(shape));
+        let mut dims = shape.iter().zip(strides).zip(row_major(shape));
         if grid == source.grid && dims.all(|((&size, &stride), own)| size == 1 || stride == own) {
             return source.clone();
         }
@@ -76,7 +76,7 @@ impl Emitter {
     ) -> Vector {
         let lane_dim = lane_dimension(shape).expect("a transposition has two dimensions");
         let grid = Grid::new(self.isa(), shape, source.grid.lane);
-        let row_strides = super::row_major(&shape[..lane_dim]);
+        let row_strides = row_major(&shape[..lane_dim]);
         let mut outer = Dims::from_slice(&shape[..lane_dim]);
         let height = std::mem::replace(&mut outer[across], 1);
         let per_row = grid.registers_per_row();
@@ -85,7 +85,7 @@ impl Emitter {
             for top in (0..height).step_by(grid.lanes) {
                 let count = grid.lanes.min(height - top);
                 for (index, column) in grid.columns().enumerate() {
-                    let ty = fitting(grid.lane, count.max(column.count));
+                    let ty = Type::fitting(grid.lane, count.max(column.count));
                     let line = |lane: usize| {
                         let lane = column.start + lane.min(column.count - 1);
                         let start = offset + from + top + lane * strides[lane_dim];

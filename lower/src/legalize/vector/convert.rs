@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Column, NARROW_BYTES, Origin, Registers, Vector, fitting};
+use super::{Column, Origin, Registers, Vector};
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
 use crate::lir::{Convert, Lane, Type, Value};
@@ -38,7 +38,7 @@ impl Emitter {
     fn widen_lanes(&mut self, vector: &Vector, kind: Convert, lane: Lane) -> Registers {
         let from = vector.grid.lane;
         let widen = |cell: Column| {
-            let part = Column { ty: fitting(from, cell.count), ..cell };
+            let part = Column { ty: Type::fitting(from, cell.count), ..cell };
             let reread = (lane.bytes() > from.bytes()).then(|| self.reread(vector, part, 1));
             let part = reread.flatten().unwrap_or_else(|| self.run(vector, part, 1));
             self.convert(kind, cell.ty, part)
@@ -49,7 +49,7 @@ impl Emitter {
     fn narrow_lanes(&mut self, vector: &Vector, kind: Convert, lane: Lane) -> Registers {
         let from = vector.grid;
         let narrow = |(cell, &register): (Column, &Value)| {
-            self.convert(kind, fitting(lane, cell.count), register)
+            self.convert(kind, Type::fitting(lane, cell.count), register)
         };
         let parts: Registers = from.cells().zip(&vector.registers).map(narrow).collect();
         let join = |cell: Column| {
@@ -77,13 +77,13 @@ impl Emitter {
     /// bytes, so they are packed there first, and then put in order as 64-bit words.
     fn low_halves(&mut self, pair: [Value; 2], ty: Type) -> Value {
         let [a, b] = pair.map(|register| self.bitcast(ty, register));
-        let half = NARROW_BYTES / ty.lane().bytes() / 2;
+        let half = Type::NARROW_BYTES / ty.lane().bytes() / 2;
         let packed = self.shuffle_with(a, b, |lane| {
             let (word, place) = (lane / half, lane % half);
             word % 2 * ty.lanes() + word / 2 * 2 * half + 2 * place
         });
         let (words, blocks) =
-            (self.bitcast(ty.with_lane(Lane::I64), packed), ty.bytes() / NARROW_BYTES);
+            (self.bitcast(ty.with_lane(Lane::I64), packed), ty.bytes() / Type::NARROW_BYTES);
         let ordered = self.shuffle_with(words, words, |word| word % blocks * 2 + word / blocks);
         self.bitcast(ty, ordered)
     }

@@ -1,6 +1,6 @@
 //! Accesses whose positions depend on data: gathers, scatters, and compressed runs.
 
-use super::{Registers, Vector, Window};
+use super::{Column, Registers, Vector, Window};
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
 use crate::lir::{Address, Value};
@@ -89,7 +89,7 @@ impl Emitter {
     }
 
     fn without_spare_lanes(&mut self, mask: &Vector) -> Vector {
-        let clear = |(cell, &register): (super::Column, &Value)| {
+        let clear = |(cell, &register): (Column, &Value)| {
             let used =
                 self.constant_lanes(cell.ty, |lane| if lane < cell.count { u64::MAX } else { 0 });
             self.and(register, used)

@@ -35,9 +35,6 @@ use crate::lir::{Isa, Lane, Type, Value};
 
 pub type Registers = SmallVec<[Value; 12]>;
 
-/// The size of the narrowest vector register.
-const NARROW_BYTES: usize = 16;
-
 pub struct Vector {
     pub element: Element,
     pub grid: Grid,
@@ -104,7 +101,11 @@ impl Grid {
     pub fn column(self, index: usize) -> Column {
         let start = index * self.lanes;
         let count = self.lanes.min(self.width - start);
-        let ty = if self.is_scalar() { Type::scalar(self.lane) } else { fitting(self.lane, count) };
+        let ty = if self.is_scalar() {
+            Type::scalar(self.lane)
+        } else {
+            Type::fitting(self.lane, count)
+        };
         Column { ty, start, count }
     }
 
@@ -125,11 +126,6 @@ impl Grid {
         let (row, place) = (element / self.width, element % self.width);
         (row * self.registers_per_row() + place / self.lanes, place % self.lanes)
     }
-}
-
-/// The narrowest vector type with `count` lanes or more.
-fn fitting(lane: Lane, count: usize) -> Type {
-    Type::vector(lane, (count * lane.bytes()).next_power_of_two().max(NARROW_BYTES))
 }
 
 /// How an element with these bits looks in a lane.

@@ -146,7 +146,7 @@ impl Builder {
         self.splat(ty, ones)
     }
 
-    pub(super) fn negate(&mut self, a: Value) -> Value {
+    pub fn negate(&mut self, a: Value) -> Value {
         let zero = self.int(self.ty(a), 0);
         self.sub(zero, a)
     }

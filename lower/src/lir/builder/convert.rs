@@ -20,8 +20,8 @@ impl Builder {
             return self.convert_scalar(kind, to, value);
         }
         let lanes = from.lanes().min(to.lanes());
-        let value = self.resize(value, fitting(from.lane(), lanes).bytes());
-        let converted = self.convert_vector(kind, fitting(to.lane(), lanes), value);
+        let value = self.resize(value, Type::fitting(from.lane(), lanes).bytes());
+        let converted = self.convert_vector(kind, Type::fitting(to.lane(), lanes), value);
         self.resize(converted, to.bytes())
     }
 
@@ -44,7 +44,7 @@ impl Builder {
 
     fn convert_vector(&mut self, kind: Convert, to: Type, value: Value) -> Value {
         let from = self.ty(value);
-        let words = fitting(Lane::I32, from.lanes().min(to.lanes()));
+        let words = Type::fitting(Lane::I32, from.lanes().min(to.lanes()));
         match (kind, from.lane(), to.lane()) {
             _ if from == to => value,
             (Sext | Zext | FloatToFloat | HalfToFloat | FloatToHalf, ..)
@@ -140,11 +140,6 @@ impl Builder {
 pub(super) fn lane_of(bytes: &[u8], lane: Lane, index: usize) -> u64 {
     let bytes = &bytes[index * lane.bytes()..][..lane.bytes()];
     bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
-}
-
-/// The smallest vector that holds so many lanes.
-fn fitting(lane: Lane, lanes: usize) -> Type {
-    Type::vector(lane, (lane.bytes() * lanes).max(16))
 }
 
 fn fold(kind: Convert, from: Type, to: Type, bits: u64) -> Option<u64> {

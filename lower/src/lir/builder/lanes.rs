@@ -130,9 +130,14 @@ impl Builder {
         self.pure(Op::Shuffle(pattern), ty, &[a, b])
     }
 
-    fn is_uniform(&self, vector: Value) -> bool {
-        let op = self.func.insts[vector].op;
-        matches!(op, Op::Splat | Op::Const(_) | Op::Memory { access: Access::LoadSplat, .. })
+    /// Whether `value` is a vector whose lanes are known to be equal.
+    pub fn is_uniform(&self, value: Value) -> bool {
+        let inst = &self.func.insts[value];
+        let repeats = matches!(
+            inst.op,
+            Op::Splat | Op::Const(_) | Op::Memory { access: Access::LoadSplat, .. }
+        );
+        repeats && inst.ty.is_vector()
     }
 
     /// [`Builder::shuffle`] with the pattern as a function of the result's lane.
@@ -215,19 +220,6 @@ impl Builder {
         let count = self.convert(Convert::Truncate, Type::scalar(ty.lane()), count);
         let (count, steps) = (self.splat(ty, count), self.constant_lanes(ty, |i| i as u64));
         self.icmp(IntCond::Sgt, count, steps)
-    }
-
-    /// Combines all lanes with `op`, as a tree, into a scalar.
-    pub fn reduce(&mut self, op: Binary, mut vector: Value) -> Value {
-        while self.ty(vector).bytes() > 16 {
-            let [low, high] = self.halves(vector);
-            vector = self.binary(op, low, high);
-        }
-        for level in (0..self.ty(vector).lanes().ilog2()).rev() {
-            let partners = self.shuffle_with(vector, vector, |i| i ^ (1 << level));
-            vector = self.binary(op, vector, partners);
-        }
-        self.extract(vector, 0)
     }
 
     /// Transposes a square in place: as many vectors as each has lanes.

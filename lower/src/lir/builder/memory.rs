@@ -92,7 +92,7 @@ impl Builder {
             .then(|| Address::new(inst.args[0], i64::from(offset) + start as i64))
     }
 
-    pub(super) fn pointer(&mut self, at: Address) -> Value {
+    pub fn pointer(&mut self, at: Address) -> Value {
         self.binary_imm(Binary::Add, at.base, at.offset)
     }
 
