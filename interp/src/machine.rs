@@ -5,7 +5,9 @@ use std::sync::mpsc::SyncSender;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use veclift_ir::{AffineMap, Block, Mixed, Module, Name, Number, Op, OpId, Shape, Type, Value};
+use veclift_ir::{
+    AffineMap, Block, DYNAMIC, Mixed, Module, Name, Number, Op, OpId, Shape, Type, Value,
+};
 
 use crate::fault::{Fault, Outcome, ensure, fail};
 use crate::host::Request;
@@ -247,6 +249,6 @@ pub(crate) fn bad_divisor() -> Fault {
 
 /// Replaces each dynamic entry with the next of `values`.
 pub(crate) fn fill_dynamic(entries: &[i64], values: &mut impl Iterator<Item = i64>) -> Shape {
-    let fill = |&entry| if entry == veclift_ir::DYNAMIC { values.next() } else { Some(entry) };
-    entries.iter().map(fill).map(|entry| entry.unwrap_or(veclift_ir::DYNAMIC)).collect()
+    let fill = |&entry| if entry == DYNAMIC { values.next() } else { Some(entry) };
+    entries.iter().map(fill).map(|entry| entry.unwrap_or(DYNAMIC)).collect()
 }

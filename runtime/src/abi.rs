@@ -100,7 +100,7 @@ pub struct Context {
     /// The lowest stack address from which code may still recurse.
     pub stack_limit: usize,
     /// The values for the holes in a failure's message, written by the code that fails.
-    pub values: std::mem::MaybeUninit<[i64; MAX_FAILURE_VALUES]>,
+    pub values: [i64; MAX_FAILURE_VALUES],
 }
 
 /// Byte offsets of the fields of [`Context`].

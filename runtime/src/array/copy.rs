@@ -54,6 +54,8 @@ fn plan_loops(shape: &[usize], to: &[isize], from: &[isize]) -> Dims<Loop> {
     loops
 }
 
+/// # Safety
+/// Every point of the loops is an element on both sides, and those of `to` may be written.
 unsafe fn copy_loops<T: Copy>(loops: &[Loop], to: *mut T, from: *const T) {
     // SAFETY: each index is below its loop's size, so each offset is that of an element.
     unsafe {

@@ -235,15 +235,15 @@ impl<'a> Operand<'a> {
     /// Extends integers of an odd width to their whole storage, by their type's sign.
     pub fn extend_from(&mut self, width: u32) -> Result<(), ArrayError> {
         let (size, unused) = (self.element.size(), 64 - width);
-        let mut bytes = self.to_tensor()?.as_bytes().to_vec();
-        for element in bytes.chunks_exact_mut(size) {
+        let mut extended = self.to_tensor()?;
+        for element in extended.integer_bytes_mut().chunks_exact_mut(size) {
             let high =
                 element.iter().rfold(0u64, |bits, &byte| bits << 8 | u64::from(byte)) << unused;
             let signed = self.element.is_signed();
             let bits = if signed { (high as i64 >> unused) as u64 } else { high >> unused };
             element.copy_from_slice(&bits.to_le_bytes()[..size]);
         }
-        self.assign(&Tensor::from_bytes(&bytes, self.element, self.shape())?.operand_ref())
+        self.assign(&extended.operand_ref())
     }
 
     /// Makes every `bool` 0 or 1. Generated code can copy other bytes out of fresh memory.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{Array, Dimension};
 
-use super::{Argument, ArrayError, Dims, Element, ElementType, Operand, View};
+use super::{Argument, ArrayError, Dims, Element, ElementType, Operand, Shape, View};
 use super::{byte_len, row_major_strides, too_large};
 use crate::Buffer;
 
@@ -51,7 +51,7 @@ impl Tensor {
         shape: &[usize],
     ) -> Result<Tensor, ArrayError> {
         if byte_len(shape, element) != Some(bytes.len()) {
-            let (len, shape) = (bytes.len(), super::Shape(shape, element));
+            let (len, shape) = (bytes.len(), Shape(shape, element));
             return Err(ArrayError(format!("{len} bytes do not make an array of {shape}")));
         }
         let mut tensor = Tensor::allocate(element, shape, |_| Buffer::copy_of(bytes))?;
@@ -149,6 +149,12 @@ impl Tensor {
         unsafe {
             Operand::new(self.buffer.as_ptr(), self.element, true, &self.shape, &self.strides)
         }
+    }
+
+    /// Not for `bool`s, which must stay 0 or 1.
+    pub(super) fn integer_bytes_mut(&mut self) -> &mut [u8] {
+        assert_ne!(self.element, ElementType::Bool);
+        self.buffer.bytes_mut()
     }
 
     fn count_of<T: Element>(&self) -> Result<usize, ArrayError> {

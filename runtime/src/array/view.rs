@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
-use super::{ArrayError, Dims, Element, ElementType, Operand, Shape};
+use super::{Argument, ArrayError, Dims, Element, ElementType, Operand, Shape, Tensor};
 use super::{byte_len, is_disjoint, reach, row_major_strides};
 
 /// A borrowed array, read-only or mutable, whose element type and rank are run-time values.
@@ -133,7 +133,7 @@ impl<'a> View<'a> {
     }
 
     /// Copies the elements into a new row-major array.
-    pub fn to_tensor(&self) -> Result<super::Tensor, ArrayError> {
+    pub fn to_tensor(&self) -> Result<Tensor, ArrayError> {
         self.shared().to_tensor()
     }
 
@@ -208,14 +208,14 @@ impl<'a> From<Operand<'a>> for View<'a> {
 impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for View<'a> {
     fn from(mut array: ArrayView<'a, T, D>) -> Self {
         // SAFETY: the view takes over the array's borrow.
-        unsafe { View::extend(&super::Argument::operand(&mut array)) }
+        unsafe { View::extend(&Argument::operand(&mut array)) }
     }
 }
 
 impl<'a, T: Element, D: Dimension> From<ArrayViewMut<'a, T, D>> for View<'a> {
     fn from(mut array: ArrayViewMut<'a, T, D>) -> Self {
         // SAFETY: the view takes over the array's borrow.
-        unsafe { View::extend(&super::Argument::operand(&mut array)) }
+        unsafe { View::extend(&Argument::operand(&mut array)) }
     }
 }
 

@@ -146,6 +146,9 @@ impl Executable {
     }
 
     /// The code computes each result in its preset buffer, so there is nothing to deliver.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), and each preset is a checked destination of its result.
     #[inline]
     unsafe fn run_fixed(
         &self,
@@ -156,7 +159,7 @@ impl Executable {
         let call = Call::new(self, &Delivery::Tensors, lent);
         let mut thread = Thread::new(&call, 0, self.stack_limit()?);
         thread.context.results = presets;
-        // SAFETY: the caller vouches for the slots.
+        // SAFETY: the caller vouches for the slots and the presets.
         unsafe { self.run(&mut thread, slots) }
     }
 }

@@ -1,11 +1,12 @@
 //! The mutable globals of a program, which all its kernels share.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
 use super::{Failure, Outcome};
 use crate::Buffer;
+use crate::threads::lock;
 
 #[derive(Default)]
 pub struct Globals {
@@ -45,8 +46,4 @@ impl Globals {
         *lock(&self.holder) = None;
         outcome
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -152,7 +152,8 @@ impl Executable {
 
         let mut slots = marshal::Slots::new();
         let copies = marshal::arguments(&self.signature, arguments, &mut slots, &mut thread)?;
-        // SAFETY: the slots describe checked arguments, which stay borrowed.
+        // SAFETY: the slots describe checked arguments, which stay borrowed. The copies are theirs,
+        // and live in the thread. Results are read only after a success.
         let mut run = || unsafe {
             let outcome = self.run(&mut thread, slots.as_mut_ptr());
             marshal::write_back(&self.signature, arguments, &copies);

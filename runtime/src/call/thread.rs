@@ -1,6 +1,6 @@
 //! The state behind a [`Context`], and the [`Host`] functions that work on it.
 
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Delivery, Executable, Failure, Lent, results};
@@ -79,7 +79,7 @@ pub(super) struct Holdings {
 impl<'a> Thread<'a> {
     #[inline(always)]
     pub fn new(call: &'a Call<'a>, worker: usize, stack_limit: usize) -> Self {
-        let values = MaybeUninit::new([0; MAX_FAILURE_VALUES]);
+        let values = [0; MAX_FAILURE_VALUES];
         let context = Context { host: &HOST, results: std::ptr::null(), stack_limit, values };
         Thread { context, call, in_parallel_loop: false, worker, holdings: ManuallyDrop::new(None) }
     }
@@ -100,14 +100,12 @@ impl<'a> Thread<'a> {
     pub fn take_failure(&mut self, status: Status) -> Failure {
         self.holdings().has_failed = true;
         let site = (status != NO_SITE).then(|| status as usize - 1);
-        // SAFETY: `new` initialised the values.
-        let values = unsafe { self.context.values.assume_init() };
-        Failure { site, values, cause: self.holdings().cause.take() }
+        Failure { site, values: self.context.values, cause: self.holdings().cause.take() }
     }
 
     /// Makes another thread's failure this one's.
     pub fn adopt(&mut self, failure: Failure) -> Status {
-        self.context.values.write(failure.values);
+        self.context.values = failure.values;
         self.holdings().cause = failure.cause;
         failure.site.map_or(NO_SITE, |site| site as Status + 1)
     }

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use half::{bf16, f16};
 
 use crate::abi::Number;
+use crate::threads::lock;
 
 /// Where a program's printing goes: standard output by default.
 #[derive(Clone, Default)]
@@ -20,7 +21,7 @@ impl Output {
     /// Prints bytes. As in C, a program is not told if that fails.
     pub fn text(&self, text: &[u8]) {
         let _ = catch_unwind(AssertUnwindSafe(|| match &self.0 {
-            Some(writer) => writer.lock().unwrap_or_else(PoisonError::into_inner).write_all(text),
+            Some(writer) => lock(writer).write_all(text),
             None => io::stdout().write_all(text),
         }));
     }

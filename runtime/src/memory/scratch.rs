@@ -1,10 +1,11 @@
 //! Where the arenas of a call get their first memory: from the kernel, or from the caller.
 
 use std::marker::PhantomData;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::{Arena, Buffer};
 use crate::abi::BUFFER_ALIGNMENT;
+use crate::threads::lock;
 
 /// The chunks of finished calls, kept so that the next call finds its pages mapped and in cache.
 /// There is one shelf for each worker, with one set of chunks for each call that ran at once.
@@ -27,7 +28,7 @@ impl KeptScratch {
     }
 
     fn shelf(&self, worker: usize) -> MutexGuard<'_, Vec<Vec<Buffer>>> {
-        self.0[worker % self.0.len()].lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0[worker % self.0.len()])
     }
 }
 

@@ -3,6 +3,8 @@
 mod parallel_for;
 mod pool;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub(crate) use parallel_for::parallel_for;
 pub(crate) use pool::SharedPool;
 
@@ -37,4 +39,9 @@ impl Executor for () {
     fn run(&self, _workers: usize, task: &(dyn Fn(usize) + Sync)) {
         task(0);
     }
+}
+
+/// Locks `mutex` even after a panic: one failed call must not fail all later ones.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,12 +6,13 @@
 //! a serial run would meet.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Mutex, PoisonError};
 
 use smallvec::SmallVec;
 
+use super::lock;
 use crate::abi::{Context, OK, ParallelBody, Status};
 use crate::call::{Call, Failure, Thread};
 use crate::memory::stack;
@@ -52,7 +53,7 @@ pub(crate) unsafe extern "C" fn parallel_for(
         Thread::of(context)
     };
     thread.in_parallel_loop = false;
-    let failure = job.failure.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let failure = lock(&job.failure).take();
     match (failure, panic) {
         (Some((_, failure)), _) => thread.adopt(failure),
         (None, Err(_)) => thread.adopt(Failure::of_call("the executor panicked")),
@@ -73,8 +74,9 @@ struct Job<'a> {
     failure: Mutex<Option<(usize, Failure)>>,
 }
 
-// SAFETY: only the worker that claims share 0 uses `caller`; the captures are only read; the call
-// is shared by design.
+// SAFETY: only the worker that claims share 0 uses `caller`, and the captures are only read. Of the
+// call, a worker changes only atomics, locked shelves and the lent scratch under its own number,
+// which it has claimed. No parallel body asks for a result's buffer.
 unsafe impl Sync for Job<'_> {}
 
 /// The chunks that one worker starts with.
@@ -155,7 +157,7 @@ impl<'a> Job<'a> {
     #[cold]
     fn record(&self, chunk: usize, failure: Failure) {
         self.first_failed_chunk.fetch_min(chunk, Relaxed);
-        let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut first = lock(&self.failure);
         if first.as_ref().is_none_or(|&(other, _)| chunk < other) {
             *first = Some((chunk, failure));
         }
