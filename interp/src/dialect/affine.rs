@@ -35,12 +35,10 @@ impl Machine<'_> {
         let upper = fields.upper.iter().map(|map| self.least(map, &fields.upper_operands));
         let (lower, upper) =
             (lower.collect::<Outcome<Shape>>()?, upper.collect::<Outcome<Shape>>()?);
-        let kinds: Vec<_> =
-            fields.reductions.iter().map(|&kind| eval::combining_kind(kind)).collect();
-        let neutral = |(kind, &result): (&Option<CombiningKind>, &Value)| {
-            kind.unwrap_or(CombiningKind::Add).neutral(self.module.scalar(result))
-        };
-        let mut totals: Vec<_> = kinds.iter().zip(self.module.results(op)).map(neutral).collect();
+        let kinds: Vec<_> = fields.reductions.iter().map(|&kind| kind.combining_kind()).collect();
+        let start = |(kind, &result): (&AtomicKind, &Value)| kind.start(self.module.scalar(result));
+        let mut totals: Vec<_> =
+            fields.reductions.iter().zip(self.module.results(op)).map(start).collect();
         for_each_point([&lower, &upper, &fields.steps], |point| {
             for ((total, kind), value) in
                 totals.iter_mut().zip(&kinds).zip(self.run_region(op, 0, point)?)

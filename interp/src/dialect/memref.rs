@@ -82,7 +82,7 @@ impl Machine<'_> {
     pub(super) fn atomic_update(&mut self, op: OpId, fields: &memref::AtomicRmw) -> Outcome<Datum> {
         let (dest, value) = (self.destination(op, fields.memref)?, self.number(fields.value)?);
         let position = dest.locate(&self.indices(&fields.indices)?)?;
-        let (old, kind) = (dest.number(position), eval::combining_kind(fields.kind));
+        let (old, kind) = (dest.number(position), fields.kind.combining_kind());
         dest.set_number(position, kind.map_or(value, |kind| eval::combine(kind, old, value)));
         Ok(old.into())
     }

@@ -130,6 +130,32 @@ keywords! {
 }
 
 impl AtomicKind {
+    /// How an atomic update combines the old value with the new one. An assignment does not.
+    pub fn combining_kind(self) -> Option<CombiningKind> {
+        Some(match self {
+            Self::Assign => return None,
+            Self::AddF | Self::AddI => CombiningKind::Add,
+            Self::MulF | Self::MulI => CombiningKind::Mul,
+            Self::AndI => CombiningKind::And,
+            Self::OrI => CombiningKind::Or,
+            Self::XorI => CombiningKind::Xor,
+            Self::MaximumF => CombiningKind::MaximumF,
+            Self::MaxNumF => CombiningKind::MaxNumF,
+            Self::MaxS => CombiningKind::MaxSI,
+            Self::MaxU => CombiningKind::MaxUI,
+            Self::MinimumF => CombiningKind::MinimumF,
+            Self::MinNumF => CombiningKind::MinNumF,
+            Self::MinS => CombiningKind::MinSI,
+            Self::MinU => CombiningKind::MinUI,
+        })
+    }
+
+    /// What an affine reduction starts from. An empty sum is +0, though -0 is the neutral one.
+    pub fn start(self, ty: Scalar) -> Number {
+        let kind = self.combining_kind().filter(|_| self != Self::AddF);
+        kind.map_or(Number::zero(ty), |kind| kind.neutral(ty))
+    }
+
     /// Checks that values of type `ty` can be combined in this way.
     pub(crate) fn verify(self, v: &Verifier, ty: &Type) -> Result<()> {
         let takes_floats = self.keyword().ends_with('f');

@@ -7,8 +7,8 @@
 mod float;
 mod integer;
 
+use crate::dialect::CombiningKind;
 use crate::dialect::arith::{ArithOp, Signature};
-use crate::dialect::{AtomicKind, CombiningKind};
 use crate::{Number, Scalar};
 
 /// The first result of `op`, which has type `result`. The operands' types must be verified.
@@ -59,26 +59,6 @@ pub fn second_result(op: ArithOp, args: &[Number]) -> Option<Number> {
 /// One step of a reduction.
 pub fn combine(kind: CombiningKind, a: Number, b: Number) -> Number {
     apply(kind.op(a.ty()), &[a, b], a.ty()).unwrap_or(a)
-}
-
-/// How an atomic update combines the old value with the new one. An assignment does not.
-pub fn combining_kind(kind: AtomicKind) -> Option<CombiningKind> {
-    Some(match kind {
-        AtomicKind::Assign => return None,
-        AtomicKind::AddF | AtomicKind::AddI => CombiningKind::Add,
-        AtomicKind::MulF | AtomicKind::MulI => CombiningKind::Mul,
-        AtomicKind::AndI => CombiningKind::And,
-        AtomicKind::OrI => CombiningKind::Or,
-        AtomicKind::XorI => CombiningKind::Xor,
-        AtomicKind::MaximumF => CombiningKind::MaximumF,
-        AtomicKind::MaxNumF => CombiningKind::MaxNumF,
-        AtomicKind::MaxS => CombiningKind::MaxSI,
-        AtomicKind::MaxU => CombiningKind::MaxUI,
-        AtomicKind::MinimumF => CombiningKind::MinimumF,
-        AtomicKind::MinNumF => CombiningKind::MinNumF,
-        AtomicKind::MinS => CombiningKind::MinSI,
-        AtomicKind::MinU => CombiningKind::MinUI,
-    })
 }
 
 fn cast(op: ArithOp, x: Number, to: Scalar) -> Number {

@@ -44,6 +44,7 @@ fn apply_mask(rw: &mut Rewriter, op: OpId, mask: Value) -> Option<Value> {
         Op::Reduction(reduction) => {
             let scalar = rw.scalar(reduction.vector);
             let neutral = match (reduction.kind, reduction.acc) {
+                // A sum of no lanes is +0, though -0 is the neutral one.
                 (CombiningKind::Add, None) => Number::zero(scalar),
                 (kind, _) => kind.neutral(scalar),
             };

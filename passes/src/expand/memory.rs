@@ -80,5 +80,5 @@ pub fn update_by_body(rw: &mut Rewriter, op: OpId) {
 }
 
 pub fn combine(rw: &mut Rewriter, kind: AtomicKind, old: Value, new: Value) -> Value {
-    eval::combining_kind(kind).map_or(new, |kind| rw.arith(kind.op(rw.scalar(old)), &[old, new]))
+    kind.combining_kind().map_or(new, |kind| rw.arith(kind.op(rw.scalar(old)), &[old, new]))
 }

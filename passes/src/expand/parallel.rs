@@ -48,9 +48,7 @@ pub fn affine_parallel(rw: &mut Rewriter, op: OpId) {
     }
     let types = rw.types(rw.results(op));
     let init = |(ty, &kind): (&Type, &AtomicKind)| {
-        let scalar = ty.scalar().expect("a reduction of numbers");
-        let neutral = eval::combining_kind(kind).filter(|_| kind != AtomicKind::AddF);
-        rw.splat(ty, neutral.map_or(Number::zero(scalar), |kind| kind.neutral(scalar)))
+        rw.splat(ty, kind.start(ty.scalar().expect("a reduction of numbers")))
     };
     let inits: Values = types.iter().zip(&reductions).map(init).collect();
     let body = rw.body(op);

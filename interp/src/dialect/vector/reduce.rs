@@ -70,6 +70,9 @@ impl Machine<'_> {
         for_each_index(&source.shape, |lane| {
             if self.is_active(lane) {
                 total = eval::combine(fields.kind, total, source.at(lane));
+            } else if fields.kind == CombiningKind::Add && fields.acc.is_none() {
+                // A sum of no lanes is +0, so a lane that is off counts as that.
+                total = eval::combine(fields.kind, total, Number::zero(total.ty()));
             }
             Ok(())
         })?;
