@@ -51,8 +51,8 @@ fn detect() -> Target {
     target
 }
 
-/// The sizes of the first two data caches, or 0 where unknown. In a virtual machine every `cpuid` is a trap, so
-/// this asks only what it needs.
+/// The sizes of the first two data caches, or 0 where unknown. In a virtual machine every `cpuid`
+/// is a trap, so this asks only what it needs.
 #[cfg(target_arch = "x86_64")]
 fn cache_sizes() -> [usize; 2] {
     use std::arch::x86_64::__cpuid_count as cpuid;

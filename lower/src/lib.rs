@@ -1,6 +1,6 @@
 //! Internal to veclift: from bufferized IR to callable machine code.
 //!
-//! [`legalize`] translates the IR into [`lir`], which is cleaned up and handed to one of two back
+//! `legalize` translates the IR into `lir`, which is cleaned up and handed to one of two back
 //! ends: the wide emitter for x86-64 with AVX2, or Cranelift. The target's vector width decides.
 #![deny(unsafe_code)]
 
@@ -9,8 +9,8 @@ mod code;
 mod cranelift;
 mod host;
 mod image;
-pub mod legalize;
-pub mod lir;
+mod legalize;
+mod lir;
 mod statistics;
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-//! Questions that several passes ask, most of them on what a structured op does with its operands.
+//! Questions that several passes ask, mostly about what a structured op does with its operands.
 
 use veclift_ir::dialect::func::Func;
 use veclift_ir::dialect::linalg::{Index, Structured};
@@ -66,7 +66,7 @@ pub fn destination(module: &Module, result: Value) -> Option<Value> {
     }
 }
 
-/// Whether an op in `first..last`, which are in one block, may be a check. A long way counts as one.
+/// Whether an op in `first..last`, within one block, may be a check. A long way counts as one.
 pub fn may_check_between(module: &Module, first: OpId, last: OpId) -> bool {
     const REACH: usize = 256;
     let ops = std::iter::successors(Some(first), |&op| module.next(op));

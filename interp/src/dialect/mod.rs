@@ -27,7 +27,7 @@ mod prelude {
 }
 
 impl Machine<'_> {
-    /// The results of an op. Those that hold regions come first, to keep the recursion's frames small.
+    /// The results of an op. Those with regions come first, to keep the recursion's frames small.
     pub(crate) fn evaluate(&mut self, op: OpId) -> Outcome<Datums> {
         match self.module.op(op) {
             Op::Call(x) => self.call_op(op, x),

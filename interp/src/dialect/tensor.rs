@@ -121,7 +121,7 @@ impl Machine<'_> {
     }
 }
 
-/// The windows of `whole` at the coordinates along `dims` that the last dimension of `indices` lists.
+/// The windows of `whole` whose coordinates along `dims` the last dimension of `indices` lists.
 struct Windows<'a> {
     whole: &'a View,
     indices: &'a View,

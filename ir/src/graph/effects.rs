@@ -24,12 +24,6 @@ pub enum Effect {
 }
 
 impl Module {
-    /// Reports the effects of `op` and of all that it holds.
-    pub fn effects(&self, op: OpId, report: &mut dyn FnMut(Effect)) {
-        self.op(op).definition().effects(report);
-        self.walk(op, &mut |nested| self.op(nested).definition().effects(report));
-    }
-
     /// Whether any effect of `op`, or of an op that it holds, passes `test`.
     pub fn has_effect(&self, op: OpId, mut test: impl FnMut(Effect) -> bool) -> bool {
         let mut own = |op| {

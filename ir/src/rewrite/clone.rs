@@ -19,10 +19,6 @@ impl ValueMap {
         self.0.extend(old.iter().copied().zip(new.iter().copied()));
     }
 
-    pub fn contains(&self, value: Value) -> bool {
-        self.0.contains_key(&value)
-    }
-
     pub fn get(&self, value: Value) -> Value {
         self.0.get(&value).copied().unwrap_or(value)
     }

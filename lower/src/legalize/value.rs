@@ -124,7 +124,7 @@ impl Lowering<'_, '_> {
         self.vector_beside(value, Element::BOOL.lane())
     }
 
-    /// Like [`Lowering::vector`], for use beside lanes of type `lane`: a rectangle gets their width.
+    /// Like [`Lowering::vector`], but a rectangle is built with lanes as wide as `lane`.
     pub fn vector_beside(&mut self, value: ir::Value, lane: Lane) -> Vector {
         match &self.program.values[value] {
             Lowered::Scalar(scalar) => Vector::scalar(&self.e, self.element(value), *scalar),

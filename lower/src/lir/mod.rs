@@ -196,11 +196,6 @@ impl Exit {
             Exit::Open | Exit::Jump(_) => None,
         }
     }
-
-    /// Every value that the exit reads.
-    pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
-        self.operand().into_iter().chain(self.edges().iter().flat_map(|e| e.args.iter().copied()))
-    }
 }
 
 /// What the instruction set and its back end offer.

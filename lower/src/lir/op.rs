@@ -170,8 +170,8 @@ pub enum Access {
     Store(u8),
     /// Writes the lanes of operand 2 that the mask in operand 3 selects.
     StoreMasked,
-    /// Like `StoreMasked`, for a mask of the lanes below the signed `I64` in operand 4. Knowing that
-    /// number saves the slow masked store when all lanes are active.
+    /// Like `StoreMasked`, for a mask of the lanes below the signed `I64` in operand 4. Knowing
+    /// that number saves the slow masked store when all lanes are active.
     StoreFirst,
     /// A hint to fetch into the first-level cache. Any address is allowed.
     Prefetch,
@@ -230,8 +230,8 @@ pub enum Op {
         scale: u8,
         offset: i32,
     },
-    /// Lane `i` is read from `operand 0 + operand 1[i] * lane size` (signed) if the mask in operand 2
-    /// selects it, and is otherwise that of operand 3.
+    /// Lane `i` is read from `operand 0 + operand 1[i] * lane size` (signed) if the mask in operand
+    /// 2 selects it, and is otherwise that of operand 3.
     Gather,
     Call(FuncId),
     /// Calls the `extern "C"` function whose address is operand 0.

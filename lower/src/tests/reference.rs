@@ -6,7 +6,7 @@ pub fn to_float(lane: Lane, bits: u64) -> f64 {
     if lane == Lane::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
 }
 
-/// A double holds enough digits that rounding twice does not change `+ - * /` and `sqrt` on singles.
+/// A double has so many digits that rounding twice does not change `+ - * /` or `sqrt` on singles.
 pub fn from_float(lane: Lane, value: f64) -> u64 {
     if lane == Lane::F32 { (value as f32).to_bits().into() } else { value.to_bits() }
 }

@@ -4,7 +4,7 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::{IntPredicate, memref};
 use veclift_ir::{DYNAMIC, Mixed, Rewriter, Type, Value, Values};
 
-/// Builds an `i1` that holds only if the addresses of two ranked, strided memrefs do not interleave.
+/// Builds an `i1` that holds only if two ranked, strided memrefs do not interleave in memory.
 pub fn build_disjointness_test(rw: &mut Rewriter, a: Value, b: Value) -> Value {
     let ([a_start, a_end], [b_start, b_end]) = (addresses(rw, a), addresses(rw, b));
     let a_is_first = rw.compare_indices(IntPredicate::Ule, a_end, b_start);

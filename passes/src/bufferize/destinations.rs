@@ -4,7 +4,7 @@
 //!
 //! - Each use of a `tensor.empty` gets one of its own, so it is a buffer of its own.
 //! - Each op that accumulates into a uniform tensor gets a fill of its own, right before it.
-//! - What is computed only to be inserted into a window, or stored in an argument, is computed there.
+//! - What is only inserted into a window, or stored in an argument, is computed there.
 
 use veclift_ir::dialect::bufferization::{MaterializeInDestination, ToTensor};
 use veclift_ir::dialect::linalg::Structured;

@@ -1,8 +1,8 @@
 //! Rewrites sugar into the core ops that later stages take.
 //!
 //! One walk finds the sugar, and each op is then rewritten where it stands. Of the affine dialect
-//! only `apply`, `min` and `max` remain; a contiguous vector access is a transfer where it can be; masks are
-//! operands or selects; and `scf.forall` is the one parallel loop.
+//! only `apply`, `min` and `max` remain; a contiguous vector access is a transfer where it can be;
+//! masks are operands or selects; and `scf.forall` is the one parallel loop.
 
 mod affine;
 mod mask;

@@ -2,7 +2,9 @@
 //!
 //! ```text
 //! %t = generic (i, j) -> exp(%x[j, i])
-//! %s = generic (i, j) -> sum over j of %t[i, j]     =>   %s = generic (i, j) -> sum over j of exp(%x[j, i])
+//! %s = generic (i, j) -> sum over j of %t[i, j]
+//!   =>
+//! %s = generic (i, j) -> sum over j of exp(%x[j, i])
 //! ```
 //!
 //! The walk goes up the block, and each consumer takes in all the producers that it can. So an op

@@ -20,7 +20,7 @@ use crate::query::*;
 /// A set of loops, one bit each.
 type Loops = u64;
 
-/// What a value of the body depends on, if that is only inputs, through arithmetic that cannot fail.
+/// What a value of the body depends on, if it comes from inputs by arithmetic that cannot fail.
 #[derive(Clone, Copy, Default)]
 struct Dependence {
     loops: Loops,

@@ -17,7 +17,6 @@ mod invariants;
 mod loops;
 mod operands;
 mod order;
-
 mod shapes;
 
 use indexmap::IndexSet;

@@ -7,7 +7,7 @@ use super::threads;
 use crate::linalg::nest::{Access, Nest, estimate};
 use crate::linalg::vectorize::{self, State, Tiling, block_extent, repeat};
 
-/// How many rows a reduction down the columns reads side by side: hardware follows that many streams.
+/// How many rows a reduction down the columns reads side by side: as many as prefetchers follow.
 const STREAMS: i64 = 8;
 
 pub fn build(rw: &mut Rewriter, nest: Nest, choice: &Choice, target: &Target) {

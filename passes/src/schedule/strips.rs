@@ -176,7 +176,7 @@ impl Model<'_> {
                 other.filter(|&other| rows > 1 && nest.admits_lanes(other, [dim].into_iter()));
             other.map(|other| strip(other, rows, Rest::Narrower(1)))
         };
-        // Enough independent work to hide an operation's latency, and little enough to stay in registers.
+        // Enough independent work to hide latencies, and little enough to stay in registers.
         let registers = match self.instructions {
             0..=6 if nest.has_reduction() => self.target.vector_registers as i64 / 2,
             0..=40 => 4,

@@ -1,4 +1,4 @@
-//! Fusion by recomputation: a loop computes the slices of a tensor that it reads, where it reads them.
+//! Fusion by recomputation: a loop computes the slices of a tensor where it reads them.
 
 use std::collections::VecDeque;
 

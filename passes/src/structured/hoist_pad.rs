@@ -194,7 +194,7 @@ impl Level {
     }
 }
 
-/// The ops inside `scope` that compute `roots`, in order, and the block arguments that they start from.
+/// The ops inside `scope` that compute `roots`, in order, and the block arguments that they use.
 fn needed(
     module: &Module,
     scope: OpId,

@@ -12,7 +12,7 @@ use crate::linalg::overlap::{Doubts, doubts};
 
 /// The permission to run the points that write different elements in any order.
 pub struct Freedom {
-    /// For each output, how it combines, if also the points that write one element may be reordered.
+    /// How each output combines, if even the points that write one element may be reordered.
     pub combining: Option<Vec<CombiningKind>>,
     doubts: Doubts,
 }

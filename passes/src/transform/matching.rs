@@ -1,4 +1,4 @@
-//! Finding ops in the payload. The checks that guard a program, and what only they use, stay hidden.
+//! Finding ops in the payload. A program's guards, and what only they use, stay hidden.
 
 use rustc_hash::FxHashSet;
 use veclift_ir::*;

@@ -36,7 +36,7 @@ pub fn apply(rw: &mut Rewriter, rules: Rules) -> Result<()> {
     if parts.is_empty() {
         return Ok(());
     }
-    // The copy is read as the schedule, which so cannot change or match itself.
+    // The schedule is read from a copy, so it cannot change or match itself.
     let schedule = Module::clone(rw);
     parts.iter().rev().for_each(|&part| remove(rw, part));
     let entry = entry_point(&schedule, &parts)?;

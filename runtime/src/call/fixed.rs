@@ -1,4 +1,4 @@
-//! The fastest way into the code: static shapes, row-major arrays, and a destination for each result.
+//! The fastest way into the code: static shapes, row-major arrays and a destination per result.
 //!
 //! Everything about such a call is known beforehand, but for the addresses. The checks are inlined
 //! into the caller, where counts, ranks and element types are constants, so each array costs a few

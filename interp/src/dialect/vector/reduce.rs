@@ -6,7 +6,7 @@ use crate::dialect::arith::apply;
 use crate::dialect::prelude::*;
 
 impl Machine<'_> {
-    /// Combines `term` of every active point below `extents` into the lane of `acc` that `map` gives.
+    /// Combines `term` of each active point below `extents` into the lane of `acc` at `map`.
     fn accumulate(
         &self,
         acc: Value,

@@ -11,7 +11,7 @@ op_struct! {
         pub op: ArithOp,
         pub args: Values,
         pub flags: Flags,
-        /// The name as written where that is not the row's own, such as `index.add` or `vector.fma`.
+        /// The name as written if it is not the row's own, such as `index.add` or `vector.fma`.
         pub alias: Option<&'static str>,
     }
 }

@@ -60,7 +60,7 @@ impl Emitter {
         result.expect("a vector is not empty")
     }
 
-    /// Whether both factors run along the last reduction, and that is longer than the result's rows.
+    /// Whether both factors run along the last reduction, which is longer than the result's rows.
     fn prefers_dots(&self, loops: &Contraction, factor: &Vector) -> bool {
         let Some(last) = lane_dimension(&loops.sizes) else { return false };
         let shape = &loops.sizes[..loops.result_rank];

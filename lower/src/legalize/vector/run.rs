@@ -17,7 +17,7 @@ pub(super) struct Run {
     /// The size of an element.
     bytes: usize,
     count: usize,
-    /// Only lanes below this signed number are accessed. It exceeds `count` only in a full register.
+    /// Lanes from this signed number on are left alone. It exceeds `count` only in a full register.
     limit: Option<Value>,
     mask: Option<Value>,
 }

@@ -7,7 +7,7 @@ use super::{Address, Builder};
 use crate::lir::{Access, Binary, Convert, IntCond, Lane, Op, Type, Value, Values};
 
 impl Builder {
-    /// Reads the lanes below the signed `I64` `count`, which may be any number, and zeroes the rest.
+    /// Reads the lanes below `count`, which may be any signed `I64`, and zeroes the rest.
     pub fn load_first(&mut self, ty: Type, at: impl Into<Address>, count: Value) -> Value {
         let at = at.into();
         if let Some(bytes) = self.constant_prefix(ty, count) {
@@ -235,7 +235,7 @@ impl Builder {
     }
 }
 
-/// Splits fewer than 16 bytes into powers of two, the largest first: where each starts, and its size.
+/// Splits fewer than 16 bytes into powers of two, the largest first: each one's start and size.
 fn pieces(bytes: usize) -> impl Iterator<Item = (usize, Lane)> {
     let sizes = [8, 4, 2, 1].into_iter().filter(move |size| bytes & size != 0);
     sizes.map(move |size| (bytes & !(2 * size - 1), Lane::int(size)))

@@ -130,7 +130,7 @@ impl Proof<'_> {
         if known.constraints.iter().any(|constraint| self.follows(goal, symbol, constraint, used)) {
             return true;
         }
-        // A minimum is at least what all its cases are at least. Its constraints did the other side.
+        // A lower bound of all its cases bounds a minimum. Its constraints did the other side.
         let bounded_by_cases = !known.cases.is_empty()
             && known.constraints.iter().all(|c| c.coefficient(symbol).signum() != factor.signum());
         if bounded_by_cases {

@@ -214,7 +214,7 @@ impl Analysis<'_> {
         self.define_view(self.module.result(op), place);
     }
 
-    /// An unranked tensor cannot be copied, so one that may travel gets a buffer that never changes.
+    /// An unranked tensor cannot be copied, so one that may travel gets a read-only buffer.
     fn unranked_reshape(&mut self, op: OpId) {
         let (module, result) = (self.module, self.module.result(op));
         let stays = |user| match module.op(user) {

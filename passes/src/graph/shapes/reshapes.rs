@@ -13,7 +13,7 @@ use crate::graph::loops::{Split, groups_around, groups_of, remade};
 const MAX_CHAIN: usize = 8;
 
 impl Shapes {
-    /// Replaces a reshape or a cast with at most one expansion and one collapse of the chain's start.
+    /// Replaces a reshape or a cast with at most one expansion and collapse of the chain's start.
     pub(super) fn merge_reshapes(&mut self, rw: &mut Rewriter, op: OpId) {
         let result = rw.result(op);
         let chain = std::iter::successors(Some(result), |&value| reshaped(rw, value));

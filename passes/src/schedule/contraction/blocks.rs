@@ -12,7 +12,7 @@ const MOST_ROWS: i64 = 1536;
 
 #[derive(Clone, Copy)]
 pub struct Blocks {
-    /// Steps of the outermost depth loop. One tile's rows of the left factor stay in the first cache.
+    /// Steps of the outermost depth loop. A tile's rows of the left factor stay in the first cache.
     pub depth: Mixed,
     /// With that depth, the right factor's block stays in the second cache.
     pub columns: Mixed,

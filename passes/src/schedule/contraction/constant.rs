@@ -57,7 +57,7 @@ impl Weights {
         })
     }
 
-    /// The batch loops and sweeps that the constant moves along. They lead the packed buffer's dimensions.
+    /// The batch loops and sweeps that the constant moves along: its first dimensions once packed.
     pub fn batch_loops<'a>(&'a self, plan: &'a Plan) -> impl Iterator<Item = usize> + 'a {
         plan.batch.iter().chain(&plan.sweeps).copied().filter(|&dim| plan.right.uses(dim))
     }

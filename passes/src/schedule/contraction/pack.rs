@@ -103,8 +103,8 @@ pub fn right(
     if has_rest {
         let start = rw.mul(full_panels, width);
         repeat(rw, [start, columns], width, &mut State::new(), |rw, start, _| {
-            let rest = match nest_rest(rw, block, plan) {
-                Some(rest) => rest.into(),
+            let rest = match rw.known(columns) {
+                Some(columns) => (columns % width).into(),
                 None => rw.sub(columns, start),
             };
             let mut last = block.window(rw, plan.column, start, rest);
@@ -123,10 +123,6 @@ pub fn right(
             [panels].into_iter().chain(plan.depth.iter().map(|&d| block.extents[d])).collect();
         interleave_steps(rw, packed, width, &extents, &mut Vec::new());
     }
-}
-
-fn nest_rest(rw: &Rewriter, block: &Nest, plan: &Plan) -> Option<i64> {
-    rw.known(block.extents[plan.column]).map(|columns| columns % plan.tile_columns)
 }
 
 /// Lanes past the last column are computed and dropped. Stale subnormals in them would be slow.
