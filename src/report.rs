@@ -83,7 +83,7 @@ impl Report {
         let loops =
             statistics.map_err(|diagnostic| program.fault(diagnostic))?.into_iter().map(|counts| {
                 Loop {
-                    location: source.locate(counts.location),
+                    location: counts.source.and_then(|span| source.locate(span)),
                     instructions: counts.instructions,
                     loads: counts.loads,
                     stores: counts.stores,

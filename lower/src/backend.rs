@@ -2,7 +2,7 @@
 
 use crate::image::{Image, Object};
 use crate::lir::{Backend, Function, Isa, Module};
-use crate::statistics::Counts;
+use crate::statistics::LoopStatistics;
 use crate::{cranelift, x64};
 
 /// Compiles functions that have been cleaned up. An error is a message for the user.
@@ -36,10 +36,10 @@ impl Compiler {
     }
 
     /// What each innermost loop executes in one iteration.
-    pub fn count_loops(&mut self, func: &Function) -> Result<Vec<Counts>, String> {
+    pub fn count_loops(&mut self, func: &Function) -> Result<Vec<LoopStatistics>, String> {
         match self {
             Compiler::Wide(isa) => Ok(x64::count_loops(func, *isa)),
-            Compiler::Cranelift(compiler) => Ok(cranelift::count_loops(&compiler.listing(func)?)),
+            Compiler::Cranelift(compiler) => compiler.count_loops(func),
         }
     }
 }

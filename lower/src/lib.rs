@@ -97,9 +97,11 @@ pub fn loop_statistics(
     let mut statistics = Vec::new();
     for (id, func) in &program.module.functions {
         let loops = compiler.count_loops(func).map_err(|reason| failure(&program, reason))?;
-        let located =
-            loops.into_iter().map(|it| it.located(func.name.clone(), program.origins[id]));
-        statistics.extend(located);
+        let located = |found: LoopStatistics| LoopStatistics {
+            source: found.source.or(Some(program.origins[id])),
+            ..found
+        };
+        statistics.extend(loops.into_iter().map(located));
     }
     Ok(statistics)
 }

@@ -16,10 +16,9 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context, FinalizedMachReloc, FinalizedRelocTarget};
 use target_lexicon::{Aarch64Architecture, Architecture, Triple};
 
-pub use statistics::count_loops;
-
 use crate::image::{Object, Relocation, RelocationKind, Symbol};
 use crate::lir::{FuncId, Function, Isa};
+use crate::statistics::LoopStatistics;
 
 pub struct Compiler {
     isa: Isa,
@@ -54,7 +53,13 @@ impl Compiler {
         format!("; {}\n{}", func.name.escape_debug(), self.context.func.display())
     }
 
+    /// What each innermost loop executes in one iteration.
+    pub fn count_loops(&mut self, func: &Function) -> Result<Vec<LoopStatistics>, String> {
+        Ok(statistics::count(func, &self.run(func, true)?))
+    }
+
     /// The machine code as Cranelift prints it.
+    #[cfg(all(test, target_arch = "aarch64"))]
     pub fn listing(&mut self, func: &Function) -> Result<String, String> {
         Ok(self.run(func, true)?.vcode.unwrap_or_default())
     }

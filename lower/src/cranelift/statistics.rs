@@ -2,11 +2,33 @@
 
 use std::ops::Range;
 
+use cranelift_codegen::CompiledCode;
 use rustc_hash::FxHashMap;
 
-use crate::statistics::Counts;
+use crate::lir::flow::Loops;
+use crate::lir::{Block, Function};
+use crate::statistics::LoopStatistics;
 
-pub fn count_loops(listing: &str) -> Vec<Counts> {
+/// The code must have been compiled with its listing.
+pub fn count(func: &Function, code: &CompiledCode) -> Vec<LoopStatistics> {
+    let mut loops = count_listed(code.vcode.as_deref().unwrap_or_default());
+    // The listing has no source locations, but the code does: they name the blocks of `func`.
+    let nests = Loops::new(func);
+    let blocks = code.buffer.get_srclocs_sorted().iter().map(|it| Block::from_u32(it.loc.bits()));
+    let hot = blocks.filter(|&block| !func.blocks[block].cold);
+    let innermost = hot.filter_map(|block| nests.at(nests.position[block]));
+    let mut headers: Vec<_> =
+        innermost.filter(|l| l.is_innermost()).map(|l| func.layout[l.first]).collect();
+    headers.dedup();
+    if headers.len() == loops.len() {
+        for (counts, header) in loops.iter_mut().zip(headers) {
+            counts.source = func.blocks[header].loop_source;
+        }
+    }
+    loops
+}
+
+fn count_listed(listing: &str) -> Vec<LoopStatistics> {
     let lines: Vec<_> = listing.lines().map(str::trim).collect();
     let mut labels = FxHashMap::default();
     let mut loops: Vec<Range<usize>> = Vec::new();
@@ -23,11 +45,11 @@ pub fn count_loops(listing: &str) -> Vec<Counts> {
             }
         }
     }
-    loops.into_iter().map(|range| count(&lines[range])).collect()
+    loops.into_iter().map(|range| count_lines(&lines[range])).collect()
 }
 
-fn count(lines: &[&str]) -> Counts {
-    let mut counts = Counts::default();
+fn count_lines(lines: &[&str]) -> LoopStatistics {
+    let mut counts = LoopStatistics::default();
     for (mnemonic, operands) in lines.iter().filter_map(|line| line.split_once(' ')) {
         let is_any_of = |names: &[&str]| names.iter().any(|name| mnemonic.starts_with(name));
         if matches!(mnemonic, "jmp" | "b") {

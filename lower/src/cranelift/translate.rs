@@ -19,7 +19,7 @@ pub fn translate(func: &Function, isa: Isa, call_conv: CallConv, out: &mut clif:
         func,
         isa,
         call_conv,
-        out: FuncCursor::new(out).with_srcloc(clif::SourceLoc::new(0)),
+        out: FuncCursor::new(out),
         values: SecondaryMap::new(),
         blocks: SecondaryMap::new(),
         slots: SecondaryMap::new(),
@@ -91,6 +91,7 @@ impl Translator<'_> {
         for &value in &data.insts {
             func.insts[value].args.iter().for_each(|&arg| self.last_uses[arg] = Some(value));
         }
+        self.out.set_srcloc(clif::SourceLoc::new(block.as_u32()));
         // The block before this one need not dominate it.
         self.clock += CONSTANT_LIFE;
         for &value in &data.insts {

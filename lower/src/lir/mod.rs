@@ -15,6 +15,7 @@ use std::hash::{Hash, Hasher};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
+use veclift_ir::Span;
 
 pub use builder::{Address, Builder};
 pub use cleanup::clean_up;
@@ -101,6 +102,8 @@ pub struct BlockData {
     pub exit: Exit,
     /// Rarely run, so placed out of line.
     pub cold: bool,
+    /// If it heads a loop, the op that the loop came from.
+    pub loop_source: Option<Span>,
 }
 
 /// How a block ends.

@@ -5,7 +5,7 @@ use veclift_ir::Target;
 use super::{counted_loop, function};
 use crate::backend::Compiler;
 use crate::lir::{Address, Binary, Builder, Function, Isa, Lane, Type, Value};
-use crate::statistics::Counts;
+use crate::statistics::LoopStatistics;
 
 const UNROLL: usize = 4;
 
@@ -67,7 +67,7 @@ fn matmul(isa: Isa, tile: Tile) -> Function {
     })
 }
 
-fn only_loop(isa: Isa, func: &Function) -> Counts {
+fn only_loop(isa: Isa, func: &Function) -> LoopStatistics {
     let loops = Compiler::new(isa).unwrap().count_loops(func).unwrap();
     assert_eq!(loops.len(), 1);
     loops[0]
@@ -82,7 +82,12 @@ fn a_hoisted_tile_has_no_spill_no_move_and_no_access_to_its_result() {
         let func = matmul(isa, Tile { rows, vectors, by_columns, ..SIX_BY_TWO });
         let (loads, fmas) = (UNROLL * (rows + vectors), UNROLL * 12);
         // Two pointers and the counter step, then a comparison and a branch.
-        let expected = Counts { instructions: loads + fmas + 5, loads, fmas, ..Counts::default() };
+        let expected = LoopStatistics {
+            instructions: loads + fmas + 5,
+            loads,
+            fmas,
+            ..LoopStatistics::default()
+        };
         assert_eq!(only_loop(isa, &func), expected, "{func}");
     }
 }
@@ -94,6 +99,14 @@ fn an_unhoisted_tile_has_no_spill_and_no_move() {
     let counts = only_loop(isa, &func);
     assert_eq!((counts.loads, counts.stores), (UNROLL * 20, UNROLL * 12));
     assert_eq!((counts.spills, counts.moves), (0, 0), "{func}");
+}
+
+#[test]
+fn a_tile_too_large_for_the_registers_is_updated_in_its_spill_slots() {
+    let func = matmul(Isa::from(&Target::AVX2), Tile { rows: 12, ..SIX_BY_TWO });
+    let counts = only_loop(Isa::from(&Target::AVX2), &func);
+    // About half of the 24 sums are in memory, and each step loads and stores those once.
+    assert!(counts.spills <= UNROLL * 2 * 13, "{counts:?}\n{func}");
 }
 
 #[test]
@@ -114,7 +127,7 @@ fn interleaved_polynomials_keep_their_constants_out_of_the_way() {
     });
     let fmas = 4 * 19;
     let expected =
-        Counts { instructions: fmas + 15, loads: 4, stores: 4, fmas, spills: 0, moves: 0 };
+        LoopStatistics { instructions: fmas + 15, loads: 4, stores: 4, fmas, ..Default::default() };
     assert_eq!(only_loop(isa, &func), expected, "{func}");
 }
 

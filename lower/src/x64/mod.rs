@@ -14,7 +14,7 @@ mod statistics;
 use crate::image::Object;
 use crate::lir::flow::Loops;
 use crate::lir::{Function, Isa};
-use crate::statistics::Counts;
+use crate::statistics::LoopStatistics;
 
 /// The function must have been cleaned up.
 pub fn compile(func: &Function, isa: Isa) -> Object {
@@ -25,8 +25,8 @@ pub fn compile(func: &Function, isa: Isa) -> Object {
 }
 
 /// What each innermost loop executes in one iteration.
-pub fn count_loops(func: &Function, isa: Isa) -> Vec<Counts> {
+pub fn count_loops(func: &Function, isa: Isa) -> Vec<LoopStatistics> {
     let loops = Loops::new(func);
     let selected = select::select(func, &loops, isa);
-    statistics::count(&selected, &allocate::allocate(&selected, &loops), &loops)
+    statistics::count(func, &selected, &allocate::allocate(&selected, &loops), &loops)
 }

@@ -3,14 +3,21 @@
 use super::allocate::Allocated;
 use super::inst::{Inst, Rm, Selected};
 use super::opcodes::{self as op, Form, L, W};
+use crate::lir::Function;
 use crate::lir::flow::Loops;
-use crate::statistics::Counts;
+use crate::statistics::LoopStatistics;
 
-pub fn count(selected: &Selected, allocated: &Allocated, loops: &Loops) -> Vec<Counts> {
+pub fn count(
+    func: &Function,
+    selected: &Selected,
+    allocated: &Allocated,
+    loops: &Loops,
+) -> Vec<LoopStatistics> {
     let innermost = loops.all.iter().filter(|l| l.is_innermost());
     innermost
         .map(|inner| {
-            let mut counts = Counts::default();
+            let source = func.blocks[func.layout[inner.first]].loop_source;
+            let mut counts = LoopStatistics { source, ..LoopStatistics::default() };
             let is_counted =
                 |&at: &usize| (inner.first..=inner.last).contains(&at) && !selected.blocks[at].cold;
             for block in (inner.first..=inner.last).filter(is_counted) {
@@ -25,7 +32,7 @@ pub fn count(selected: &Selected, allocated: &Allocated, loops: &Loops) -> Vec<C
         .collect()
 }
 
-fn add(counts: &mut Counts, inst: &Inst) {
+fn add(counts: &mut LoopStatistics, inst: &Inst) {
     let is_any_of = |ops: &[op::Opcode]| ops.iter().any(|op| op.with(L | W) == inst.op.with(L | W));
     counts.instructions += 1;
     counts.fmas += usize::from(inst.op.form == Form::Fma);

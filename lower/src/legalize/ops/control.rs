@@ -24,6 +24,7 @@ impl Lowering<'_, '_> {
         initial.insert(0, lower);
         let types = self.e.types_of(&initial);
         let (head, exit) = (self.e.block(&types), self.e.block(&types[1..]));
+        self.e.locate_loop(head, self.module.span(id));
         let runs = self.e.icmp(below, lower, upper);
         self.e.branch(runs, head, &initial, exit, &initial[1..]);
 
@@ -44,6 +45,7 @@ impl Lowering<'_, '_> {
         let [before, after] = [0, 1].map(|region| self.module.regions(id)[region][0]);
         let initial = self.flatten(&op.inits);
         let (head, body, exit) = (self.block_for(&op.inits), self.e.block(&[]), self.e.block(&[]));
+        self.e.locate_loop(head, self.module.span(id));
         self.e.jump(head, &initial);
         self.enter_with(head, self.module.arguments(before));
         let condition_and_values = self.scoped_block(before)?;

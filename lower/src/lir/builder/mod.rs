@@ -119,6 +119,11 @@ impl Builder {
         block
     }
 
+    /// Notes for reports that `header` starts the loop written at `source`.
+    pub fn locate_loop(&mut self, header: Block, source: veclift_ir::Span) {
+        self.func.blocks[header].loop_source = Some(source);
+    }
+
     pub fn params(&self, block: Block) -> &[Value] {
         &self.func.blocks[block].params
     }

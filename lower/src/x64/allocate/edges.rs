@@ -19,6 +19,15 @@ struct Demand {
     invariants: SmallVec<[(Reg, u32); 16]>,
 }
 
+/// What the registers allow a loop.
+#[derive(Default)]
+struct Room {
+    /// The invariants that deserve a register.
+    invariants: SmallVec<[Reg; 16]>,
+    /// How many of the vector parameters must stay in memory.
+    shortfall: u32,
+}
+
 impl Allocator<'_> {
     pub(super) fn enter_block(&mut self) {
         let (func, index) = (self.func, self.block);
@@ -40,14 +49,14 @@ impl Allocator<'_> {
 
         // Nothing is emitted here: the moves on the edges make all of it true.
         let header_of = self.loops.around[index].filter(|&l| self.loops.all[l].first == index);
-        let invariants = header_of.map(|l| self.make_room(&self.loops.all[l]));
-        self.place_params(params, &wishes);
+        let room = header_of.map(|l| self.make_room(&self.loops.all[l])).unwrap_or_default();
+        self.place_params(params, &wishes, room.shortfall);
         if let Some(loop_index) = header_of {
             for &param in params {
                 self.carried[param.index()] = self.places[param.index()];
                 self.loop_registers[loop_index] |= self.place(param).map_or(0, Reg::bit);
             }
-            for value in invariants.into_iter().flatten() {
+            for value in room.invariants {
                 if let (None, Some(real)) =
                     (self.place(value), self.free_register(self.class(value)))
                 {
@@ -89,15 +98,24 @@ impl Allocator<'_> {
     }
 
     /// A parameter stays in its argument's register if it can. Those without one start in memory.
-    fn place_params(&mut self, params: &[Reg], wishes: &[Option<Reg>]) {
+    fn place_params(&mut self, params: &[Reg], wishes: &[Option<Reg>], mut shortfall: u32) {
+        let mut placed: SmallVec<[_; 16]> = SmallVec::new();
+        for (&param, &wish) in params.iter().zip(wishes).rev() {
+            if shortfall > 0 && self.class(param) == VECTOR {
+                shortfall -= 1;
+            } else {
+                placed.push((param, wish));
+            }
+        }
+        placed.reverse();
         let mut taken = 0;
-        for (&param, &wish) in params.iter().zip(wishes) {
+        for &(param, wish) in &placed {
             if let Some(real) = wish.filter(|real| self.state.occupied & real.bit() == 0) {
                 self.assign(param, real, true);
                 taken |= real.bit();
             }
         }
-        for &param in params {
+        for &(param, _) in &placed {
             let allowed = self.class(param) & !taken;
             if self.place(param).is_some() || allowed == 0 {
                 continue;
@@ -112,17 +130,21 @@ impl Allocator<'_> {
         }
     }
 
-    /// Empties the registers that the loop needs, and returns the invariants that deserve one.
-    fn make_room(&mut self, entered: &Loop) -> SmallVec<[Reg; 16]> {
-        let mut chosen = SmallVec::new();
+    /// Empties the registers that the loop needs.
+    fn make_room(&mut self, entered: &Loop) -> Room {
+        let (mut chosen, mut shortfall) = (SmallVec::new(), 0);
         if entered.height > 1 {
             // So far out, a load in each iteration costs nothing, and planning would.
             self.release_where(|_, _| true);
-            return chosen;
+            return Room::default();
         }
         let clobbered = self.clobbered_in(entered);
         for (class, mut demand) in [GENERAL, VECTOR].into_iter().zip(self.demands(entered)) {
             let safe = (class & !clobbered).count_ones();
+            if class == VECTOR && entered.is_innermost() && demand.pressure > class.count_ones() {
+                // One more, for the register through which those in memory pass.
+                shortfall = demand.pressure - class.count_ones() + 1;
+            }
             let mut room = class.count_ones().saturating_sub(demand.pressure).min(safe) as usize;
             if demand.invariants.len() > room {
                 // Those left out pass through a register now and then.
@@ -146,7 +168,7 @@ impl Allocator<'_> {
                 }
             }
         }
-        chosen
+        Room { invariants: chosen, shortfall }
     }
 
     fn clobbered_in(&self, entered: &Loop) -> RegSet {
@@ -203,7 +225,8 @@ impl Allocator<'_> {
     /// Emits the moves that turn the state at the end of a block into `entry`.
     fn connect(&mut self, from: usize, edge_index: usize, entry: &State) {
         let (exit, edge) = (&self.exits[from], &self.func.blocks[from].edges[edge_index]);
-        let source = |value| exit.find(value).map_or(Place::Home(value), Place::Real);
+        let home = |value| Place::Home(self.lives.slot_owner(value));
+        let source = |value| exit.find(value).map_or(home(value), Place::Real);
         let mut moves: SmallVec<[Move; 8]> = SmallVec::new();
         for (&param, &value) in self.func.blocks[edge.to].params.iter().zip(&edge.args) {
             let to = entry.find(param).map_or(Place::Home(param), Place::Real);
@@ -223,7 +246,7 @@ impl Allocator<'_> {
             if self.lives.enters(value, edge.to)
                 && kept.is_none_or(|r| entry.unsaved & r.bit() == 0)
             {
-                moves.push(Move { value, from: Place::Real(real), to: Place::Home(value) });
+                moves.push(Move { value, from: Place::Real(real), to: home(value) });
             }
         }
         let start = self.insts.len();

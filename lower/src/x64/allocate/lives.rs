@@ -36,6 +36,8 @@ struct Life {
     uses: std::ops::Range<u32>,
     /// The block parameter that the value is passed to.
     passed_to: Option<Reg>,
+    /// Whether the value takes over that parameter's spill slot.
+    inherits_slot: bool,
 }
 
 pub enum Event {
@@ -100,6 +102,7 @@ impl Lives {
                 }
             }
         }
+        inherit_slots(func, &mut lives);
         let mut total = 0;
         for life in &mut lives {
             (life.uses, total) = (total..total, total + life.uses.end);
@@ -126,6 +129,22 @@ impl Lives {
         self.lives[value.index()].passed_to
     }
 
+    /// The value whose name the spill slot of `value` has.
+    pub fn slot_owner(&self, value: Reg) -> Reg {
+        let life = &self.lives[value.index()];
+        life.passed_to.filter(|_| life.inherits_slot).unwrap_or(value)
+    }
+
+    /// Whether a value's only use is to go round its loop at `exit`, in the parameter's slot.
+    pub fn only_goes_round(&self, value: Reg, exit: u32) -> bool {
+        self.lives[value.index()].inherits_slot && self.uses(value) == [exit]
+    }
+
+    fn uses(&self, value: Reg) -> &[u32] {
+        let uses = &self.lives[value.index()].uses;
+        &self.uses[uses.start as usize..uses.end as usize]
+    }
+
     /// Whether a value from an earlier point is needed at or after the start of a block.
     pub fn enters(&self, value: Reg, block: usize) -> bool {
         self.start(value) < self.blocks[block].0 && self.blocks[block].0 <= self.end(value)
@@ -143,8 +162,7 @@ impl Lives {
         nest: impl Iterator<Item = &'a Loop>,
     ) -> u64 {
         const LEAVING: u64 = 1 << 32;
-        let life = &self.lives[value.index()];
-        let uses = &self.uses[life.uses.start as usize..life.uses.end as usize];
+        let (life, uses) = (&self.lives[value.index()], self.uses(value));
         let first_from = |point: u32| uses.get(uses.partition_point(|&used| used < point)).copied();
         let (next, mut penalty) = (first_from(point), 0);
         for (first, last) in nest.map(|l| self.points(l).into_inner()) {
@@ -168,7 +186,8 @@ impl Lives {
             Rm::Spill(value) => Some(value),
             _ => None,
         });
-        let mut spilled: Vec<_> = spilled.collect();
+        let users: Vec<_> = spilled.collect();
+        let mut spilled: Vec<_> = users.iter().map(|&value| self.slot_owner(value)).collect();
         if spilled.is_empty() {
             return (Vec::new(), func.slot_bytes);
         }
@@ -179,6 +198,10 @@ impl Lives {
                 let (start, end) = spans[param.index()];
                 spans[param.index()] = (start.min(exit), end.max(exit));
             }
+        }
+        for life in self.lives.iter().filter(|life| life.inherits_slot) {
+            let end = &mut spans[life.passed_to.expect("an heir is passed on").index()].1;
+            *end = life.end.max(*end);
         }
         SCRATCH_SLOTS.iter().for_each(|slot| spans[slot.index()] = (0, u32::MAX));
         spilled.sort_unstable_by_key(|value| (spans[value.index()].0, value.0));
@@ -206,6 +229,26 @@ impl Lives {
                 offsets[value.index()] = offset;
             }
         }
+        for value in users {
+            offsets[value.index()] = offsets[self.slot_owner(value).index()];
+        }
         (offsets, frame_bytes)
+    }
+}
+
+/// The next value of a loop parameter takes over its slot, if the parameter is dead by then. A
+/// carried value that has no register is then updated in place, and not copied on the back edge.
+fn inherit_slots(func: &Selected, lives: &mut [Life]) {
+    // A parameter's slot is written before its life starts, so it inherits none.
+    let mut is_taken = vec![false; lives.len()];
+    let mut is_param = is_taken.clone();
+    func.blocks.iter().flat_map(|block| &block.params).for_each(|p| is_param[p.index()] = true);
+    for value in 0..lives.len() {
+        if let Some(param) = lives[value].passed_to
+            && !is_param[value]
+            && lives[param.index()].end <= lives[value].start
+        {
+            lives[value].inherits_slot = !std::mem::replace(&mut is_taken[param.index()], true);
+        }
     }
 }

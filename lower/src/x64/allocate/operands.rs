@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Allocator;
+use super::lives::exit_of;
 use super::moves::{Move, Place};
 use crate::x64::inst::{Inst, Origin, Pinned, Reg, RegSet, Rm, members};
 use crate::x64::opcodes::{
@@ -37,13 +38,14 @@ impl Allocator<'_> {
                 freed |= real.bit();
             }
         }
-        if original.dst != Reg::NONE {
-            if !is_tied {
-                inst.dst = self.result_register(original.dst, freed, busy & !present);
-            }
-            self.define(original.dst, inst.dst);
+        if original.dst == Reg::NONE {
+            return self.insts.push(inst);
+        }
+        if !is_tied {
+            inst.dst = self.result_register(original.dst, freed, busy & !present);
         }
         self.insts.push(inst);
+        self.define(original.dst, inst.dst);
     }
 
     /// Puts first the operand that is cheapest to overwrite, or else one that is in a register.
@@ -177,6 +179,10 @@ impl Allocator<'_> {
         self.assign(result, real, true);
         if self.dies(result) {
             self.release(real);
+        } else if self.lives.only_goes_round(result, exit_of(self.func, self.block))
+            && self.carrier(result).is_none()
+        {
+            self.evict(real);
         }
     }
 
