@@ -64,7 +64,7 @@ impl Program {
         let fault = |diagnostic| source.error(ErrorKind::Program, diagnostic);
         let module = contained(|| veclift_ir::parse(text).map_err(fault))?;
         let parsed = Instant::now();
-        contained(|| veclift_ir::verify(&module).map_err(fault))?;
+        contained(|| admit(&module).map_err(fault))?;
         let times = vec![("parse", parsed - start), ("verify", parsed.elapsed())];
         Ok(Program { times, ..Program::new(jit, module, source.into()) })
     }
@@ -108,9 +108,11 @@ impl Program {
             );
             return Err(Error::new(ErrorKind::Program, message));
         }
-        veclift_ir::parse_into(&mut module, &text, first_offset)
-            .and_then(|()| veclift_ir::verify(&module))
-            .map_err(|diagnostic| source.error(ErrorKind::Program, diagnostic))?;
+        contained(|| {
+            veclift_ir::parse_into(&mut module, &text, first_offset)
+                .and_then(|()| admit(&module))
+                .map_err(|diagnostic| source.error(ErrorKind::Program, diagnostic))
+        })?;
         let times = [&self.times[..], &[("parse", start.elapsed())]].concat();
         Ok(Program { times, ..Program::new(self.jit.clone(), module, source.into()) })
     }
@@ -152,8 +154,7 @@ impl Program {
         let run = |rw: &mut Rewriter| {
             names.iter().try_for_each(|name| pipeline::run_pass(rw, name, options, &target))
         };
-        let module = contained(|| self.rewrite(None, run))?;
-        Ok(Program::new(self.jit.clone(), module, self.source.clone()))
+        Ok(self.with_module(contained(|| self.rewrite(None, run))?))
     }
 
     /// The names that [`emit`](Self::emit) takes, in the order of the pipeline.
@@ -178,11 +179,9 @@ impl Program {
             return Err(unknown("stage", stage, Program::stages()));
         }
         let entry = self.find(function)?;
-        let stop =
-            |done| if done == stage { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let (target, strict_fp) = (self.target(), self.jit.options.strict_fp);
         contained(|| {
-            let module = self.optimise(entry, None, stop)?;
+            let module = self.optimise_until(entry, stage)?;
             let text = match stage {
                 "lir" => veclift_lower::lir_text(&module, entry, &target, strict_fp),
                 "clif" => veclift_lower::clif_text(&module, entry, &target, strict_fp),
@@ -204,6 +203,17 @@ impl Program {
                 after_stage(stage)
             })
         })
+    }
+
+    /// Like [`optimise`](Self::optimise), but stops after the stage `last`.
+    pub(crate) fn optimise_until(&self, entry: OpId, last: &str) -> Result<Module> {
+        let stop =
+            |done| if done == last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        self.optimise(entry, None, stop)
+    }
+
+    pub(crate) fn with_module(&self, module: Module) -> Program {
+        Program::new(self.jit.clone(), module, self.source.clone())
     }
 
     /// Changes a copy of the module. Without a listener, a schedule's remarks go to the embedder.
@@ -256,6 +266,12 @@ impl Program {
             if names.is_empty() { "no function with a body".into() } else { names.join(", ") };
         Error::new(ErrorKind::Argument, format!("expected {expected}, found {found}"))
     }
+}
+
+/// Checks what every pass takes for granted.
+fn admit(module: &Module) -> veclift_ir::Result<()> {
+    veclift_ir::verify(module)?;
+    module.check_loop_depth()
 }
 
 fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {

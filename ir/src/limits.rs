@@ -5,6 +5,9 @@
 /// How deep regions, types and attributes may nest.
 pub const MAX_NESTING: usize = 100;
 
+/// How deep regions may nest, where each dimension of a loop op counts as one.
+pub const MAX_LOOP_DEPTH: usize = 128;
+
 /// How deep an affine expression may be. A sum is as deep as it has terms.
 pub const MAX_AFFINE_DEPTH: usize = 256;
 

@@ -101,7 +101,7 @@ impl Function {
 
     fn count(&mut self, extents: &[Extent]) -> Array {
         let mut rw = self.rewriter();
-        let count = extents.iter().fold(1.into(), |count, extent| rw.mul(count, extent.value));
+        let count = rw.product(extents.iter().map(|extent| extent.value));
         let (count, scalar) = (rw.index(count), scalar_type(ElementType::I64));
         let elements = [rw.cast(ArithOp::IndexCast, count, scalar)][..].into();
         let value = rw.value(

@@ -150,8 +150,7 @@ impl Function {
 
         let mut rw = self.rewriter();
         let old = rw.sizes(array.value);
-        let [count, others] = [&old, &values]
-            .map(|all| all.iter().fold(1.into(), |product, &size| rw.mul(product, size)));
+        let [count, others] = [&old, &values].map(|all| rw.product(all.iter().copied()));
         if let (Mixed::Static(count), Mixed::Static(others)) = (count, others)
             && count != if inferred.is_some() { count / others.max(1) * others } else { others }
         {

@@ -40,7 +40,9 @@ impl Kernel {
             Engine::Interpreted(_) => None,
         };
         let message = cause
-            .or_else(|| site.map(|site| fill_holes(&site.message, &values)))
+            .or_else(|| {
+                site.map(|site| fill_holes(&site.message, &values[..site.values.min(values.len())]))
+            })
             .unwrap_or_default();
         let span = site.map_or(program.module.span(self.0.entry), |site| site.span);
         Error::new(ErrorKind::Runtime, message).at(program.source.locate(span))

@@ -25,9 +25,10 @@ pub(super) struct Interpreted {
 impl Interpreted {
     pub fn new(program: &Program, entry: OpId) -> Result<Interpreted> {
         // The interpreter makes its own checks, but a schedule can erase what they would find.
-        let passes: &[&str] =
-            if program.may_have_schedule() { &["guard", "guarded-transform"] } else { &[] };
-        let program = program.run_passes(passes)?;
+        let program = match program.may_have_schedule() {
+            true => program.with_module(program.optimise_until(entry, "transform")?),
+            false => program.clone(),
+        };
         let module = &program.module;
         let (symbols, mut externals) = (module.symbols(), FxHashMap::default());
         let (mut reached, mut next) = (indexmap::IndexSet::from([entry]), 0);

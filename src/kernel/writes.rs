@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use veclift_ir::dialect::{bufferization, func};
+use veclift_ir::dialect::{bufferization, builtin, func};
 use veclift_ir::{Effect, Module, Name, OpId, Use, Value};
 
 use crate::Jit;
@@ -78,6 +78,8 @@ impl<'a> Writes<'a> {
                 aliases.extend(inner.chain([block]).flat_map(|block| module.arguments(block)));
             }
         }
+        // It may come back from any type, where it cannot be followed.
+        writes |= module.is::<builtin::UnrealizedCast>(op);
         writes || module.get::<bufferization::ToTensor>(op).is_some_and(|cast| cast.writable)
     }
 }

@@ -59,6 +59,7 @@ impl fmt::Display for Timing {
 }
 
 /// Displays a time in seconds with three digits and a fitting unit: `12.3 µs`.
+#[doc(hidden)] // For the command line only.
 #[derive(Clone, Copy, Debug)]
 pub struct Seconds(pub f64);
 

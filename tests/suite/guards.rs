@@ -1,6 +1,7 @@
 //! Each check at the edge of what it allows: the last valid arguments run, and the first invalid
 //! ones are refused, on every back end and at the same line.
 
+use veclift::ndarray::ArrayView2;
 use veclift::{ErrorKind, Jit, Tensor};
 
 use crate::support::{BACKENDS, Printed};
@@ -119,7 +120,7 @@ fn transfers() {
     edge(
         "%x = vector.transfer_read %grid[%a, %b], %z : memref<3x5xi32>, vector<4xi32> //!",
         &[[2, 4], [0, 1000]],
-        &[[3, 0], [0, -1]],
+        &[[3, 0], [0, -1], [3, 1000]],
     );
     edge(
         "%m = vector.create_mask %b : vector<4xi1>
@@ -142,6 +143,11 @@ fn loads_may_run_into_the_next_row_but_not_out_of_the_buffer() {
         "vector.store %v, %grid[%a, %b] : memref<3x5xi32>, vector<4xi32> //!",
         &[[0, 4], [2, 1]],
         &[[2, 2], [0, -1]],
+    );
+    edge(
+        "%x = vector.load %grid[%a, %b] : memref<3x5xi32>, vector<2x4xi32> //!",
+        &[[1, 1]],
+        &[[0, 2], [2, 0]],
     );
     edge(
         "%m = arith.constant dense<[true, false, true, false]> : vector<4xi1>
@@ -282,4 +288,178 @@ fn divisions() {
         &[[1, 0], [-10, 0]],
         &[[0, 0], [-9, 0]],
     );
+}
+
+#[test]
+fn a_choice_between_arrays_has_the_size_of_the_one_chosen() {
+    let choice = "%first = arith.cmpi eq, %a, %c0 : index";
+    edge(
+        &format!(
+            "{choice}
+             %short = memref.alloc(%c1) : memref<?xi32>
+             %long = memref.alloc(%c4) : memref<?xi32>
+             %m = arith.select %first, %short, %long : memref<?xi32>
+             memref.store %z, %m[%b] : memref<?xi32> //!"
+        ),
+        &[[0, 0], [1, 3]],
+        &[[0, 1], [1, 4]],
+    );
+    edge(
+        &format!(
+            "{choice}
+             %short = tensor.splat %z[%c1] : tensor<?xi32>
+             %long = tensor.splat %z[%c4] : tensor<?xi32>
+             %u = arith.select %first, %short, %long : tensor<?xi32>
+             %x = tensor.extract %u[%b] : tensor<?xi32> //!"
+        ),
+        &[[0, 0], [1, 3]],
+        &[[0, 1], [1, 4]],
+    );
+}
+
+#[test]
+fn a_view_that_claims_to_be_row_major_is() {
+    edge(
+        "%r = memref.reinterpret_cast %row to offset: [0], sizes: [%c4, %a], strides: [1, %b] : memref<10xi32> to memref<?x?xi32, strided<[1, ?]>>
+         %x = memref.transpose %r (i, j) -> (j, i) : memref<?x?xi32, strided<[1, ?]>> to memref<?x?xi32> //!",
+        &[[2, 4], [1, 77]],
+        &[[2, 5], [1000, 0]],
+    );
+    edge(
+        "%r = memref.reinterpret_cast %row to offset: [0], sizes: [%a, %c4], strides: [%b, 1] : memref<10xi32> to memref<?x?xi32, strided<[?, 1]>>
+         %x = memref.expand_shape %r [[0], [1, 2]] output_shape [%a, 1, %c4] : memref<?x?xi32, strided<[?, 1]>> into memref<?x1x?xi32> //!",
+        &[[2, 4], [1, 77]],
+        &[[2, 5], [1000, 0]],
+    );
+    edge(
+        "%s = memref.subview %row[%a] [1] [1] : memref<10xi32> to memref<1xi32, strided<[1], offset: ?>>
+         %u = memref.cast %s : memref<1xi32, strided<[1], offset: ?>> to memref<*xi32>
+         %shape = memref.alloca() : memref<1xindex>
+         memref.store %c1, %shape[%c0] : memref<1xindex>
+         %x = memref.reshape %u(%shape) : (memref<*xi32>, memref<1xindex>) -> memref<1xi32> //!",
+        &[[0, 0]],
+        &[[9, 0]],
+    );
+}
+
+#[test]
+fn an_empty_array_has_valid_sizes_too() {
+    edge(
+        "%e = memref.alloc(%c0, %c0) : memref<?x?xi8>
+         %x = memref.expand_shape %e [[0, 1], [2, 3]] output_shape [%c0, %a, %b, %c0] : memref<?x?xi8> into memref<?x?x?x?xi8> //!",
+        &[[1 << 20, 1 << 20]],
+        &[[1 << 32, 1 << 32]],
+    );
+    let text = "func.func @main(%e: memref<?x?xi8>) {\nreturn\n}";
+    for backend in BACKENDS {
+        let kernel = Jit::new().backend(backend).compile(text).unwrap().function("main").unwrap();
+        let call = |size| kernel.call::<()>(ArrayView2::<i8>::from_shape((0, size), &[]).unwrap());
+        call(1 << 47).unwrap();
+        assert!(call((1 << 47) + 1).unwrap_err().message().contains("limit"));
+    }
+}
+
+#[test]
+fn only_its_own_empty_loops_excuse_an_operand() {
+    edge(
+        "%in = memref.alloc(%a, %b) : memref<?x?xi32>
+         linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i + 8)>], iterator_types = [\"parallel\", \"reduction\"]} ins(%in : memref<?x?xi32>) outs(%row : memref<10xi32>) { //!
+         ^bb0(%x: i32, %sum: i32):
+           %next = arith.addi %x, %sum : i32
+           linalg.yield %next : i32
+         }",
+        &[[2, 0], [2, 3], [0, 3]],
+        &[[3, 1], [3, 0], [1 << 30, 0]],
+    );
+}
+
+#[test]
+fn the_elements_of_a_slice_of_a_tensor_differ() {
+    edge(
+        "%x = tensor.extract_slice %t[1] [%a] [%b] : tensor<10xi32> to tensor<?xi32> //!",
+        &[[2, 1], [2, -1], [1, 0]],
+        &[[2, 0]],
+    );
+    edge(
+        "%e = tensor.empty(%a) : tensor<?xi32>
+         %x = tensor.insert_slice %e into %t[1] [%a] [%b] : tensor<?xi32> into tensor<10xi32> //!",
+        &[[2, 1], [1, 0]],
+        &[[2, 0]],
+    );
+}
+
+#[test]
+fn a_read_only_argument_stays_as_it_is() {
+    let hidden_by_casts = "func.func @main(%m: memref<1xi32>) {
+          %c0 = arith.constant 0 : index
+          %nine = arith.constant 9 : i32
+          %there = builtin.unrealized_conversion_cast %m : memref<1xi32> to i64
+          %back = builtin.unrealized_conversion_cast %there : i64 to memref<1xi32>
+          memref.store %nine, %back[%c0] : memref<1xi32>
+          return
+        }";
+    let updated_in_place = "func.func private @update(%m: memref<1xi32>) attributes {no_inline} {
+          %c0 = arith.constant 0 : index
+          %nine = arith.constant 9 : i32
+          %old = bufferization.to_tensor %m restrict writable : memref<1xi32> to tensor<1xi32>
+          %new = tensor.insert %nine into %old[%c0] : tensor<1xi32>
+          bufferization.materialize_in_destination %new in writable %m : (tensor<1xi32>, memref<1xi32>) -> ()
+          return
+        }
+        func.func @main(%t: tensor<1xi32>) {
+          %m = bufferization.to_buffer %t read_only : tensor<1xi32> to memref<1xi32>
+          func.call @update(%m) : (memref<1xi32>) -> ()
+          return
+        }";
+    for (text, backend) in
+        [hidden_by_casts, updated_in_place].map(|t| BACKENDS.map(|b| (t, b))).concat()
+    {
+        let kernel = Jit::new().backend(backend).compile(text).unwrap().function("main").unwrap();
+        let argument = vec![1];
+        kernel.call::<()>(&argument).unwrap_err();
+        assert_eq!(*std::hint::black_box(&argument), [1], "{backend:?}");
+    }
+}
+
+/// These read unspecified values, so they may fail. They must not go astray.
+#[test]
+fn an_index_that_differs_between_two_reads_is_harmless() {
+    let gather_at_fresh_memory = "
+          %t = arith.constant dense<[5, 5, 5, 5]> : tensor<4xi32>
+          %indices = tensor.empty(%c1) : tensor<?x1xindex>
+          %all = tensor.gather %t[%indices] gather_dims([0]) : (tensor<4xi32>, tensor<?x1xindex>) -> tensor<?xi32>
+          %litter = memref.alloc(%c1) : memref<?xindex>
+          linalg.fill ins(%far : index) outs(%litter : memref<?xindex>)
+          %seen = memref.load %litter[%c0] : memref<?xindex>
+          vector.print %seen : index
+          %x = tensor.extract %all[%c0] : tensor<?xi32>";
+    let shape_changed_through_released_memory = "
+          %five = arith.constant 5 : i32
+          %m = memref.alloc() : memref<1xi32>
+          memref.store %five, %m[%c0] : memref<1xi32>
+          %old = memref.alloc(%c1) : memref<?xindex>
+          memref.store %c1, %old[%c0] : memref<?xindex>
+          memref.dealloc %old : memref<?xindex>
+          %new = memref.alloc(%c1) : memref<?xindex>
+          %shape = memref.cast %new : memref<?xindex> to memref<1xindex>
+          memref.store %c1, %shape[%c0] : memref<1xindex>
+          memref.store %far, %old[%c0] : memref<?xindex>
+          %r = memref.reshape %m(%shape) : (memref<1xi32>, memref<1xindex>) -> memref<?xi32>
+          %last = arith.subi %far, %c1 : index
+          %x = memref.load %r[%last] : memref<?xi32>
+          %seen = memref.load %old[%c0] : memref<?xindex>
+          vector.print %seen : index";
+    for body in [gather_at_fresh_memory, shape_changed_through_released_memory] {
+        let text = format!(
+            "func.func @main(%c0: index, %c1: index, %far: index) -> i32 {{{body}\nreturn %x : i32\n}}"
+        );
+        for backend in BACKENDS {
+            let jit = Jit::new().backend(backend).print_to(Printed::default());
+            let kernel = jit.compile(&text).unwrap().function("main").unwrap();
+            match kernel.call::<i32>((0_i64, 1_i64, 1_i64 << 37)) {
+                Ok(element) => assert_eq!(element, 5),
+                Err(error) => assert_eq!(error.kind(), ErrorKind::Runtime, "{error}"),
+            }
+        }
+    }
 }

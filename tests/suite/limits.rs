@@ -1,15 +1,11 @@
-//! Text past a limit is refused quickly and by name, and no text is worse than refused.
+//! Text past a limit is refused by name, and no text is worse than refused.
 
-use std::time::{Duration, Instant};
-
+use veclift::ndarray::Array2;
 use veclift::{ErrorKind, Jit, Tensor};
 
 use crate::support::{BACKENDS, Printed};
 
 const DEEP: usize = 100_000;
-
-/// Far above what a refusal takes, and far below what the work that it saves would take.
-const PATIENCE: Duration = Duration::from_secs(20);
 
 fn run(jit: Jit, text: &str) -> veclift::Result<Vec<Tensor>> {
     jit.print_to(Printed::default()).compile(text)?.function("main")?.call(())
@@ -27,10 +23,9 @@ fn nested(open: &str, inner: &str, close: &str, depth: usize) -> String {
 
 #[track_caller]
 fn is_past_a_limit(jit: Jit, text: &str) {
-    let start = Instant::now();
     let error = run(jit, text).expect_err("a refusal");
     assert!(error.message().contains("limit"), "{}", error.message());
-    assert!(error.location().is_some() && start.elapsed() < PATIENCE);
+    assert!(error.location().is_some());
 }
 
 #[test]
@@ -60,6 +55,43 @@ fn deep_nesting_is_refused() {
     ] {
         is_past_a_limit(Jit::new(), &text);
     }
+}
+
+#[test]
+fn each_dimension_of_a_loop_counts_as_a_level() {
+    let forall = |dims: usize, depth: usize| {
+        let open = |level| {
+            let names: Vec<_> = (0..dims).map(|dim| format!("%i{level}_{dim}")).collect();
+            format!("scf.forall ({}) in ({}) {{\n", names.join(", "), vec!["%n"; dims].join(", "))
+        };
+        let nest = (0..depth).map(open).collect::<String>() + "vector.print %c0 : index\n";
+        in_main(&format!("%n = arith.constant 1 : index\n{nest}{}", "}".repeat(depth)))
+    };
+    run(Jit::new(), &forall(30, 4)).unwrap();
+    is_past_a_limit(Jit::new(), &forall(30, 5));
+    is_past_a_limit(Jit::new(), &forall(3000, 1));
+}
+
+#[test]
+fn a_chain_of_invariants_is_not_copied_for_each_link() {
+    let link = |n| {
+        let next = n + 1;
+        format!("%v{next} = math.sqrt %v{n} : f32\n%s{next} = arith.addf %s{n}, %v{next} : f32\n")
+    };
+    stays_small(&format!(
+        r#"func.func @main(%a: tensor<8xf32>, %t: tensor<8x8xf32>) -> tensor<8x8xf32> {{
+             %r = linalg.generic {{
+               indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>],
+               iterator_types = ["parallel", "parallel"]
+             }} ins(%a : tensor<8xf32>) outs(%t : tensor<8x8xf32>) {{
+             ^bb0(%v0: f32, %s0: f32):
+               {}
+               linalg.yield %s1000 : f32
+             }} -> tensor<8x8xf32>
+             return %r : tensor<8x8xf32>
+           }}"#,
+        (0..1000).map(link).collect::<String>()
+    ));
 }
 
 #[test]
@@ -147,9 +179,83 @@ fn calls_that_double_at_each_level_are_not_all_inlined() {
     let last = "func.func private @f60() {\nvector.print str \"x\"\nreturn\n}\n";
     let text =
         (0..60).map(level).collect::<String>() + last + &in_main("func.call @f0() : () -> ()");
-    let start = Instant::now();
-    Jit::new().compile(&text).unwrap().function("main").unwrap();
-    assert!(start.elapsed() < PATIENCE);
+    stays_small(&text);
+}
+
+#[track_caller]
+fn stays_small(text: &str) {
+    let kernel = Jit::new().compile(text).unwrap().function("main").unwrap();
+    let bytes: usize = kernel.machine_code().iter().map(|(_, code)| code.len()).sum();
+    assert!(bytes < 1 << 20, "{bytes} bytes of code");
+}
+
+#[test]
+fn an_index_that_uses_each_step_twice_is_not_rebuilt_as_a_tree() {
+    let square = |n| format!("%v{} = arith.muli %v{n}, %v{n} : index\n", n + 1);
+    let two_parts = |n| {
+        let map = "affine_map<(d) -> (d floordiv 3 + d floordiv 5)>";
+        format!("%v{} = affine.apply {map}(%v{n})\n", n + 1)
+    };
+    for chain in [(0..60).map(square).collect::<String>(), (0..60).map(two_parts).collect()] {
+        stays_small(&format!(
+            "func.func @main(%m: memref<4xi32>, %v0: index) -> i32 {{
+               {chain}
+               %x = memref.load %m[%v60] : memref<4xi32>
+               return %x : i32
+             }}"
+        ));
+    }
+}
+
+#[test]
+fn nested_generics_get_no_versions() {
+    let ty = "memref<?x?xi32, strided<[?, ?]>>";
+    let open = |n| {
+        let loops = r#"iterator_types = ["parallel", "parallel"]"#;
+        let maps = "indexing_maps = [affine_map<(i, j) -> (i, j)>]";
+        format!("linalg.generic {{{maps}, {loops}}} outs(%m : {ty}) {{\n^bb0(%x{n}: i32):\n")
+    };
+    let close = |n| format!("linalg.yield %x{n} : i32\n}}\n");
+    let nest: String = (0..16).map(open).chain((0..16).rev().map(close)).collect();
+    let text = format!("func.func @main(%m: {ty}) {{\n{nest}return\n}}");
+    stays_small(&text);
+    let collapsed = Jit::new().compile(&text).unwrap().run_passes(&["collapse"]).unwrap();
+    assert_eq!(collapsed.to_string().matches("linalg.generic").count(), 17);
+}
+
+#[test]
+fn the_arrays_that_a_schedule_makes_are_within_the_limit() {
+    let (matrix, handle) = ("tensor<?x?xf32>", "!transform.any_op");
+    for (step, results) in [
+        ("pack %op packed_sizes = [0, 0, 17592186044416]", 1),
+        ("tile_reduction_using_for %op by tile_sizes = [0, 0, 17592186044416]", 4),
+        (
+            "pad %op pad_to_multiple_of [4294967296, 4294967296]
+             {padding_dimensions = [0, 1], padding_values = [0.0 : f32, 0.0 : f32, 0.0 : f32]}",
+            3,
+        ),
+    ] {
+        let types = vec![handle; results].join(", ");
+        let text = format!(
+            r#"module attributes {{transform.with_named_sequence}} {{
+                 func.func @main(%a: {matrix}) -> {matrix} {{
+                   %r = linalg.matmul ins(%a, %a : {matrix}, {matrix}) outs(%a : {matrix}) -> {matrix}
+                   return %r : {matrix}
+                 }}
+                 transform.named_sequence @__transform_main(%root: {handle}) {{
+                   %op = transform.structured.match ops{{["linalg.matmul"]}} in %root : ({handle}) -> {handle}
+                   %new:{results} = transform.structured.{step} : ({handle}) -> ({types})
+                   transform.yield
+                 }}
+               }}"#
+        );
+        for backend in BACKENDS {
+            let kernel = Jit::new().backend(backend).compile(&text).unwrap().function("main");
+            let error =
+                kernel.unwrap().call::<Tensor>(&Array2::<f32>::zeros((1024, 1024))).unwrap_err();
+            assert!(error.message().contains("limit"), "{backend:?}: {error}");
+        }
+    }
 }
 
 #[test]

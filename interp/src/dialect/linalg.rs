@@ -20,10 +20,18 @@ enum Access<'m> {
 
 impl<'m> Access<'m> {
     fn new(view: Rc<View>, map: &'m AffineMap, extents: &[i64]) -> Outcome<Self> {
+        // Only its own loops excuse an operand's indices by being empty.
+        let own = |(dim, &extent)| if map.uses_dim(dim) { extent } else { 1 };
+        let (is_idle, extents) =
+            (extents.contains(&0), &Shape::from_iter(extents.iter().enumerate().map(own))[..]);
         let forms = map.results().iter().map(|result| result.linear(extents.len()));
         let Some(forms) = forms.collect::<Option<Vec<_>>>().filter(|_| !extents.contains(&0))
         else {
-            return Ok(Self::Mapped(view, map));
+            let access = Self::Mapped(view, map);
+            if is_idle {
+                for_each_index(extents, |point| access.locate(point).map(drop))?;
+            }
+            return Ok(access);
         };
         let (mut start, mut strides) = (Shape::new(), Shape::from_elem(0, extents.len()));
         for (dim, LinearForm { coefficients, constant }) in forms.into_iter().enumerate() {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::prelude::*;
+use super::shaped::as_spelt;
 use crate::machine::fill_dynamic;
 use crate::memory::Buffer;
 
@@ -124,8 +125,10 @@ impl Machine<'_> {
         Ok([root.into()].into_iter().chain(numbers.map(Datum::from)).collect())
     }
 
-    pub(super) fn transpose_view(&self, fields: &memref::Transpose) -> Outcome<Datum> {
-        Ok(self.array(fields.source)?.select_dims(fields.permutation.plain_dims()).into())
+    pub(super) fn transpose_view(&self, op: OpId, fields: &memref::Transpose) -> Outcome<Datum> {
+        let view = self.array(fields.source)?.select_dims(fields.permutation.plain_dims());
+        view.ensure_type(self.result_type(op))?;
+        Ok(as_spelt(view, self.result_type(op)))
     }
 
     pub(super) fn reinterpret(&self, op: OpId, fields: &memref::ReinterpretCast) -> Outcome<Datum> {
@@ -142,7 +145,7 @@ impl Machine<'_> {
             "an argument with gaps cannot be reinterpreted"
         );
         view.ensure_type(self.result_type(op))?;
-        Ok(view.into())
+        Ok(as_spelt(view, self.result_type(op)))
     }
 
     pub(super) fn view_bytes(&self, op: OpId, fields: &memref::View) -> Outcome<Datum> {

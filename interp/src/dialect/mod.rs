@@ -108,7 +108,7 @@ impl Machine<'_> {
             Op::MemRefCollapseShape(x) => self.collapse(op, x.source, &x.groups),
             Op::MemRefExpandShape(x) => self.expand(op, x.source, &x.shape, &x.groups),
             Op::MemRefReshape(x) => self.reshape(op, x.source, x.shape),
-            Op::MemRefTranspose(x) => self.transpose_view(x),
+            Op::MemRefTranspose(x) => self.transpose_view(op, x),
             Op::MemRefCast(x) => self.cast(op, x.source),
             Op::MemorySpaceCast(x) => self.take(op, x.source),
             Op::ReinterpretCast(x) => self.reinterpret(op, x),

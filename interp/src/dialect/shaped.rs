@@ -52,21 +52,22 @@ impl Machine<'_> {
 
     pub(super) fn slice(&self, op: OpId, source: Value, slice: &Slice) -> Outcome<Datum> {
         let ty = self.result_type(op);
-        let window = self.slice_of(&*self.array(source)?, slice, ty.shape())?;
+        let window = self.slice_of(&*self.array(source)?, slice, ty)?;
         Ok(as_spelt(window, ty))
     }
 
     /// Copies `source` into a slice of `dest`.
     pub(super) fn fill_slice(&self, dest: &View, slice: &Slice, source: Value) -> Outcome {
-        let window = self.slice_of(dest, slice, self.module.ty(source).shape())?;
+        let window = self.slice_of(dest, slice, self.module.ty(source))?;
         let source = self.array(source)?;
         source.ensure_shape(&window.shape)?;
         window.assign(&source);
         Ok(())
     }
 
-    /// A slice without the dimensions of size 1 that the static shape `reduced` leaves out.
-    fn slice_of(&self, whole: &View, slice: &Slice, reduced: &[i64]) -> Outcome<View> {
+    /// A slice without the dimensions of size 1 that its type leaves out.
+    fn slice_of(&self, whole: &View, slice: &Slice, ty: &Type) -> Outcome<View> {
+        let reduced = ty.shape();
         let (offsets, sizes) = (self.indices(&slice.offsets)?, self.indices(&slice.sizes)?);
         let (mut strides, mut kept) = (self.indices(&slice.strides)?, Vec::new());
         for (dim, &available) in whole.shape.iter().enumerate() {
@@ -84,6 +85,10 @@ impl Machine<'_> {
                     available,
                 )?;
             }
+            ensure!(
+                stride != 0 || size < 2 || ty.is_memref(),
+                "a tensor's slice has stride 0 in dimension {dim}"
+            );
             strides[dim] = stride.wrapping_mul(whole.strides[dim]);
             let may_drop = size == 1 && sizes.len() - dim > reduced.len() - kept.len();
             let is_dropped = may_drop
@@ -158,7 +163,7 @@ impl Machine<'_> {
         let (expanded, ty) =
             (source.with_layout(source.offset, shape, strides), self.result_type(op));
         ensure!(expanded.count() == source.count(), "rank 0 expands to only one element");
-        expanded.ensure_shape(ty.shape())?;
+        expanded.ensure_type(ty)?;
         Ok(as_spelt(expanded, ty))
     }
 
@@ -172,6 +177,11 @@ impl Machine<'_> {
         let shape: Shape = sizes.numbers().into_iter().map(Number::signed).collect();
         source.element.array_bytes(&shape)?;
         ensure!(source.is_contiguous(), "only a row-major view can be reshaped");
+        let offset = source.offset;
+        ensure!(
+            offset == 0 || source.is_empty() || self.result_type(op).is_tensor(),
+            "the view has offset {offset}, but must have offset 0"
+        );
         let reshaped = source.reshaped(&shape);
         let (count, new_count) = (source.count(), reshaped.count());
         ensure!(count == new_count, "{count} elements cannot be reshaped to {new_count}");
@@ -181,7 +191,7 @@ impl Machine<'_> {
 }
 
 /// Gives the dimensions of size 1, whose strides mean nothing, those that a memref type spells.
-fn as_spelt(mut view: View, ty: &Type) -> Datum {
+pub(super) fn as_spelt(mut view: View, ty: &Type) -> Datum {
     let spelt = ty.as_memref().and_then(|memref| memref.layout.strided(&view.shape));
     for (dim, stride) in spelt.into_iter().flat_map(|layout| layout.strides).enumerate() {
         if view.shape[dim] == 1 && stride != DYNAMIC {

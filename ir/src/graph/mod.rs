@@ -3,6 +3,7 @@
 //! Ids are never reused, and an erased op keeps its data, so a stale id is detectable and harmless.
 //! Everything public here reads. Changes go through the [`Rewriter`](crate::Rewriter).
 
+mod depth;
 mod effects;
 mod flow;
 mod links;

@@ -136,10 +136,11 @@ impl<'p, 'm> Lowering<'p, 'm> {
         self.e.branch(condition, next, &[], fail, &[]);
         self.e.enter(fail);
         let (epoch, holes) = (self.e.epoch(), Address::new(self.context, Context::VALUES.into()));
-        for (hole, value) in (0..abi::MAX_FAILURE_VALUES as i64).zip(values(self)) {
+        let values = values(self);
+        for (hole, &value) in (0..abi::MAX_FAILURE_VALUES as i64).zip(&values) {
             self.e.store(holes.plus(hole * SLOT_BYTES), value);
         }
-        let status = self.program.status(self.module.span(op), message.into());
+        let status = self.program.status(self.module.span(op), message.into(), values.len());
         let status = self.e.int(Type::I32, status);
         self.e.ret(Some(status));
         self.e.enter(next);

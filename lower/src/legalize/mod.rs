@@ -55,6 +55,8 @@ pub struct Site {
     pub span: Span,
     /// `{0}` stands for the first value in the context, and so on.
     pub message: Name,
+    /// How many values there are.
+    pub values: usize,
 }
 
 /// A function that the program calls but only declares.

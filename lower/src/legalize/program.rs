@@ -112,8 +112,8 @@ impl<'m> Program<'m> {
     }
 
     /// The status that reports `message` at `span`.
-    pub fn status(&mut self, span: Span, message: Name) -> i64 {
-        self.output.sites.push(Site { span, message });
+    pub fn status(&mut self, span: Span, message: Name, values: usize) -> i64 {
+        self.output.sites.push(Site { span, message, values });
         self.output.sites.len() as i64
     }
 

@@ -179,7 +179,12 @@ impl Lowering<'_, '_> {
                 },
             )
             .collect();
-        self.define(value, Lowered::MemRef(Rc::new(Descriptor::from_fields(&fields))));
+        let mut descriptor = Descriptor::from_fields(&fields);
+        // A dimension of size 1 may come with any stride, but an access may run on past it.
+        if self.module.ty(value).as_memref().is_some_and(|ty| ty.layout == ir::Layout::Identity) {
+            descriptor.strides = self.dense_strides(&descriptor.sizes);
+        }
+        self.define(value, Lowered::MemRef(Rc::new(descriptor)));
     }
 
     /// The LIR values that stand for `values`, without what their types say.

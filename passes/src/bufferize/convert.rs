@@ -184,7 +184,7 @@ impl Conversion<'_> {
                     [fields.source, fields.shape].map(|v| views::row_major(rw, v));
                 rw.value(memref::Reshape { source, shape }, ty)
             }
-            Op::ToTensor(fields) => fields.buffer,
+            Op::ToTensor(fields) if ty.is_ranked() => fields.buffer,
             Op::ToBuffer(fields) => boundary::with_layout(rw, fields.tensor, &ty)?,
             Op::BufferizationClone(fields) if ty.is_ranked() => {
                 let copy = views::copied(rw, fields.source);

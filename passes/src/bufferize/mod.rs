@@ -39,6 +39,14 @@ pub fn run(rw: &mut Rewriter, scope: OpId, entry: Option<OpId>) -> Result<()> {
     expand_sugar(rw, scope);
     let mut functions = vec![scope];
     if whole_module {
+        let is_stray = |&op: &OpId| rw.is::<Call>(op) && touches_tensors(rw, op);
+        let loose = rw.children(scope).filter(|&op| !rw.is::<Func>(op) && !rw.is::<ModuleOp>(op));
+        if let Some(call) = loose.flat_map(|op| [vec![op], rw.nested(op)].concat()).find(is_stray) {
+            return Err(Diagnostic::new(
+                rw.span(call),
+                "a call with tensors must be in a function",
+            ));
+        }
         functions = rw.children(scope).filter(|&op| rw.is::<Func>(op)).collect();
         for inner in rw.children(scope).filter(|&op| rw.is::<ModuleOp>(op)).collect::<Vec<_>>() {
             run(rw, inner, None)?;

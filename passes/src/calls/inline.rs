@@ -78,12 +78,8 @@ fn candidate(module: &Module, graph: &CallGraph, function: OpId) -> Option<Candi
     });
     let has_tensors = ty.inputs.iter().chain(&ty.results).any(Type::is_tensor);
     let is_worth_copying = has_tensors || size <= TINY && !has_loops;
-    let (depth, calls) = (depth(module, function), graph.references(function).len());
+    let (depth, calls) = (module.loop_height(function), graph.references(function).len());
     Some(Candidate { size, depth, calls, is_worth_copying, has_alloca })
-}
-
-fn depth(module: &Module, op: OpId) -> usize {
-    module.children(op).map(|child| 1 + depth(module, child)).max().unwrap_or(0)
 }
 
 fn fits(module: &Module, call: OpId, candidate: &Candidate) -> bool {
@@ -92,7 +88,7 @@ fn fits(module: &Module, call: OpId, candidate: &Candidate) -> bool {
         module.is::<Func>(parent) && module.block_of(call) == Some(module.body(parent))
     });
     (is_run_once || !candidate.has_alloca)
-        && module.ancestors(call).count() + candidate.depth <= limits::MAX_NESTING / 2
+        && module.loop_depth(call) + candidate.depth <= limits::MAX_NESTING / 2
 }
 
 fn move_body(rw: &mut Rewriter, callee: OpId, call: OpId) {

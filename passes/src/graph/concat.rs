@@ -6,7 +6,7 @@
 
 use veclift_ir::dialect::IntPredicate::{Slt, Ult};
 use veclift_ir::dialect::arith::{Arith, ArithOp};
-use veclift_ir::dialect::linalg::Index;
+use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::dialect::{scf, tensor};
 use veclift_ir::*;
 
@@ -30,7 +30,9 @@ fn as_concat(module: &Module, op: OpId) -> Option<tensor::Concat> {
     let (dim, ..) = as_choice(module, rest)?;
     let (fields, shape) = (structured(module, op), module.ty(module.result(op)).shape());
     let is_plain = matches!(&fields.maps[..], [map] if map.is_identity()) && module.is_pure(op);
-    if !is_plain || shape.contains(&DYNAMIC) || !is_detached(module, op) {
+    // In another op's body, a `linalg.index` may be that op's.
+    let is_nested = module.enclosing::<Structured>(op).is_some();
+    if !is_plain || is_nested || shape.contains(&DYNAMIC) || !is_detached(module, op) {
         return None;
     }
     let (mut inputs, mut start) = (Values::new(), 0);

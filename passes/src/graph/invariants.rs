@@ -17,6 +17,9 @@ use super::{erase_dead_ops, remark};
 use crate::build::{map_into, sizes_of};
 use crate::query::*;
 
+/// The most values that leave one op. Each takes along all that it is computed from.
+const MAX_PARTS: usize = 8;
+
 /// A set of loops, one bit each.
 type Loops = u64;
 
@@ -50,6 +53,7 @@ pub fn extract(rw: &mut Rewriter, op: OpId) -> bool {
         invariant
             .extend((own.loops != 0 && rw.users(value).any(is_last)).then_some((value, own.loops)));
     }
+    invariant.truncate(MAX_PARTS);
     for &(value, loops) in invariant.iter().rev() {
         compute_apart(rw.before(op), op, value, loops);
         remark(rw, op, true, || "computes its invariant part once, in an op of its own".into());

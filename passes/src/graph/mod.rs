@@ -125,9 +125,11 @@ fn nodes(module: &Module, block: Block) -> Vec<OpId> {
     module.ops(block).filter(|&op| is_on_tensors(module, op)).collect()
 }
 
+/// Whether each operand is a tensor or a scalar, so that its shape is what its map indexes.
 fn is_on_tensors(module: &Module, op: OpId) -> bool {
+    let fits = |ty: &Type| !ty.is_memref() && !ty.is_vector();
     module.get::<Structured>(op).is_some_and(|fields| {
-        !fields.outputs.is_empty() && fields.operands().all(|(v, _)| !module.ty(v).is_memref())
+        !fields.outputs.is_empty() && fields.operands().all(|(value, _)| fits(module.ty(value)))
     })
 }
 

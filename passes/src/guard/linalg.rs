@@ -28,9 +28,13 @@ impl Guard<'_, '_> {
             }
         }
         for (operand, map) in fields.operands() {
+            // An operand may be accessed outside the loops that it does not move along, so it is
+            // no excuse that one of those is empty.
+            let used = extents.iter().enumerate().filter(|&(along, _)| map.uses_dim(along));
+            let own: Forms = used.map(|(_, extent)| extent.clone()).collect();
             for (dim, result) in map.results().iter().enumerate() {
                 if result.as_dim().is_none() {
-                    self.unless_empty(&extents, |guard| {
+                    self.unless_empty(&own, |guard| {
                         guard.computed_index(operand, dim, result, &extents)
                     });
                 }

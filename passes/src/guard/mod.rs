@@ -21,7 +21,7 @@ mod slices;
 mod trust;
 mod views;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use veclift_ir::dialect::{scf, vector};
 use veclift_ir::*;
@@ -44,6 +44,26 @@ pub fn protect(rw: &mut Rewriter, op: OpId) {
     Guard::new(rw, true).protect(op);
     rw.set_cursor(cursor);
     rw.set_span(span);
+}
+
+/// Guards the sizes of the new arrays that `change` brings into the program.
+pub fn guard_new_arrays(
+    rw: &mut Rewriter,
+    change: impl FnOnce(&mut Rewriter) -> Result<()>,
+) -> Result<()> {
+    let allocations = |module: &Module| {
+        let mut ops = module.nested(module.root());
+        ops.retain(|&op| {
+            matches!(module.op(op), Op::Empty(_) | Op::Pad(_) | Op::Alloc(_) | Op::Alloca(_))
+        });
+        ops
+    };
+    let old = FxHashSet::from_iter(allocations(rw));
+    change(rw)?;
+    let new = allocations(rw).into_iter().filter(|op| !old.contains(op));
+    let mut guard = Guard::new(rw, true);
+    new.for_each(|op| guard.protect(op));
+    Ok(())
 }
 
 type Forms = SmallVec<[Linear; 4]>;
@@ -169,11 +189,15 @@ impl<'g, 'r> Guard<'g, 'r> {
             Op::MemRefCast(_) | Op::TensorCast(_) | Op::TensorBitcast(_) => self.cast(op),
             Op::ToTensor(_) | Op::ToBuffer(_) | Op::BufferizationClone(_) => self.fresh_copy(op),
             Op::SubView(x) => self.subview(op, x),
-            Op::ExtractSlice(x) => self.slice(x.source, &x.slice),
+            Op::ExtractSlice(x) => self.tensor_slice(x.source, &x.slice),
             Op::InsertSlice(x) => self.insertion(x.source, x.dest, &x.slice),
             Op::ParallelInsertSlice(x) => self.insertion(x.source, x.dest, &x.slice),
             Op::MemRefCollapseShape(x) => self.collapse(op, x),
-            Op::MemRefExpandShape(x) => self.expansion(op, x.source, &x.shape, &x.groups),
+            Op::MemRefExpandShape(x) => {
+                self.expansion(op, x.source, &x.shape, &x.groups);
+                self.expanded_layout(op, x.source);
+            }
+            Op::MemRefTranspose(x) => self.transposed_layout(op, x),
             Op::TensorExpandShape(x) => self.expansion(op, x.source, &x.shape, &x.groups),
             Op::MemRefReshape(x) => self.reshape(op, x.source, x.shape),
             Op::TensorReshape(x) => self.reshape(op, x.source, x.shape),

@@ -1,7 +1,7 @@
 //! Slices and reshapes.
 
 use veclift_ir::dialect::arith::ArithOp;
-use veclift_ir::dialect::{Group, IntPredicate, tensor, veclift};
+use veclift_ir::dialect::{Group, IntPredicate, memref, tensor, veclift};
 use veclift_ir::limits::{MAX_BUFFER_BYTES, MAX_RANK};
 use veclift_ir::*;
 
@@ -34,8 +34,24 @@ impl Guard<'_, '_> {
         }
     }
 
+    /// Folds and updates in place count on the elements of a tensor's slice being different ones.
+    pub(super) fn tensor_slice(&mut self, source: Value, slice: &Slice) {
+        self.slice(source, slice);
+        for (dim, (&count, &stride)) in slice.sizes.iter().zip(&slice.strides).enumerate() {
+            let (count, stride) = (self.of(count), self.of(stride));
+            if stride.as_constant().is_none_or(|stride| stride == 0) {
+                self.unless_empty(&[count - 1], |guard| {
+                    let message = format_args!("a tensor's slice has stride 0 in dimension {dim}");
+                    guard.check(&[&stride], message, |rw, v| {
+                        rw.compare_indices(IntPredicate::Ne, v[0], 0)
+                    });
+                });
+            }
+        }
+    }
+
     pub(super) fn insertion(&mut self, source: Value, dest: Value, slice: &Slice) {
-        self.slice(dest, slice);
+        self.tensor_slice(dest, slice);
         match slice.kept_dims(self.rw.ty(source).shape()) {
             Some(kept) => {
                 let sizes: Forms = kept.into_iter().map(|dim| self.of(slice.sizes[dim])).collect();
@@ -47,9 +63,10 @@ impl Guard<'_, '_> {
 
     pub(super) fn expansion(&mut self, op: OpId, source: Value, shape: &[Mixed], groups: &[Group]) {
         let (sizes, ty) = (self.all_of(shape), self.rw.ty(self.rw.result(op)).clone());
+        // An empty source bounds none of the other sizes.
+        self.valid_sizes(&sizes, element_bytes(&ty));
         for (dim, group) in groups.iter().enumerate() {
             let parts: Forms = group.iter().map(|&part| sizes[part].clone()).collect();
-            self.valid_sizes(&parts, 1);
             let (size, product) = (self.size(source, dim), self.product(&parts));
             self.equal(
                 &size,
@@ -60,11 +77,15 @@ impl Guard<'_, '_> {
         self.static_sizes(&sizes, &ty);
     }
 
+    /// A second read of `shape` may give other sizes, if it is fresh or released memory. So a tensor
+    /// takes the sizes that were checked, and legalization checks those that a memref gets.
     pub(super) fn reshape(&mut self, op: OpId, source: Value, shape: Value) {
         let ty = self.rw.ty(self.rw.result(op)).clone();
         let Some(source) = self.ranked_origin(source) else {
             return self.refuse(format_args!("a reshape needs a row-major source of known rank"));
         };
+        self.lies_row_major(source);
+        self.take_rank_from(op, source);
         let rank = self.size(shape, 0);
         let message = format_args!("rank {{0}} is past the limit of {{1}}");
         self.at_most(&rank, &(MAX_RANK as i64).into(), message);
@@ -73,6 +94,12 @@ impl Guard<'_, '_> {
                 let sizes: Forms = (0..rank).map(|dim| self.listed_size(shape, dim)).collect();
                 self.valid_sizes(&sizes, element_bytes(&ty));
                 self.static_sizes(&sizes, &ty);
+                if ty.is_tensor() {
+                    let elements = sizes.iter().map(|size| self.build(size)).collect();
+                    let list = Type::tensor(&[rank], Scalar::Index);
+                    let checked = self.here().value(tensor::FromElements { elements }, list);
+                    self.rw.set_operand(op, 1, checked);
+                }
                 self.product(&sizes)
             }
             None => self.listed_count(shape, &rank, MAX_BUFFER_BYTES / element_bytes(&ty)),
@@ -80,6 +107,19 @@ impl Guard<'_, '_> {
         let old = self.sizes(source);
         let count = self.product(&old);
         self.equal(&count, &new_count, format_args!("{{0}} elements cannot be reshaped to {{1}}"));
+    }
+
+    /// Gives the source of a reshape the rank of the array that it was cast from.
+    fn take_rank_from(&mut self, op: OpId, origin: Value) {
+        let (source, ty) = (self.rw.operands(op)[0], self.rw.ty(origin));
+        let ranked = match self.rw.ty(source) {
+            Type::UnrankedMemRef(_) => {
+                let plain = Type::memref(ty.shape(), ty.element());
+                self.here().value(memref::Cast { source }, plain)
+            }
+            _ => origin,
+        };
+        self.rw.set_operand(op, 0, ranked);
     }
 
     /// A row-major array of known rank, or the one from which an unranked array was cast.

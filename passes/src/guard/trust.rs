@@ -1,6 +1,8 @@
 //! What a program's text must not get by spelling it, and which memrefs it may write.
 
-use veclift_ir::dialect::{IntPredicate, arith::ArithOp, func, memref, veclift, vector};
+use veclift_ir::dialect::{
+    IntPredicate, arith::ArithOp, bufferization, func, memref, veclift, vector,
+};
 use veclift_ir::*;
 
 use super::Guard;
@@ -63,6 +65,14 @@ impl Guard<'_, '_> {
             Effect::Write(value) if self.rw.ty(value).is_memref() => written.push(value),
             _ => {}
         });
+        // The store that follows lets the tensor be updated where it lies, from now on.
+        if let Some(wrapper) = self.rw.get::<bufferization::ToTensor>(op).filter(|it| it.writable) {
+            let is_store = |user| {
+                self.rw.is::<bufferization::MaterializeInDestination>(user)
+                    && self.rw.block_of(user) == self.rw.block_of(op)
+            };
+            written.extend(self.rw.users(wrapper.buffer).any(is_store).then_some(wrapper.buffer));
+        }
         for memref in written {
             let is_writable = |origin: &Origin| {
                 matches!(origin, Origin::Local(_) | Origin::Global { constant: false, .. })

@@ -132,10 +132,8 @@ impl Guard<'_, '_> {
 
     pub(super) fn subview(&mut self, op: OpId, fields: &memref::SubView) {
         self.slice(fields.source, &fields.slice);
-        // The verifier cannot tell whether a dynamic stride is the one that row-major order implies.
         let ty = self.rw.ty(self.rw.result(op)).clone();
-        if is_identity(&ty)
-            && ty.shape().iter().skip(1).any(|&size| size == DYNAMIC)
+        if implies_dynamic_strides(&ty)
             && let Some(kept) = fields.slice.kept_dims(ty.shape())
         {
             let (whole, steps) =
@@ -144,6 +142,32 @@ impl Guard<'_, '_> {
                 kept.iter().map(|&dim| self.product([&whole.strides[dim], &steps[dim]])).collect();
             let sizes: Forms = kept.iter().map(|&dim| self.of(fields.slice.sizes[dim])).collect();
             self.claimed_layout(&Placement { offset: 0.into(), strides }, &sizes, &ty);
+        }
+    }
+
+    pub(super) fn expanded_layout(&mut self, op: OpId, source: Value) {
+        if implies_dynamic_strides(self.rw.ty(self.rw.result(op))) {
+            self.lies_row_major(source);
+        }
+    }
+
+    pub(super) fn transposed_layout(&mut self, op: OpId, fields: &memref::Transpose) {
+        let ty = self.rw.ty(self.rw.result(op)).clone();
+        if implies_dynamic_strides(&ty) {
+            let (found, sizes) = (self.placement(fields.source), self.sizes(fields.source));
+            let order = || fields.permutation.plain_dims();
+            let [strides, sizes]: [Forms; 2] =
+                [found.strides, sizes].map(|all| order().map(|dim| all[dim].clone()).collect());
+            self.claimed_layout(&Placement { strides, ..found }, &sizes, &ty);
+        }
+    }
+
+    /// Requires that a ranked memref has no offset and no gaps. A tensor has neither.
+    pub(super) fn lies_row_major(&mut self, source: Value) {
+        let ty = self.rw.ty(source);
+        if ty.is_memref() {
+            let (plain, sizes) = (Type::memref(ty.shape(), ty.element()), self.sizes(source));
+            self.cast_layout(source, &sizes, &plain);
         }
     }
 
@@ -192,7 +216,7 @@ impl Guard<'_, '_> {
         let ty = self.rw.ty(root);
         if is_identity(ty)
             && self.is_whole_buffer(root)
-            && !self.is_retyped(source)
+            && !self.has_moved_root(source)
             && let Some(count) = ty.element_count()
         {
             return count.into();
@@ -208,13 +232,13 @@ impl Guard<'_, '_> {
         matches!(source, Some(Op::Alloc(_) | Op::Alloca(_) | Op::GetGlobal(_)))
     }
 
-    /// Whether a view on the way from the root changes the element, and with it the root.
-    fn is_retyped(&self, view: Value) -> bool {
+    /// Whether a view on the way from the root starts a root of its own.
+    fn has_moved_root(&self, view: Value) -> bool {
         let mut views = std::iter::successors(Some(view), |&view| viewed(self.rw, view));
         views.any(|view| {
             matches!(
                 self.rw.defining_op(view).map(|op| self.rw.op(op)),
-                Some(Op::View(_) | Op::TypeCast(_))
+                Some(Op::View(_) | Op::TypeCast(_) | Op::MemRefReshape(_))
             )
         })
     }
@@ -279,6 +303,11 @@ fn is_identity(ty: &Type) -> bool {
         Layout::Map(map) => map.is_identity(),
         Layout::Strided(_) => false,
     })
+}
+
+/// The verifier cannot tell whether a dynamic stride is the one that row-major order implies.
+fn implies_dynamic_strides(ty: &Type) -> bool {
+    is_identity(ty) && ty.shape().iter().skip(1).any(|&size| size == DYNAMIC)
 }
 
 fn claims_nothing(ty: &Type) -> bool {

@@ -4,7 +4,6 @@
 //! register remembers, so the padding must be put back wherever those lanes can be seen.
 
 use rustc_hash::FxHashSet;
-use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::vector::build::reorder;
 use veclift_ir::dialect::{Group, scf, vector};
 use veclift_ir::*;
@@ -100,7 +99,7 @@ pub fn repad(rw: &mut Rewriter, read: Access, base: Value, written: Value) -> Va
         let bounds = dims.iter().enumerate().map(bound).collect();
         rw.value(vector::CreateMask { bounds }, Type::vector(&shape, Scalar::I1))
     });
-    let active = masked.into_iter().chain(inside).reduce(|a, b| rw.arith(ArithOp::AndI, &[a, b]));
+    let active = rw.all(masked.into_iter().chain(inside));
     active.map_or(written, |active| {
         let padding = rw.broadcast(fields.padding, &shape);
         rw.select(active, written, padding)

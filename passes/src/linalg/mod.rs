@@ -11,3 +11,9 @@ pub use loops::to_loops;
 
 /// Why a transformation does not apply, as a clause for a remark or an error.
 pub type Reason = &'static str;
+
+/// Whether no op in the body has a region. Only such an op is worth several versions: others get no
+/// vectors, and nested ones would multiply.
+pub(crate) fn has_flat_body(module: &veclift_ir::Module, op: veclift_ir::OpId) -> bool {
+    module.children(op).all(|child| module.regions(child).is_empty())
+}

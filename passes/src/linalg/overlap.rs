@@ -1,7 +1,6 @@
 //! Whether a nest on buffers writes what it also reads elsewhere. If so, only the written order of
 //! its points gives the result that the plain loops would.
 
-use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::{Module, OpId, Rewriter, Value, Values};
 
 use super::Reason;
@@ -18,12 +17,8 @@ pub fn doubts(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<Dou
     let outputs =
         || nest.main.outputs.iter().chain(nest.after.iter().flat_map(|stage| &stage.outputs));
     for written in outputs().filter(|output| module.ty(output.value).is_memref()) {
-        if module
-            .ty(written.value)
-            .strided()
-            .is_some_and(|layout| repeats(module, written, &layout.strides))
-        {
-            return Err("an output's layout maps several indices to one element");
+        if !aliases.is_one_to_one(module, written.value) {
+            return Err("an output's layout may map several indices to one element");
         }
         let others = nest.accesses().filter(|&other| !std::ptr::eq(other, written));
         let others =
@@ -38,13 +33,6 @@ pub fn doubts(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<Dou
         }
     }
     Ok(doubts)
-}
-
-fn repeats(module: &Module, output: &Access, strides: &[i64]) -> bool {
-    strides
-        .iter()
-        .zip(module.ty(output.value).shape())
-        .any(|(&stride, &size)| stride == 0 && size != 1)
 }
 
 /// Whether `other` touches only the element being written, and not while that is accumulating.
@@ -65,7 +53,7 @@ pub fn unless_overlapping(
     mut fast: impl FnMut(&mut Rewriter) -> Values,
 ) -> Values {
     let tests: Values = doubts.iter().map(|&(a, b)| build_disjointness_test(rw, a, b)).collect();
-    let Some(disjoint) = tests.into_iter().reduce(|a, b| rw.arith(ArithOp::AndI, &[a, b])) else {
+    let Some(disjoint) = rw.all(tests) else {
         return fast(rw);
     };
     rw.if_else(disjoint, |rw, disjoint| {

@@ -5,7 +5,7 @@ use veclift_ir::dialect::{IntPredicate, memref};
 use veclift_ir::*;
 
 use crate::Options;
-use crate::linalg::collapse;
+use crate::linalg::{collapse, has_flat_body};
 
 /// A loop this long fills vectors well enough without being collapsed.
 const LONG_ENOUGH: i64 = 64;
@@ -16,7 +16,7 @@ pub fn specialize(rw: &mut Rewriter, scope: OpId, options: &Options) {
             let layout = rw.ty(operand).as_memref().map(|memref| &memref.layout);
             matches!(layout, Some(Layout::Strided(strided)) if strided.strides.contains(&DYNAMIC))
         };
-        if rw.operands(op).iter().any(has_dynamic_strides) {
+        if rw.operands(op).iter().any(has_dynamic_strides) && has_flat_body(rw, op) {
             let op = with_unit_strides(rw, op);
             if options.collapse {
                 collapse_short_loops(rw, op);

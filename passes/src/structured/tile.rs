@@ -116,7 +116,7 @@ pub(super) fn tiled_dims(
     }
     let mut dims = complete_permutation(tiling.interchange, count)?;
     dims.retain(|&dim| is_tiled(dim));
-    if module.ancestors(op).count() + dims.len() > MAX_NESTING {
+    if module.loop_depth(op) + dims.len() > MAX_NESTING {
         return Err("the loops would be nested past the limit");
     }
     Ok(dims)

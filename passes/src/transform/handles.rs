@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use veclift_ir::{Attribute, Diagnostic, Module, OpId, Span, Value};
 
@@ -58,7 +58,8 @@ impl Handles {
     }
 
     pub fn release(&mut self, handle: Handle) {
-        for item in self.entries.remove(&handle).unwrap_or_default().slots.into_iter().flatten() {
+        let slots = self.entries.remove(&handle).unwrap_or_default().slots;
+        for item in FxHashSet::from_iter(slots.into_iter().flatten()) {
             if let Some(places) = self.holders.get_mut(&item) {
                 places.retain(|place| place.0 != handle);
             }

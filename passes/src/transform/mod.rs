@@ -45,10 +45,13 @@ pub fn apply(rw: &mut Rewriter, rules: Rules) -> Result<()> {
         let message = "a schedule's entry takes one argument, the handle to the program";
         return Err(Diagnostic::new(schedule.span(entry), message));
     }
-    Interpreter::new(&schedule, &parts, rules)
-        .run(rw, entry, root)
-        .map_err(Failure::into_diagnostic)?;
-    verify(rw).map_err(|fault| fault.note(schedule.span(entry), "after this schedule was applied"))
+    let run = |rw: &mut Rewriter| {
+        let outcome = Interpreter::new(&schedule, &parts, rules).run(rw, entry, root);
+        outcome.map_err(Failure::into_diagnostic)?;
+        let applied = "after this schedule was applied";
+        verify(rw).map_err(|fault| fault.note(schedule.span(entry), applied))
+    };
+    if rules.guarded { crate::guard::guard_new_arrays(rw, run) } else { run(rw) }
 }
 
 #[derive(Clone, Debug)]

@@ -6,6 +6,7 @@ use veclift_ir::dialect::{CombiningKind, IteratorKind, memref, require};
 use veclift_ir::*;
 
 use super::{replace, result_type};
+use crate::analysis::Memory;
 
 /// A sum of products is a contraction.
 pub fn reduction_to_contract(rw: &mut Rewriter, op: OpId) -> Option<()> {
@@ -145,6 +146,7 @@ pub fn extract_of_load(rw: &mut Rewriter, op: OpId) -> Option<()> {
         rw.ty(base).element().is_scalar() && position.iter().all(|index| index.in_type() >= 0),
     )?;
     require(ty.rank() + position.len() == rw.ty(source).rank())?;
+    require(!Memory::default().may_leave_row(rw, load, base))?;
     let first = indices.len() - rw.ty(source).rank();
     for (index, &offset) in indices[first..].iter_mut().zip(&position) {
         let sum = rw.before(load).add(*index, offset);
@@ -165,6 +167,7 @@ pub fn store_of_one_lane(rw: &mut Rewriter, op: OpId) -> Option<()> {
             && rw.ty(scalar).is_scalar()
             && rw.ty(base).element().is_scalar(),
     )?;
+    require(!Memory::default().may_leave_row(rw, op, base))?;
     rw.update_op(op, |op| *op = memref::Store { value: scalar, memref: base, indices }.into());
     Some(())
 }

@@ -15,7 +15,7 @@ struct Loop {
 /// Copies one array to another. Each is given as its first element and its strides.
 ///
 /// # Safety
-/// Both are aligned arrays of this shape and element size, and `to` may be written.
+/// Both are arrays of this shape and element size, and `to` may be written.
 pub(super) unsafe fn strided(
     element_size: usize,
     shape: &[usize],
@@ -60,10 +60,13 @@ unsafe fn copy_loops<T: Copy>(loops: &[Loop], to: *mut T, from: *const T) {
     // SAFETY: each index is below its loop's size, so each offset is that of an element.
     unsafe {
         match *loops {
-            [] => to.write(from.read()),
-            [Loop { size, to: 1, from: 1 }] => std::ptr::copy(from, to, size),
-            [only] => (0..only.size as isize)
-                .for_each(|i| to.offset(i * only.to).write(from.offset(i * only.from).read())),
+            [] => to.write_unaligned(from.read_unaligned()),
+            [Loop { size, to: 1, from: 1 }] => {
+                std::ptr::copy(from.cast::<u8>(), to.cast(), size * size_of::<T>())
+            }
+            [only] => (0..only.size as isize).for_each(|i| {
+                to.offset(i * only.to).write_unaligned(from.offset(i * only.from).read_unaligned())
+            }),
             [rows, columns] if columns.size > BLOCK && rows.from.abs() < columns.from.abs() => {
                 for start in (0..columns.size).step_by(BLOCK) {
                     let strip = Loop { size: BLOCK.min(columns.size - start), ..columns };

@@ -37,12 +37,14 @@ impl fmt::Display for Shape<'_> {
     }
 }
 
-/// The bytes in a dense array, unless they, or its strides if it is empty, overflow an `isize`.
+/// The most bytes in one array, with a size of 0 counted as 1. Compiled code counts on it.
+const MAX_ARRAY_BYTES: usize = 1 << 47;
+
+/// The bytes in a dense array, unless it is past the limit.
 pub(crate) fn byte_len(shape: &[usize], element: ElementType) -> Option<usize> {
     let mut sizes = shape.iter().map(|&size| size.max(1));
     let bytes = sizes.try_fold(element.size(), usize::checked_mul)?;
-    isize::try_from(bytes).ok()?;
-    Some(if shape.contains(&0) { 0 } else { bytes })
+    (bytes <= MAX_ARRAY_BYTES).then_some(if shape.contains(&0) { 0 } else { bytes })
 }
 
 pub(crate) fn row_major_strides(shape: &[usize]) -> Dims<isize> {

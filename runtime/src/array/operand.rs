@@ -7,8 +7,9 @@ use crate::Buffer;
 
 /// A borrowed array whose sizes and strides are borrowed too, so that making one costs nothing.
 ///
-/// Every element is aligned, initialised and readable for `'a`. If the operand is writable, nothing
-/// else accesses the elements and no two of them coincide.
+/// Every element is initialised and readable for `'a`. If the operand is writable, nothing
+/// else accesses the elements and no two of them coincide. It need not be aligned: a program can
+/// view bytes at any offset.
 pub struct Operand<'a> {
     pub(crate) data: *mut u8,
     pub(crate) element: ElementType,
@@ -186,13 +187,13 @@ impl<'a> Operand<'a> {
     /// There is an element at the offset.
     #[inline]
     pub(crate) unsafe fn bits_at(&self, offset: isize) -> u64 {
-        // SAFETY: elements are aligned and readable.
+        // SAFETY: elements are readable.
         unsafe {
             match self.element.size() {
                 1 => self.data.offset(offset).read().into(),
-                2 => self.data.cast::<u16>().offset(offset).read().into(),
-                4 => self.data.cast::<u32>().offset(offset).read().into(),
-                _ => self.data.cast::<u64>().offset(offset).read(),
+                2 => self.data.cast::<u16>().offset(offset).read_unaligned().into(),
+                4 => self.data.cast::<u32>().offset(offset).read_unaligned().into(),
+                _ => self.data.cast::<u64>().offset(offset).read_unaligned(),
             }
         }
     }

@@ -177,7 +177,7 @@ impl<'a> View<'a> {
         } else if data.is_null() || !data.addr().is_multiple_of(element.size()) {
             "its address is null or not aligned for the element type"
         } else if byte_len(shape, element).is_none() || !empty && reach(shape, strides).is_none() {
-            "it is larger than the address space"
+            "it is past the limit of 2^47 bytes"
         } else if writable && !is_disjoint(shape, strides) {
             "the elements of a mutable array must not overlap"
         } else {

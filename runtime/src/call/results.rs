@@ -14,7 +14,7 @@ pub(super) fn buffer(
     let result = &thread.call.executable.results()[index];
     let wanted = Shape(shape, result.element);
     let bytes = byte_len(shape, result.element)
-        .ok_or_else(|| format!("a result of {wanted} is larger than the address space"))?;
+        .ok_or_else(|| format!("a result of {wanted} is past the limit of 2^47 bytes"))?;
     if let Delivery::Into(destinations) = thread.call.delivery {
         // SAFETY: no element is accessed.
         let destination = result.shaped(unsafe { destinations[index].alias() });

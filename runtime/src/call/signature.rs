@@ -117,7 +117,7 @@ impl Parameter {
             });
         }
         if byte_len(operand.shape(), operand.element).is_none() {
-            return Err(format!("{operand} is larger than the address space"));
+            return Err(format!("{operand} is past the limit of 2^47 bytes"));
         }
         if written && !operand.writable {
             return Err("it is written, so expected a mutable array, found a read-only one".into());

@@ -108,7 +108,7 @@ impl<'a> HostCall<'a> {
         let (shape, strides) = (argument.shape(), argument.strides());
         let refuse = |why: &str| Err(ArrayError(format!("argument {index} {why}")));
         if byte_len(shape, T::TYPE).is_none() {
-            return refuse("is larger than the address space");
+            return refuse("is past the limit of 2^47 bytes");
         }
         if mutable && !(argument.writable && is_disjoint(shape, strides)) {
             return refuse("cannot be written");
@@ -117,6 +117,9 @@ impl<'a> HostCall<'a> {
             // SAFETY: an empty array has no elements to access.
             return Ok(unsafe { RawArrayViewMut::from_shape_ptr(shape, std::ptr::dangling_mut()) });
         };
+        if !argument.data.cast::<T>().is_aligned() {
+            return refuse("is not aligned for its element type");
+        }
         let [first, last] =
             [low, high].map(|offset| argument.data.cast::<T>().wrapping_offset(offset));
         let span = first.addr()..last.addr() + size_of::<T>();

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::dialect::prelude::*;
+use crate::view::ensure_index;
 
 /// What a transfer's read and write have in common.
 struct Transfer<'a> {
@@ -23,15 +24,20 @@ impl Transfer<'_> {
         {
             return Ok(None);
         }
-        let mut index = self.start.clone();
+        let (mut index, mut clipped) = (self.start.clone(), Vec::new());
         for (at, &dim) in self.dims.iter().enumerate() {
             let Some(dim) = dim else { continue };
             index[dim] = index[dim].saturating_add(lane[at]);
             if index[dim] >= source.shape[dim] && self.in_bounds.get(at) != Some(&true) {
-                return Ok(None);
+                clipped.push(dim);
             }
         }
-        source.locate(&index).map(Some)
+        if clipped.is_empty() {
+            return source.locate(&index).map(Some);
+        }
+        // The end of one dimension is no excuse in another.
+        let mut others = (0..index.len()).filter(|dim| !clipped.contains(dim));
+        others.try_for_each(|dim| ensure_index(index[dim], dim, source.shape[dim])).map(|()| None)
     }
 }
 
@@ -194,7 +200,7 @@ fn ensure_whole_elements(array: &View, vector: &Type, transferred: usize) -> Out
     Ok(())
 }
 
-/// The position at `distances` from `start` along the last dimensions. An access may run from one
+/// The position at `distances` from `start` along the last dimensions. A 1-D access may run from one
 /// row on into the next if nothing lies between them, or if it is a gather or a scatter.
 fn locate_from(view: &View, start: &[i64], distances: &[i64], is_scattered: bool) -> Outcome<i64> {
     let mut index = Shape::from_slice(start);
@@ -210,7 +216,8 @@ fn locate_from(view: &View, start: &[i64], distances: &[i64], is_scattered: bool
         let terms =
             index.iter().zip(&view.strides).map(|(&at, &by)| i128::from(at) * i128::from(by));
         let position = terms.fold(view.offset.into(), i128::saturating_add);
-        let ((low, high), may_wrap) = (view.span(), is_scattered || view.is_contiguous());
+        let ((low, high), may_wrap) =
+            (view.span(), is_scattered || view.is_contiguous() && distances.len() == 1);
         let is_inside = may_wrap && !view.is_empty() && (low..=high).contains(&position);
         if is_inside { Ok(position as i64) } else { Err(fault) }
     })

@@ -48,8 +48,9 @@ fn extreme(
         candidate -= 1;
         let results = &composition.results;
         let is_beaten_by = |rival: usize| {
-            let lead = Sum::of(&((results[candidate].clone() - results[rival].clone()) * sign));
-            rival != candidate && composition.least(rw, &lead).is_some_and(|least| least >= 0)
+            let [own, other] = [candidate, rival].map(|at| Sum::of(&results[at]));
+            let lead = if sign > 0 { own.minus(other) } else { other.minus(own) };
+            rival != candidate && lead.and_then(|lead| composition.least(rw, &lead)) >= Some(0)
         };
         if (0..results.len()).any(is_beaten_by) {
             composition.results.remove(candidate);
@@ -173,6 +174,19 @@ impl Sum {
                 None => self.terms.push((expr.clone(), factor)),
             },
         }
+    }
+
+    /// The difference, unless a number in it would wrap.
+    fn minus(mut self, other: Self) -> Option<Self> {
+        self.constant = self.constant.checked_sub(other.constant)?;
+        for (expr, factor) in other.terms {
+            match self.terms.iter_mut().find(|term| term.0 == expr) {
+                Some(term) => term.1 = term.1.checked_sub(factor)?,
+                None => self.terms.push((expr, factor.checked_neg()?)),
+            }
+        }
+        self.terms.retain(|term| term.1 != 0);
+        Some(self)
     }
 
     fn into_expr(self) -> AffineExpr {

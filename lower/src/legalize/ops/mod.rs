@@ -12,6 +12,7 @@ mod parallel;
 mod print;
 mod rearrange;
 mod reduce;
+mod reshape;
 mod view;
 
 use veclift_ir::dialect::arith::Signature;

@@ -1,12 +1,11 @@
 //! Views of memrefs: arithmetic on descriptors.
 
 use veclift_ir::dialect::memref;
-use veclift_ir::{self as ir, DYNAMIC, Op, OpId, limits};
+use veclift_ir::{self as ir, DYNAMIC, Op, OpId};
 
 use crate::legalize::function::Lowering;
-use crate::legalize::value::{Descriptor, Lowered, element_bytes};
-use crate::legalize::vector::Window;
-use crate::lir::{Binary, IntCond, Type, Value, Values};
+use crate::legalize::value::Descriptor;
+use crate::lir::{IntCond, Value, Values};
 
 impl Lowering<'_, '_> {
     /// The result of an op that gives a ranked view of a memref.
@@ -115,7 +114,7 @@ impl Lowering<'_, '_> {
         shape.iter().map(size).collect()
     }
 
-    pub(super) fn dense_strides(&mut self, sizes: &[Value]) -> Values {
+    pub fn dense_strides(&mut self, sizes: &[Value]) -> Values {
         let mut strides = Values::from_elem(self.e.i64(1), sizes.len());
         for dim in (1..sizes.len()).rev() {
             strides[dim - 1] = self.e.mul(strides[dim], sizes[dim]);
@@ -123,62 +122,8 @@ impl Lowering<'_, '_> {
         strides
     }
 
-    pub(super) fn reshape(&mut self, id: OpId, op: &memref::Reshape) {
-        let (result, source) = (self.module.result(id), self.root_of(op.source));
-        if !self.module.ty(result).is_ranked() {
-            return self.reshape_to_unranked(id, op.shape, &source);
-        }
-        let rank = self.module.ty(result).rank();
-        let size = |dim: usize| {
-            let index = self.e.i64(dim as i64);
-            self.size_at(op.shape, index)
-        };
-        let sizes: Values = (0..rank).map(size).collect();
-        let (start, strides) = (self.rebased(result, source), self.dense_strides(&sizes));
-        self.define_memref(result, &Descriptor { sizes, strides, ..start });
-    }
-
-    fn size_at(&mut self, shape: ir::Value, index: Value) -> Value {
-        let (at, element) = (self.address(shape, &[index]), self.element(shape));
-        let window = Window::dense(&mut self.e, at, element, &[]);
-        let size = self.e.read(&window, None).registers[0];
-        self.e.widen(size, element, true)
-    }
-
-    /// Fills a descriptor from its last dimension to its first. The guards limit the rank.
-    fn reshape_to_unranked(&mut self, id: OpId, shape: ir::Value, source: &Descriptor) {
-        let rank = self.descriptor(shape).sizes[0];
-        let descriptor = self.descriptor_memory(id, limits::MAX_RANK);
-        self.store_fields(descriptor.into(), source.fields());
-        let (one, types) = (self.e.i64(1), [Type::I64; 2]);
-        let (body, done) = (self.e.block(&types), self.e.block(&[]));
-        self.e.branch(rank, body, &[rank, one], done, &[]);
-        self.e.enter(body);
-        let (after, stride) = (self.e.params(body)[0], self.e.params(body)[1]);
-        let dim = self.e.sub(after, one);
-        let (size, stride_field) = (self.size_at(shape, dim), self.e.add(rank, dim));
-        for (field, value) in [(dim, size), (stride_field, stride)] {
-            let at = self.dimension_field(descriptor, field);
-            self.e.store(at, value);
-        }
-        let outer = self.e.mul(stride, size);
-        self.e.branch(dim, body, &[dim, outer], done, &[]);
-        self.e.enter(done);
-        self.define(self.module.result(id), Lowered::Unranked { rank, descriptor });
-    }
-
-    /// `view` with its offset moved into its root, as a result of the identity layout needs.
-    fn rebased(&mut self, result: ir::Value, view: Descriptor) -> Descriptor {
-        let skipped = self.e.binary_imm(
-            Binary::Mul,
-            view.offset,
-            element_bytes(self.module.ty(result)) as i64,
-        );
-        self.moved_root(view, skipped)
-    }
-
     /// `view` with its root `skipped` bytes further, and no offset.
-    fn moved_root(&mut self, view: Descriptor, skipped: Value) -> Descriptor {
+    pub(super) fn moved_root(&mut self, view: Descriptor, skipped: Value) -> Descriptor {
         let (rest, offset) = (self.e.sub(view.extent, skipped), self.e.i64(0));
         let is_inside = self.e.icmp(IntCond::Ule, skipped, view.extent);
         let extent = self.e.select(is_inside, rest, offset);

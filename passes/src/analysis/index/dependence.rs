@@ -14,14 +14,11 @@ impl Indices {
         let mut pending: Vec<Symbol> = form.terms().iter().map(|term| term.0).collect();
         for _ in 0..STEPS {
             let Some(symbol) = pending.pop() else { return !form.has_overflowed() };
-            let parts = match &self.knowledge(symbol).meaning {
-                Meaning::Value(value) | Meaning::Size(value, _) if test(*value) => continue,
-                Meaning::Value(_) | Meaning::Size(..) => return false,
-                Meaning::Quotient(dividend, _) => std::slice::from_ref(dividend),
-                Meaning::Product(factors) => &factors[..],
-                Meaning::Min(forms) | Meaning::Max(forms) => forms,
-            };
-            pending.extend(parts.iter().flat_map(Linear::terms).map(|term| term.0));
+            let meaning = &self.knowledge(symbol).meaning;
+            if matches!(*meaning, Meaning::Value(value) | Meaning::Size(value, _) if !test(value)) {
+                return false;
+            }
+            pending.extend(meaning.parts().iter().flat_map(Linear::terms).map(|term| term.0));
         }
         false
     }

@@ -30,6 +30,10 @@ pub use linear::{Linear, Range, Symbol};
 /// the order of the text is understood whole.
 const MAX_DEPTH: usize = 48;
 
+/// The most symbols in a form, nested ones included. Without a bound, a chain of squares would be
+/// built again as a tree.
+const MAX_WEIGHT: u32 = 256;
+
 const SIZES: Range = Range { min: 0, max: MAX_BUFFER_BYTES as i128 };
 
 #[derive(Default)]
@@ -55,9 +59,22 @@ enum Meaning {
     Max(Vec<Linear>),
 }
 
+impl Meaning {
+    fn parts(&self) -> &[Linear] {
+        match self {
+            Meaning::Value(_) | Meaning::Size(..) => &[],
+            Meaning::Quotient(dividend, _) => std::slice::from_ref(dividend),
+            Meaning::Product(factors) => &factors[..],
+            Meaning::Min(forms) | Meaning::Max(forms) => forms,
+        }
+    }
+}
+
 struct Knowledge {
     meaning: Meaning,
     range: Range,
+    /// How many symbols it is made of, itself included.
+    weight: u32,
     /// Forms that are never negative, and whose youngest symbol is this one.
     constraints: Vec<Linear>,
     /// If there are any, the symbol equals one of them.
@@ -90,6 +107,7 @@ impl Indices {
             return form.clone();
         }
         let form = self.deeper(|this| this.derive(module, value));
+        let form = form.filter(|form| self.weight(form) <= MAX_WEIGHT);
         let form = form.unwrap_or_else(|| self.opaque(module, value));
         self.wrapped.insert(value, form.clone());
         form
@@ -127,6 +145,10 @@ impl Indices {
         &self.symbols[symbol.0 as usize]
     }
 
+    fn weight(&self, form: &Linear) -> u32 {
+        form.terms().iter().map(|term| self.knowledge(term.0).weight).fold(0, u32::saturating_add)
+    }
+
     fn opaque(&mut self, module: &Module, value: Value) -> Linear {
         let bits = module.ty(value).as_scalar().map_or(64, |scalar| scalar.bits());
         self.symbol(Meaning::Value(value), Range::signed(bits), |_, _| {})
@@ -146,7 +168,9 @@ impl Indices {
         self.interned.insert(meaning.clone(), symbol);
         let (constraints, cases, assumed) = Default::default();
         let range = range.clamped(Range::INDEX);
-        let mut knowledge = Knowledge { meaning, range, constraints, cases, assumed };
+        let parts = meaning.parts().iter().map(|part| self.weight(part));
+        let weight = parts.fold(1, u32::saturating_add);
+        let mut knowledge = Knowledge { meaning, range, weight, constraints, cases, assumed };
         let form = symbol.into();
         describe(&form, &mut knowledge);
         self.symbols.push(knowledge);

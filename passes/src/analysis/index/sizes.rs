@@ -51,7 +51,8 @@ impl Indices {
             Op::Structured(linalg::Structured { outputs, .. }) => {
                 outputs.iter().copied().filter(|&out| module.ty(out).is_tensor()).nth(position)
             }
-            Op::Arith(arith) => arith.args.last().copied(),
+            // A select on one condition may choose between different sizes.
+            Op::Arith(arith) => Some(arith.args[0]).filter(|&arg| module.ty(arg).is_tensor()),
             Op::TransferWrite(write) => Some(write.dest),
             Op::TensorInsert(insert) => Some(insert.dest),
             Op::InsertSlice(insert) => Some(insert.dest),

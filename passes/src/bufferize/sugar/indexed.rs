@@ -54,6 +54,7 @@ fn update_at_each(
 
 /// How a list of windows relates to the whole tensor that they lie in.
 struct Windows<'a> {
+    whole: Value,
     indices: Value,
     /// The dimensions of the whole whose coordinates `indices` holds.
     listed: &'a [i64],
@@ -67,7 +68,7 @@ impl<'a> Windows<'a> {
     fn new(module: &Module, whole: Value, indices: Value, listed: &'a [i64], list: &Type) -> Self {
         let (batch_rank, whole_rank) = (module.ty(indices).rank() - 1, module.ty(whole).rank());
         let keeps_listed = list.rank() == batch_rank + whole_rank;
-        Self { indices, listed, keeps_listed, batch_rank, whole_rank }
+        Self { whole, indices, listed, keeps_listed, batch_rank, whole_rank }
     }
 
     fn is_listed(&self, dim: usize) -> bool {
@@ -84,7 +85,12 @@ impl<'a> Windows<'a> {
             }
             let at = batch.iter().copied().chain([rw.index(earlier as i64)]).collect();
             let coordinate = rw.load(self.indices, at);
-            rw.cast(ArithOp::IndexCast, coordinate, Scalar::Index)
+            let coordinate = rw.cast(ArithOp::IndexCast, coordinate, Scalar::Index);
+            // The guard checked another read, and fresh or released memory may differ between two.
+            let size = rw.size(self.whole, dim);
+            let last = rw.sub(size, 1);
+            let last = rw.index(last);
+            rw.arith(ArithOp::MinUI, &[coordinate, last])
         };
         (0..self.whole_rank).map(coordinate).collect()
     }

@@ -9,7 +9,7 @@ mod softmax;
 
 use veclift_ir::dialect::arith::{Arith, ArithOp};
 use veclift_ir::dialect::linalg::Structured;
-use veclift_ir::dialect::{IteratorKind, tensor};
+use veclift_ir::dialect::{IteratorKind, bufferization, memref, tensor};
 use veclift_ir::*;
 
 use crate::build::*;
@@ -34,12 +34,18 @@ fn is_sugar(module: &Module, op: OpId) -> bool {
         Op::TensorReshape(_) => {
             module.operands(op).iter().chain(module.results(op)).all(is_ranked_tensor)
         }
+        Op::ToTensor(fields) => ranked_behind_cast(module, fields.buffer).is_some(),
         Op::MaterializeInDestination(fields) => is_ranked_tensor(&fields.dest),
         Op::TensorSplat(_) | Op::Generate(_) | Op::Pad(_) | Op::Concat(_) => true,
         Op::TensorGather(_) | Op::TensorScatter(_) | Op::AllocTensor(_) => true,
         Op::DeallocTensor(_) | Op::Softmax(_) | Op::Pack(_) | Op::Unpack(_) => true,
         _ => false,
     }
+}
+
+fn ranked_behind_cast(module: &Module, unranked: Value) -> Option<Value> {
+    let source = module.defined_by::<memref::Cast>(unranked)?.source;
+    (module.ty(source).is_ranked() && !module.ty(unranked).is_ranked()).then_some(source)
 }
 
 /// Rewrites one op that is shorthand, building at the cursor.
@@ -81,6 +87,13 @@ fn creation(rw: &mut Rewriter, op: OpId, fields: Op, ty: Type) -> Value {
             let sizes = held_sizes(rw, fields.shape, ty.shape());
             let reshaped = reshape(rw, fields.source, &sizes);
             cast_to(rw, reshaped, &ty)
+        }
+        // Only a memref of known rank can be copied, as the tensor may need.
+        Op::ToTensor(fields) => {
+            let buffer = ranked_behind_cast(rw, fields.buffer).expect("it is sugar");
+            let ranked = Type::tensor(rw.ty(buffer).shape(), ty.element());
+            let source = rw.value(bufferization::ToTensor { buffer, ..fields }, ranked);
+            cast_to(rw, source, &ty)
         }
         Op::Pad(fields) => pad::expand_pad(rw, &fields, rw.body(op), &ty),
         Op::Concat(fields) => pad::expand_concat(rw, &fields, &ty),

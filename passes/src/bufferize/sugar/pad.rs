@@ -1,6 +1,6 @@
 //! Padding and concatenation: insertions into a new tensor, which bufferization does in place.
 
-use veclift_ir::dialect::{arith, tensor};
+use veclift_ir::dialect::{IntPredicate, arith, tensor};
 use veclift_ir::*;
 
 use super::{fill, generate, insert};
@@ -14,7 +14,10 @@ pub fn expand_pad(rw: &mut Rewriter, pad: &tensor::Pad, body: Block, ty: &Type) 
     let sizes: Vec<_> = ends.iter().zip(&pad.high).map(|(&end, &high)| rw.add(end, high)).collect();
     let empty = empty_of(rw, ty, &sizes);
     let Some(padding) = uniform_padding(rw, body) else {
-        let background = generate(rw, body, empty);
+        let background = match rw.ops(body).rev().skip(1).all(|op| rw.is_speculatable(op)) {
+            true => generate(rw, body, empty),
+            false => generate_outside(rw, body, empty, [&pad.low, &ends]),
+        };
         return insert(rw, pad.source, background, pad.low.clone());
     };
     let mut padded = insert(rw, pad.source, empty, pad.low.clone());
@@ -32,6 +35,32 @@ pub fn expand_pad(rw: &mut Rewriter, pad: &tensor::Pad, body: Block, ty: &Type) 
         (unfilled.offsets[dim], unfilled.sizes[dim]) = (pad.low[dim], inner[dim]);
     }
     padded
+}
+
+/// Like [`generate`], but `body` does not run in the box from `starts` to `ends`.
+fn generate_outside(
+    rw: &mut Rewriter,
+    body: Block,
+    dest: Value,
+    [starts, ends]: [&[Mixed]; 2],
+) -> Value {
+    map_into(rw, &[], dest, |rw, _| {
+        let (indices, mut is_outside) =
+            (loop_indices(rw, ends.len()), rw.number(Number::bool(false)));
+        for (dim, &index) in indices.iter().enumerate() {
+            for (side, bound) in [(IntPredicate::Slt, starts[dim]), (IntPredicate::Sge, ends[dim])]
+            {
+                let is_beyond = rw.compare_indices(side, index, bound);
+                is_outside = rw.arith(arith::ArithOp::OrI, &[is_outside, is_beyond]);
+            }
+        }
+        let (element, zero) = (rw.ty(dest).element(), Number::zero(rw.scalar(dest)));
+        let choice = rw.if_else(is_outside, |rw, is_outside| match is_outside {
+            true => rw.inline_block(body, &indices, rw.cursor()),
+            false => Values::from_slice(&[rw.splat(&element, zero)]),
+        });
+        rw.result(choice)
+    })
 }
 
 /// The padding value, outside the body, if it is the same everywhere.

@@ -18,16 +18,17 @@ use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::dialect::{Group, tensor};
 use veclift_ir::*;
 
-use super::Reason;
 use super::nest::{Access, Nest, Stage};
+use super::{Reason, has_flat_body};
+use crate::build::collapsed_sizes;
 use groups::{Contiguity, Loops};
 use operand::{collapse_access, contiguity_test, merged_dims, renaming};
 
-/// Collapses the largest legal groups of every structured op in `scope`.
+/// Collapses the largest legal groups of the structured ops in `scope` that hold no regions.
 pub fn run(rw: &mut Rewriter, scope: OpId) {
     for op in rw.nested_of::<Structured>(scope) {
         let groups = largest_groups(rw, op);
-        if groups.iter().any(|group| group.len() > 1) {
+        if groups.iter().any(|group| group.len() > 1) && has_flat_body(rw, op) {
             remark(rw, rw.span(op), &groups);
             apply(rw, op, &groups);
         }
@@ -196,9 +197,7 @@ impl Nest {
             stage.accesses_mut().for_each(|access| collapse_access(rw, access, &groups, &renaming));
             stage.positions.map = stage.positions.map.after(&renaming);
         }
-        let product =
-            |group: &Group| group.iter().fold(1.into(), |n, &dim| rw.mul(n, self.extents[dim]));
-        self.extents = groups.iter().map(product).collect();
+        self.extents = collapsed_sizes(rw, &self.extents, &groups);
     }
 
     fn largest_groups(&self, module: &Module, may_move: impl Fn(usize) -> bool) -> Vec<Group> {

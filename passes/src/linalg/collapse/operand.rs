@@ -1,10 +1,10 @@
 //! An operand as the collapsed loops see it.
 
-use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::{Group, IntPredicate, memref, tensor};
 use veclift_ir::*;
 
 use super::groups::{Contiguity, contiguity, neighbours};
+use crate::build::collapsed_shape;
 use crate::linalg::nest::{Access, Indexing};
 
 /// Each old loop in terms of the new ones, with a group's whole position in its first member.
@@ -46,8 +46,7 @@ pub fn collapse_access(
 
 fn collapse_shape(rw: &mut Rewriter, source: Value, groups: Vec<Group>) -> Value {
     let ty = rw.ty(source);
-    let size = |dims: &Group| dims.iter().map(|&dim| ty.shape()[dim]).fold(1, static_product);
-    let shape: Shape = groups.iter().map(size).collect();
+    let shape = collapsed_shape(ty.shape(), &groups);
     let Some(memref) = ty.as_memref() else {
         let ty = ty.with_shape(&shape);
         return rw.value(tensor::CollapseShape { source, groups }, ty);
@@ -82,5 +81,5 @@ pub fn contiguity_test(rw: &mut Rewriter, accesses: &[Access], groups: &[Group])
             tests.push(rw.compare_indices(IntPredicate::Eq, strides[outer], filled));
         }
     }
-    tests.into_iter().reduce(|a, b| rw.arith(ArithOp::AndI, &[a, b]))
+    rw.all(tests)
 }

@@ -3,13 +3,14 @@
 //! In a loop the accumulators live in a small buffer that each step reads and writes. Keeping them
 //! in registers is the hoister's work, for generated code as for the user's.
 
-use veclift_ir::dialect::arith::ArithOp;
+use veclift_ir::dialect::arith::{ArithOp, Flags};
 use veclift_ir::dialect::{CombiningKind, IntPredicate, func, memref, scf, vector};
 use veclift_ir::*;
 
 use super::tile::{Axis, Tile};
 use super::tiling::{Coverage, Rest, State, repeat};
-use crate::linalg::nest::Indexing;
+use crate::linalg::nest::{Indexing, Stage};
+use crate::numbers::div_ceil;
 
 pub(super) struct Reduction<'a> {
     coverage: Coverage<'a>,
@@ -95,14 +96,12 @@ impl<'a> Reduction<'a> {
     /// Whether `loops` take so few steps that they are unrolled.
     fn is_straight(&self, loops: &[usize]) -> bool {
         let steps = |&dim: &usize| match self.coverage.nest.extents[dim] {
-            Mixed::Static(extent) => {
-                (extent as u64).div_ceil(self.coverage.strip(dim).width as u64)
-            }
-            Mixed::Dynamic(_) => u64::MAX,
+            Mixed::Static(extent) => div_ceil(extent, self.coverage.strip(dim).width),
+            Mixed::Dynamic(_) => i64::MAX,
         };
         let counts = || loops.iter().map(steps);
-        let limit = self.coverage.tiling.unroll as u64;
-        counts().all(|count| count <= limit) && counts().fold(1, u64::saturating_mul) <= limit
+        let limit = self.coverage.tiling.unroll;
+        counts().all(|count| count <= limit) && counts().fold(1, i64::saturating_mul) <= limit
     }
 
     fn step(&mut self, rw: &mut Rewriter, tile: &Tile, state: &mut State) {
@@ -201,15 +200,9 @@ impl<'a> Reduction<'a> {
     }
 }
 
-impl crate::linalg::nest::Stage {
+impl Stage {
     /// Runs a stage on buffers for one tile, with `total` for what it would read from the accumulator.
-    pub fn finish(
-        &self,
-        rw: &mut Rewriter,
-        tile: &Tile,
-        total: Value,
-        freedom: veclift_ir::dialect::arith::Flags,
-    ) {
+    pub fn finish(&self, rw: &mut Rewriter, tile: &Tile, total: Value, freedom: Flags) {
         let readers = self.accesses().filter(|access| access.accumulator.is_some());
         let given: Vec<_> = readers.filter_map(|access| Some((access.element?, total))).collect();
         for (output, value) in self.outputs.iter().zip(self.evaluate(rw, tile, &given, freedom)) {
