@@ -103,3 +103,12 @@ pub fn outside_regions(module: &Module, op: OpId) -> OpId {
     let is_closed = |&parent: &OpId| matches!(module.op(parent), Op::Mask(_) | Op::InParallel(_));
     module.parent(op).filter(is_closed).unwrap_or(op)
 }
+
+/// Whether `op` does something whose place in the order of events can be seen.
+pub fn has_side_effect(module: &Module, op: OpId) -> bool {
+    module.has_effect(op, |effect| match effect {
+        Effect::Write(value) => module.ty(value).is_memref(),
+        Effect::Free(_) | Effect::Output | Effect::Unknown => true,
+        Effect::Read(_) | Effect::Allocate | Effect::Partial | Effect::Check => false,
+    })
+}

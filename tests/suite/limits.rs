@@ -95,6 +95,52 @@ fn a_chain_of_invariants_is_not_copied_for_each_link() {
 }
 
 #[test]
+fn many_buffers_that_may_overlap_are_not_all_compared() {
+    let list = |each: &dyn Fn(usize) -> String| (0..300).map(each).collect::<Vec<_>>().join(", ");
+    let (ty, map) = (|_| "memref<?xi32>".to_owned(), |_| "affine_map<(i) -> (i)>".to_owned());
+    let text = format!(
+        r#"func.func @f({}) {{
+             linalg.generic {{indexing_maps = [{}], iterator_types = ["parallel"]}} outs({} : {}) {{
+             ^bb0({}):
+               linalg.yield {} : {}
+             }}
+             return
+           }}"#,
+        list(&|n| format!("%m{n}: memref<?xi32>")),
+        list(&map),
+        list(&|n| format!("%m{n}")),
+        list(&ty),
+        list(&|n| format!("%x{n}: i32")),
+        list(&|_| "%x0".into()),
+        list(&|_| "i32".into()),
+    );
+    let vectorized = Jit::new().compile(&text).unwrap().run_passes(&["vectorize"]).unwrap();
+    assert!(vectorized.to_string().lines().count() < 100);
+}
+
+#[test]
+fn a_contraction_packs_no_more_than_its_operands_hold() {
+    let text = r#"func.func @main(%a: tensor<?x?xf32>, %u: tensor<?xf32>) -> tensor<?x?xf32> {
+          %r = linalg.generic {
+            indexing_maps = [affine_map<(i, j, k, l, m) -> (i, k)>, affine_map<(i, j, k, l, m) -> (k, j)>,
+                             affine_map<(i, j, k, l, m) -> (l)>, affine_map<(i, j, k, l, m) -> (m)>,
+                             affine_map<(i, j, k, l, m) -> (i, j)>],
+            iterator_types = ["parallel", "parallel", "reduction", "reduction", "reduction"]
+          } ins(%a, %a, %u, %u : tensor<?x?xf32>, tensor<?x?xf32>, tensor<?xf32>, tensor<?xf32>)
+            outs(%a : tensor<?x?xf32>) {
+          ^bb0(%x: f32, %y: f32, %p: f32, %q: f32, %sum: f32):
+            %product = arith.mulf %x, %y : f32
+            %next = arith.addf %sum, %product : f32
+            linalg.yield %next : f32
+          } -> tensor<?x?xf32>
+          return %r : tensor<?x?xf32>
+        }"#;
+    let kernel = Jit::new().memory_limit(1 << 20).compile(text).unwrap().function("main").unwrap();
+    let sum: Array2<f32> = kernel.call((&Array2::<f32>::ones((1, 1)), &[0.0f32; 1000])).unwrap();
+    assert_eq!(sum[[0, 0]], 1_000_001.0);
+}
+
+#[test]
 fn nesting_within_the_limit_runs() {
     let open = |n| format!("scf.for %i{n} = %c0 to %c1 step %c1 {{ scf.if %yes {{\n");
     let nest =

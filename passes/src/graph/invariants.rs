@@ -53,6 +53,12 @@ pub fn extract(rw: &mut Rewriter, op: OpId) -> bool {
         invariant
             .extend((own.loops != 0 && rw.users(value).any(is_last)).then_some((value, own.loops)));
     }
+    // No table is larger than an operand, whose size the guards have checked.
+    let maps = &structured(rw, op).maps;
+    invariant.retain(|&(_, loops)| {
+        let kept = || (0..count).filter(move |dim| loops >> dim & 1 == 1);
+        maps.iter().any(|map| kept().all(|dim| map.position_of(dim).is_some()))
+    });
     invariant.truncate(MAX_PARTS);
     for &(value, loops) in invariant.iter().rev() {
         compute_apart(rw.before(op), op, value, loops);

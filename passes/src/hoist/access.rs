@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use veclift_ir::dialect::vector::{TransferRead, TransferWrite};
+use veclift_ir::dialect::vector::{Mask, TransferRead, TransferWrite};
 use veclift_ir::*;
 
 use super::Context;
@@ -46,7 +46,9 @@ impl Access {
             | Op::InsertSlice(_) => true,
             _ => return None,
         };
-        Some(Self { op, writes })
+        // Its own fields would not tell which lanes it touches.
+        let is_masked = module.parent(op).is_some_and(|parent| module.is::<Mask>(parent));
+        (!is_masked).then_some(Self { op, writes })
     }
 
     /// Where the memref or the tensor stands among the operands. A write's value comes before it.

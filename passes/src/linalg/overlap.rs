@@ -11,6 +11,9 @@ use crate::analysis::{Aliases, build_disjointness_test};
 /// Pairs of memrefs that must not overlap, and of which only a run-time test can tell.
 pub type Doubts = Vec<(Value, Value)>;
 
+/// Each takes a test, and their number grows with the square of the operands.
+const MAX_DOUBTS: usize = 64;
+
 pub fn doubts(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<Doubts, Reason> {
     const OVERLAP: Reason = "it reads or writes an output's buffer at other places too";
     let mut doubts = Doubts::new();
@@ -30,7 +33,13 @@ pub fn doubts(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<Dou
             if module.ty(other).is_memref() && aliases.may_alias(module, written.value, other) {
                 doubts.push((written.value, other));
             }
+            if doubts.len() > MAX_DOUBTS {
+                return Err("too many of its buffers may overlap");
+            }
         }
+    }
+    if !doubts.is_empty() && outputs().any(|output| module.ty(output.value).is_tensor()) {
+        return Err("its buffers may overlap, and it has a tensor among its outputs");
     }
     Ok(doubts)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::dialect::{cast_to, tensor};
 use veclift_ir::*;
 
@@ -52,6 +52,9 @@ pub fn fuse_into(
     }
     if !only_computes(rw, producer) {
         return Err("it has effects, so it cannot be computed again");
+    }
+    if rw.is::<Index>(producer) {
+        return Err("it counts the loops of the op that it is in");
     }
     let slices = rw.nested_of::<tensor::ExtractSlice>(container).into_iter();
     let mut reads: Vec<Read> = slices.filter_map(|slice| Read::of(rw, slice, container)).collect();

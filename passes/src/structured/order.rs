@@ -9,6 +9,7 @@ use super::{Reason, Rules};
 use crate::analysis::{Aliases, build_disjointness_test, viewed};
 use crate::linalg::nest::{Nest, Stage};
 use crate::linalg::overlap::{Doubts, doubts};
+use crate::query::has_side_effect;
 
 /// The permission to run the points that write different elements in any order.
 pub struct Freedom {
@@ -105,14 +106,6 @@ fn is_same_view(module: &Module, mut a: Value, mut b: Value) -> bool {
         (a, b) = (source_a, source_b);
     }
     true
-}
-
-fn has_side_effect(module: &Module, op: OpId) -> bool {
-    module.has_effect(op, |effect| match effect {
-        Effect::Write(value) => module.ty(value).is_memref(),
-        Effect::Free(_) | Effect::Output | Effect::Unknown => true,
-        Effect::Read(_) | Effect::Allocate | Effect::Partial | Effect::Check => false,
-    })
 }
 
 /// A partial order of loops, completed with the others in their own order.

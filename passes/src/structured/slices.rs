@@ -130,6 +130,8 @@ pub fn map_indices(
     mut position: impl FnMut(&mut Rewriter, usize) -> Mixed,
 ) {
     for index in index_ops(rw, op) {
+        // A name stands for a body too.
+        rw.update(op, |fields: &mut Structured| fields.named = None);
         let dim = rw.get::<Index>(index).expect("a linalg.index").dim;
         let new = rw.at(Cursor::Before(index), |rw| {
             let position = position(rw, dim);

@@ -120,8 +120,24 @@ impl Lowering<'_, '_> {
             let (reach, is_empty) = (self.e.add(last, one), self.e.icmp(IntCond::Eq, count, zero));
             count = self.e.select(is_empty, zero, reach);
         }
-        let extent = self.e.binary_imm(Binary::Mul, count, element_bytes(ty) as i64);
+        let element = self.e.i64(element_bytes(ty) as i64);
+        let mut extent = self.e.mul(count, element);
+        if ty.element_count().is_none() {
+            extent = self.unless_overflowing(extent, element, &sizes);
+        }
         Descriptor { root: zero, extent, writable: one, offset, sizes, strides }
+    }
+
+    /// `bytes`, or more than can be allocated if the product of the sizes wraps. The guards have
+    /// not seen the buffers that passes add.
+    fn unless_overflowing(&mut self, bytes: Value, element: Value, sizes: &[Value]) -> Value {
+        let (mut product, mut lost) = (element, self.e.i64(0));
+        for &size in sizes {
+            let high = self.e.binary(Binary::UmulHigh, product, size);
+            (product, lost) = (self.e.mul(product, size), self.e.binary(Binary::Or, lost, high));
+        }
+        let (is_exact, too_many) = (self.e.icmp_imm(IntCond::Eq, lost, 0), self.e.i64(i64::MAX));
+        self.e.select(is_exact, bytes, too_many)
     }
 
     fn allocate(&mut self, id: OpId, bytes: Value) -> Value {

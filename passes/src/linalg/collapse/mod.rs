@@ -21,6 +21,7 @@ use veclift_ir::*;
 use super::nest::{Access, Nest, Stage};
 use super::{Reason, has_flat_body};
 use crate::build::collapsed_sizes;
+use crate::query::has_side_effect;
 use groups::{Contiguity, Loops};
 use operand::{collapse_access, contiguity_test, merged_dims, renaming};
 
@@ -62,6 +63,9 @@ pub fn collapse(rw: &mut Rewriter, op: OpId, chosen: &[Group]) -> Result<OpId, R
     let mut groups: Vec<Group> =
         rest.map(|dim| Group::from_slice(&[dim])).chain(chosen.to_vec()).collect();
     groups.sort_by_key(|group| group[0]);
+    if !groups.iter().flatten().is_sorted() && !may_reorder(rw, op, fields) {
+        return Err("that would reorder the loops of an op that writes memory or has effects");
+    }
     Ok(apply(rw, op, &groups))
 }
 
@@ -70,9 +74,15 @@ pub fn largest_groups(module: &Module, op: OpId) -> Vec<Group> {
     let fields = module.get::<Structured>(op).expect("a structured op");
     let (accesses, extents) = (accesses(fields), fields.static_extents(module));
     let loops = Loops { module, extents: &extents, accesses: &accesses.iter().collect::<Vec<_>>() };
-    // Reordering the loops is sound only for independent points, which a memref op merely claims.
-    let keeps_order = |outer: usize, inner| inner == outer + 1 || !module.results(op).is_empty();
+    let may_reorder = may_reorder(module, op, fields);
+    let keeps_order = |outer: usize, inner| inner == outer + 1 || may_reorder;
     loops.largest_groups(Contiguity::Maybe, |a, b| keeps_order(a, b) && may_join(fields, a, b))
+}
+
+/// Reordering the loops is sound only for independent points, which a memref op merely claims.
+fn may_reorder(module: &Module, op: OpId, fields: &Structured) -> bool {
+    fields.outputs.iter().all(|&output| module.ty(output).is_tensor())
+        && !module.children(op).any(|inner| has_side_effect(module, inner))
 }
 
 fn accesses(fields: &Structured) -> Vec<Access> {

@@ -1,7 +1,7 @@
 //! Chooses a contraction's roles, its register tile and what to pack, by estimated cycles.
 
 use veclift_ir::dialect::arith::Flags;
-use veclift_ir::{Arch, Mixed, Module, Scalar, Target, static_product};
+use veclift_ir::{AffineMap, Arch, Mixed, Module, Scalar, Target, static_product};
 
 use super::blocks::most_depth;
 use super::constant::Weights;
@@ -62,7 +62,17 @@ impl Plan {
         let roles = roles.filter(|&(_, column)| nest.admits_lanes(column, [].into_iter()));
         let plans = roles
             .map(|(side, column)| Self::with_roles(module, nest, context, &factors, side, column));
+        let plans = plans.filter(|plan| plan.has_bounded_panels(nest));
         plans.min_by(|a, b| a.cycles.total_cmp(&b.cycles)).filter(|plan| plan.cycles < rival_cycles)
+    }
+
+    /// A panel spans the inner loops of the depth. Only an operand that does too bounds their product.
+    fn has_bounded_panels(&self, nest: &Nest) -> bool {
+        let dynamic =
+            || self.depth.iter().skip(1).filter(|&&dim| nest.extents[dim].as_value().is_some());
+        let spans = |map: &AffineMap| dynamic().all(|&dim| map.position_of(dim).is_some());
+        dynamic().next().is_none()
+            || nest.main.inputs.iter().any(|input| spans(&input.indexing.map))
     }
 
     fn with_roles(
