@@ -10,6 +10,7 @@ mod folds;
 mod generics;
 mod guards;
 mod hoisting;
+mod legality;
 mod limits;
 mod lowering;
 mod ops;

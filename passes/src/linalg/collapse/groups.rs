@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use veclift_ir::dialect::Group;
-use veclift_ir::{AffineExpr, DYNAMIC, Layout, Mixed, Module, Type, static_product};
+use veclift_ir::{AffineExpr, DYNAMIC, Layout, Module, Type, static_product};
 
 use crate::linalg::nest::Access;
 
@@ -77,8 +77,7 @@ impl Loops<'_> {
                 !group.iter().any(|&dim| index.uses_dim(dim))
             } else if let Some(dim) = members.next_if(|&dim| index.as_dim() == Some(dim)) {
                 let is_covered = shape[position] != DYNAMIC && shape[position] == self.extents[dim];
-                (access.is_whole || is_covered)
-                    && access.indexing.origin[position] == Mixed::Static(0)
+                access.is_whole || is_covered
             } else {
                 shape[position] == 1 && *index == AffineExpr::Constant(0)
             };
@@ -86,7 +85,7 @@ impl Loops<'_> {
                 return None;
             }
         }
-        members.next().is_none().then_some(span)
+        Some(span)
     }
 }
 
