@@ -190,7 +190,8 @@ fn a_search_takes_its_steps_in_order() {
     op.argument("tensor<i32>", &[]).written("").body(last_maximum).keeps_its_meaning();
 
     let running_maximum = fold("%r = arith.maxsi %x, %y : i32\n%s = arith.minsi %r, %z : i32");
-    running_maximum.argument("tensor<100xi32>", &[100]).written("i").keeps_its_meaning();
+    let running_maximum = running_maximum.holding(&[-9]).argument("tensor<100xi32>", &[100]);
+    running_maximum.holding(&[9]).written("i").keeps_its_meaning();
 }
 
 #[test]
