@@ -1,5 +1,5 @@
-//! A JIT that turns MLIR's linalg and vector IR into native SIMD code in about a millisecond, and
-//! calls it safely.
+//! A JIT that turns MLIR's linalg and vector IR into native SIMD code in a millisecond or two,
+//! and calls it safely.
 //!
 //! ```
 //! use ndarray::{Array2, array};

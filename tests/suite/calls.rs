@@ -259,6 +259,28 @@ fn a_recursive_entry_can_be_bound() -> Result<()> {
 }
 
 #[test]
+fn a_view_at_an_odd_address_is_copied_but_never_borrowed() -> Result<()> {
+    let text = "func.func private @host(memref<1xi32>)
+        func.func @f(%bytes: memref<8xi8>, %lends: i1) -> memref<1xi32> {
+          %c1 = arith.constant 1 : index
+          %aligned = memref.alloc() : memref<8xi8>
+          memref.copy %bytes, %aligned : memref<8xi8> to memref<8xi8>
+          %odd = memref.view %aligned[%c1][] : memref<8xi8> to memref<1xi32>
+          scf.if %lends { func.call @host(%odd) : (memref<1xi32>) -> () }
+          return %odd : memref<1xi32>
+        }";
+    let jit = Jit::new().host_function("host", |call| {
+        assert_eq!(call.argument_count(), 1);
+        Ok(call.array::<i32>(0).map(drop)?)
+    });
+    let (kernel, mut bytes) = (jit.compile(text)?.function("f")?, [9_i8, 1, 1, 0, 0, 9, 9, 9]);
+    assert_eq!(kernel.call::<Vec<i32>>((View::new_mut(&mut bytes, &[8])?, false))?, [257]);
+    let error = kernel.call::<Vec<i32>>((&bytes, true)).unwrap_err();
+    assert!(error.message().contains("not aligned"), "{error}");
+    Ok(())
+}
+
+#[test]
 fn host_functions_read_write_fail_and_panic() {
     let text = "func.func private @host(memref<?xi32>, memref<?xi32>, i32) -> f64
         func.func @f(%a: memref<?xi32>, %b: memref<?xi32>, %mode: i32) -> f64 {

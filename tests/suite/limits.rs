@@ -317,3 +317,12 @@ fn every_prefix_of_a_file_gives_a_result_or_an_error() {
         }
     }
 }
+
+#[test]
+fn a_call_with_tensors_outside_any_function_is_refused() {
+    let text = "func.func @main(%t: tensor<2xi32>) -> tensor<2xi32> { return %t : tensor<2xi32> }
+                %t = arith.constant dense<1> : tensor<2xi32>
+                %u = func.call @main(%t) : (tensor<2xi32>) -> tensor<2xi32>";
+    let error = Jit::new().compile(text).unwrap().run_passes(&["bufferize"]).unwrap_err();
+    assert_eq!(error.location().map(|at| at.line()), Some(3), "{error}");
+}

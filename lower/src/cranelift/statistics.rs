@@ -14,7 +14,8 @@ pub fn count(func: &Function, code: &CompiledCode) -> Vec<LoopStatistics> {
     let mut loops = count_listed(code.vcode.as_deref().unwrap_or_default());
     // The listing has no source locations, but the code does: they name the blocks of `func`.
     let nests = Loops::new(func);
-    let blocks = code.buffer.get_srclocs_sorted().iter().map(|it| Block::from_u32(it.loc.bits()));
+    let locations = code.buffer.get_srclocs_sorted().iter().map(|range| range.loc);
+    let blocks = locations.filter(|at| !at.is_default()).map(|at| Block::from_u32(at.bits()));
     let hot = blocks.filter(|&block| !func.blocks[block].cold);
     let innermost = hot.filter_map(|block| nests.at(nests.position[block]));
     let mut headers: Vec<_> =

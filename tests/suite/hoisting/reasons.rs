@@ -1,6 +1,7 @@
-//! What `explain` says about accesses that stay, and about parallel loops that run serially.
+//! What `explain` says about accesses that stay, about parallel loops that run serially, and about
+//! the loops of the machine code.
 
-use veclift::{Jit, Remark};
+use veclift::{Backend, Jit, Remark};
 
 /// The remarks of `pass` on a function with this body.
 fn remarks(pass: &str, body: &str) -> (String, Vec<Remark>) {
@@ -129,5 +130,28 @@ fn iterations_with_their_own_tiles_stay_parallel() {
     for body in [&forall("i * 8 + j * 4", 4), &forall("40 - i * 2 + j", 1), ragged, plain] {
         let (_, remarks) = remarks("parallelize", body);
         assert!(remarks.iter().all(|remark| remark.applied), "{body}\n{remarks:#?}");
+    }
+}
+
+#[test]
+fn each_machine_loop_is_reported_at_its_own_line() {
+    let text = "func.func @main(%m: memref<?xi32>, %n: index, %x: i32, %fills: i1) {
+          scf.if %fills {
+            affine.for %i = 0 to %n { memref.store %x, %m[%i] : memref<?xi32> }
+          } else {
+            affine.for %i = 0 to %n {
+              %old = memref.load %m[%i] : memref<?xi32>
+              %new = arith.muli %old, %x : i32
+              memref.store %new, %m[%i] : memref<?xi32>
+            }
+          }
+          return
+        }";
+    for backend in [Backend::Auto, Backend::Cranelift] {
+        let kernel = Jit::new().backend(backend).compile(text).unwrap().function("main").unwrap();
+        let loops = kernel.report().unwrap().loops.into_iter();
+        let mut found: Vec<_> = loops.map(|it| (it.location.unwrap().line(), it.loads)).collect();
+        found.sort();
+        assert_eq!(found, [(3, 0), (5, 1)], "{backend:?}");
     }
 }
