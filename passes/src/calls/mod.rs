@@ -22,6 +22,9 @@ fn prune(rw: &mut Rewriter, entry: OpId) {
 /// Inlines what `entry` calls, prunes, and marks the arguments that are exclusive.
 pub fn inline(rw: &mut Rewriter, entry: OpId) {
     let mut graph = CallGraph::new(rw, entry);
+    // An op that stands directly in the module never runs.
+    let loose = rw.children(graph.holder).filter(|&op| rw.symbol_name(op).is_none());
+    loose.collect::<Vec<_>>().into_iter().rev().for_each(|op| rw.erase(op));
     if inline::inline_calls(rw, &graph) {
         prune(rw, entry);
         graph = CallGraph::new(rw, entry);

@@ -26,10 +26,9 @@ impl Fenced {
         let mapping = unsafe {
             let mapping = libc::mmap(ptr::null_mut(), mapped, libc::PROT_NONE, flags, -1, 0);
             assert_ne!(mapping, libc::MAP_FAILED);
-            assert_eq!(
-                libc::mprotect(mapping.byte_add(page), usable, libc::PROT_READ | libc::PROT_WRITE),
-                0
-            );
+            let open = libc::PROT_READ | libc::PROT_WRITE;
+            // qemu refuses an empty range.
+            assert!(usable == 0 || libc::mprotect(mapping.byte_add(page), usable, open) == 0);
             mapping.cast()
         };
         let start = page + if matches!(side, Side::End) { usable - len } else { 0 };

@@ -13,6 +13,10 @@ pub fn expand_pad(rw: &mut Rewriter, pad: &tensor::Pad, body: Block, ty: &Type) 
     let ends: Vec<_> = pad.low.iter().zip(&inner).map(|(&low, &size)| rw.add(low, size)).collect();
     let sizes: Vec<_> = ends.iter().zip(&pad.high).map(|(&end, &high)| rw.add(end, high)).collect();
     let empty = empty_of(rw, ty, &sizes);
+    if is_invalid(rw, pad, &sizes, ty) {
+        // The guard ends the call here, and no type could spell the borders.
+        return empty;
+    }
     let Some(padding) = uniform_padding(rw, body) else {
         let background = match rw.ops(body).rev().skip(1).all(|op| rw.is_speculatable(op)) {
             true => generate(rw, body, empty),
@@ -35,6 +39,13 @@ pub fn expand_pad(rw: &mut Rewriter, pad: &tensor::Pad, body: Block, ty: &Type) 
         (unfilled.offsets[dim], unfilled.sizes[dim]) = (pad.low[dim], inner[dim]);
     }
     padded
+}
+
+fn is_invalid(module: &Module, pad: &tensor::Pad, sizes: &[Mixed], ty: &Type) -> bool {
+    let mut amounts = pad.low.iter().chain(&pad.high).filter_map(|&amount| module.known(amount));
+    let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
+    amounts.any(|amount| !(0..=limits::MAX_BUFFER_BYTES).contains(&amount))
+        || ty.with_shape(&shape).check_limits().is_err()
 }
 
 /// Like [`generate`], but `body` does not run in the box from `starts` to `ends`.
