@@ -199,9 +199,8 @@ impl Place {
         }
         dims.truncate([0, 1, 1, 1, 2, 2][random.usize(0..6)]);
         // Which of two lanes is written to one element last is unspecified. The interpreter goes by
-        // the vector's rows and compiled code by the buffer's, which differ if it is transposed.
-        let is_transposed = dims.is_sorted();
-        if is_transposed && matches!(&base, Base::Memref(view) if view.overlaps_itself) {
+        // the vector's rows and compiled code by the memory's, which a transposition sets apart.
+        if matches!(&base, Base::Memref(view) if view.overlaps_itself) {
             dims.truncate(1);
         }
         let lane = |&dim: &usize| {

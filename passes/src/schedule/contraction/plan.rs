@@ -55,7 +55,9 @@ impl Plan {
         context: Context,
         rival_cycles: f32,
     ) -> Option<Self> {
-        let factors = factors(module, nest)?;
+        // Tiles and blocks divide by the extents.
+        let is_empty = nest.extents.iter().any(|&extent| module.known(extent) == Some(0));
+        let factors = factors(module, nest).filter(|_| !is_empty)?;
         let roles = [1, 0]
             .into_iter()
             .flat_map(|side| own_loops(nest, &factors, side).map(move |dim| (side, dim)));
