@@ -1,7 +1,7 @@
 //! The size of a tensor or a memref, from the op that made it.
 
 use super::fold::{MAX_CHAIN, require};
-use super::{linalg, vector};
+use super::vector;
 use crate::*;
 
 /// Folds `tensor.dim` and `memref.dim`.
@@ -59,8 +59,8 @@ fn same_shape_as(module: &Module, value: Value) -> Option<Value> {
     let earlier = match module.op(op) {
         Op::For(fields) => keeps_shape(module, op, position).then(|| fields.inits[position])?,
         Op::Forall(forall) => forall.outputs[position],
-        Op::Structured(linalg::Structured { outputs, .. }) => {
-            *outputs.iter().filter(|&&output| module.ty(output).is_tensor()).nth(position)?
+        Op::Structured(fields) => {
+            *fields.outputs.iter().filter(|&&output| module.ty(output).is_tensor()).nth(position)?
         }
         Op::Softmax(softmax) => softmax.output,
         Op::Pack(pack) => pack.dest,

@@ -1,8 +1,10 @@
 //! Upkeep of the use lists and of each block's list of ops.
 
+use std::mem;
+
 use smallvec::SmallVec;
 
-use super::{Block, Def, Links, Module, OpData, OpId, Use, Value, ValueData, Values};
+use super::{Block, Def, Links, Module, OpData, OpId, Region, Use, Value, ValueData, Values};
 use crate::{Attributes, Op, Span, Type};
 
 /// The distance in `order` between ops that are appended to a block.
@@ -15,6 +17,15 @@ impl Module {
         let results = (result_types.iter().enumerate())
             .map(|(position, ty)| self.new_value(ty.clone(), Def::Result(id, position)))
             .collect();
+        self.links.push(Links {
+            kind: op.kind(),
+            has_regions: false,
+            erased: false,
+            parent: None.into(),
+            previous: None.into(),
+            next: None.into(),
+            order: 0,
+        });
         self.ops.push(OpData {
             op,
             operands: Values::new(),
@@ -23,11 +34,16 @@ impl Module {
             regions: Vec::new(),
             attributes: Attributes::default(),
             span,
-            erased: false,
         });
-        self.links.push(Links::default());
         self.add_uses(id);
         id
+    }
+
+    pub(crate) fn push_region(&mut self, op: OpId, blocks: &[Block]) {
+        let regions = &mut self.ops[op].regions;
+        regions.reserve_exact(1);
+        regions.push(Region::from_slice(blocks));
+        self.links[op].has_regions = true;
     }
 
     pub(crate) fn new_value(&mut self, ty: Type, def: Def) -> Value {
@@ -60,15 +76,15 @@ impl Module {
     /// Puts `op` into `block`, before `next` or else at the end.
     pub(crate) fn link(&mut self, op: OpId, block: Block, next: Option<OpId>) {
         let previous = match next {
-            Some(next) => self.links[next].previous.replace(op),
+            Some(next) => mem::replace(&mut self.links[next].previous, op.into()).expand(),
             None => self.blocks[block].last.replace(op),
         };
         match previous {
-            Some(previous) => self.links[previous].next = Some(op),
+            Some(previous) => self.links[previous].next = op.into(),
             None => self.blocks[block].first = Some(op),
         }
         let links = &mut self.links[op];
-        (links.parent, links.previous, links.next) = (Some(block), previous, next);
+        (links.parent, links.previous, links.next) = (block.into(), previous.into(), next.into());
         self.number(op);
     }
 
@@ -77,11 +93,11 @@ impl Module {
         let (previous, next) = (links.previous.take(), links.next.take());
         let Some(block) = links.parent.take() else { return };
         match previous {
-            Some(previous) => self.links[previous].next = next,
+            Some(previous) => self.links[previous].next = next.into(),
             None => self.blocks[block].first = next,
         }
         match next {
-            Some(next) => self.links[next].previous = previous,
+            Some(next) => self.links[next].previous = previous.into(),
             None => self.blocks[block].last = previous,
         }
     }
@@ -89,21 +105,21 @@ impl Module {
     /// Gives a newly linked op its `order`. Where there is no room, the shortest run of `n`
     /// followers that spans more than `n * n` is spread out: amortized logarithmic time.
     fn number(&mut self, op: OpId) {
-        let base = self.links[op].previous.map_or(0, |previous| self.links[previous].order);
-        let (mut count, mut end) = (2, self.links[op].next);
+        let base = self.previous(op).map_or(0, |previous| self.links[previous].order);
+        let (mut count, mut end) = (2, self.next(op));
         let step = loop {
             let Some(follower) = end else { break ORDER_STRIDE };
             let room = self.links[follower].order - base;
             if room > count * count {
                 break room / count;
             }
-            (count, end) = (count + 1, self.links[follower].next);
+            (count, end) = (count + 1, self.next(follower));
         };
         let (mut current, mut order) = (Some(op), base);
         while let Some(op) = current.filter(|_| current != end) {
             order += step;
             self.links[op].order = order;
-            current = self.links[op].next;
+            current = self.next(op);
         }
     }
 }

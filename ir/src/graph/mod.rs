@@ -10,11 +10,12 @@ mod links;
 mod query;
 mod walk;
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::dialect::builtin;
-use crate::{Attributes, Op, OpStruct, Span, Type};
+use crate::{Attributes, Op, OpKind, OpStruct, Span, Type};
 pub use effects::Effect;
 pub use walk::BlockOps;
 
@@ -70,15 +71,17 @@ pub(crate) struct OpData {
     pub regions: Vec<Region>,
     pub attributes: Attributes,
     pub span: Span,
-    pub erased: bool,
 }
 
-/// An op's place. Kept apart from its data, so that a walk follows pointers in a small table.
-#[derive(Clone, Default)]
+/// What a walk reads of an op. Kept apart from its data, in a table that stays in the cache.
+#[derive(Clone)]
 pub(crate) struct Links {
-    pub parent: Option<Block>,
-    pub previous: Option<OpId>,
-    pub next: Option<OpId>,
+    pub kind: OpKind,
+    pub has_regions: bool,
+    pub erased: bool,
+    pub parent: PackedOption<Block>,
+    pub previous: PackedOption<OpId>,
+    pub next: PackedOption<OpId>,
     /// Grows along the block.
     pub order: u64,
 }
@@ -116,7 +119,7 @@ impl Module {
         };
         let root = module.new_op(builtin::ModuleOp { name: None }.into(), &[], Span::default());
         let body = module.blocks.push(BlockData { parent: Some(root), ..BlockData::default() });
-        module.ops[root].regions.push(Region::from_slice(&[body]));
+        module.push_region(root, &[body]);
         module
     }
 
@@ -130,13 +133,18 @@ impl Module {
         &self.ops[op].op
     }
 
+    #[inline]
+    pub fn kind(&self, op: OpId) -> OpKind {
+        self.links[op].kind
+    }
+
     /// The op's struct, if it is a `T`.
     pub fn get<T: OpStruct>(&self, op: OpId) -> Option<&T> {
-        T::of(self.op(op))
+        if self.is::<T>(op) { T::of(self.op(op)) } else { None }
     }
 
     pub fn is<T: OpStruct>(&self, op: OpId) -> bool {
-        self.get::<T>(op).is_some()
+        self.kind(op) == T::KIND
     }
 
     /// All operands, in the order of the struct's fields.
@@ -158,7 +166,7 @@ impl Module {
 
     #[inline]
     pub fn regions(&self, op: OpId) -> &[Region] {
-        &self.ops[op].regions
+        if self.links[op].has_regions { &self.ops[op].regions } else { &[] }
     }
 
     /// The entry block of a region, if the op has that region and it is not empty.
@@ -183,23 +191,23 @@ impl Module {
 
     #[inline]
     pub fn is_erased(&self, op: OpId) -> bool {
-        self.ops[op].erased
+        self.links[op].erased
     }
 
     /// The block that holds `op`: none for the root and for an erased op.
     #[inline]
     pub fn block_of(&self, op: OpId) -> Option<Block> {
-        self.links[op].parent
+        self.links[op].parent.expand()
     }
 
     #[inline]
     pub fn previous(&self, op: OpId) -> Option<OpId> {
-        self.links[op].previous
+        self.links[op].previous.expand()
     }
 
     #[inline]
     pub fn next(&self, op: OpId) -> Option<OpId> {
-        self.links[op].next
+        self.links[op].next.expand()
     }
 
     #[inline]

@@ -5,21 +5,37 @@ use crate::dialect::*;
 use crate::text::{Generic, Parser, Printer};
 use crate::{Block, OpId, Result, Rewriter, Value};
 
+/// How [`Op`] holds a struct. The few large ones are boxed, since every op pays for the largest.
+macro_rules! held {
+    ($op:ty) => { $op };
+    ($op:ty, boxed) => { Box<$op> };
+}
+
 macro_rules! ops {
-    ($($variant:ident($op:ty),)*) => {
+    ($($variant:ident($op:ty) $($boxed:ident)?,)*) => {
         /// An op's operands and its own attributes. Its results and regions are in the module.
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         pub enum Op {
-            $($variant($op),)*
+            $($variant(held!($op $(, $boxed)?)),)*
+        }
+
+        /// Which variant an [`Op`] is.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum OpKind {
+            $($variant,)*
         }
 
         impl Op {
+            pub fn kind(&self) -> OpKind {
+                match self { $(Self::$variant(_) => OpKind::$variant,)* }
+            }
+
             pub fn name(&self) -> &str {
                 match self { $(Self::$variant(op) => op.name(),)* }
             }
 
             pub fn definition(&self) -> &dyn Definition {
-                match self { $(Self::$variant(op) => op,)* }
+                match self { $(Self::$variant(op) => op as &$op,)* }
             }
 
             /// This kind of op's [`Definition::simplify`].
@@ -38,7 +54,7 @@ macro_rules! ops {
             pub(crate) fn named(name: &str) -> Option<Self> {
                 let name = full_name(name);
                 $(if let Some(op) = <$op>::named(name) {
-                    return Some(Self::$variant(op));
+                    return Some(op.into());
                 })*
                 None
             }
@@ -60,18 +76,20 @@ macro_rules! ops {
             }
 
             fn fields(&mut self) -> &mut dyn Field {
-                match self { $(Self::$variant(op) => op,)* }
+                match self { $(Self::$variant(op) => op as &mut $op,)* }
             }
         }
 
         $(
             impl From<$op> for Op {
                 fn from(op: $op) -> Self {
-                    Self::$variant(op)
+                    Self::$variant(op.into())
                 }
             }
 
             impl OpStruct for $op {
+                const KIND: OpKind = OpKind::$variant;
+
                 fn of(op: &Op) -> Option<&Self> {
                     if let Op::$variant(op) = op { Some(op) } else { None }
                 }
@@ -126,7 +144,7 @@ ops! {
     UnrealizedCast(builtin::UnrealizedCast),
     Opaque(builtin::Opaque),
 
-    Func(func::Func),
+    Func(func::Func) boxed,
     Return(func::Return),
     Call(func::Call),
 
@@ -141,15 +159,15 @@ ops! {
     If(scf::If),
     IndexSwitch(scf::IndexSwitch),
     ExecuteRegion(scf::ExecuteRegion),
-    Forall(scf::Forall),
+    Forall(scf::Forall) boxed,
     InParallel(scf::InParallel),
-    Parallel(scf::Parallel),
+    Parallel(scf::Parallel) boxed,
     Reduce(scf::Reduce),
     ReduceReturn(scf::ReduceReturn),
 
     Branch(cf::Branch),
     CondBranch(cf::CondBranch),
-    Switch(cf::Switch),
+    Switch(cf::Switch) boxed,
     Assert(cf::Assert),
 
     AffineApply(affine::Apply),
@@ -157,9 +175,9 @@ ops! {
     AffineMax(affine::Max),
     AffineLinearize(affine::Linearize),
     AffineDelinearize(affine::Delinearize),
-    AffineFor(affine::For),
+    AffineFor(affine::For) boxed,
     AffineIf(affine::If),
-    AffineParallel(affine::Parallel),
+    AffineParallel(affine::Parallel) boxed,
     AffineYield(affine::Yield),
     AffineLoad(affine::Load),
     AffineStore(affine::Store),
@@ -173,7 +191,7 @@ ops! {
     Dealloc(memref::Dealloc),
     AllocaScope(memref::AllocaScope),
     AllocaScopeReturn(memref::AllocaScopeReturn),
-    Global(memref::Global),
+    Global(memref::Global) boxed,
     GetGlobal(memref::GetGlobal),
     MemRefLoad(memref::Load),
     MemRefStore(memref::Store),
@@ -229,9 +247,9 @@ ops! {
     LinalgYield(linalg::Yield),
     LinalgIndex(linalg::Index),
     Softmax(linalg::Softmax),
-    Pack(linalg::Pack),
-    Unpack(linalg::Unpack),
-    Structured(linalg::Structured),
+    Pack(linalg::Pack) boxed,
+    Unpack(linalg::Unpack) boxed,
+    Structured(linalg::Structured) boxed,
 
     TransferRead(vector::TransferRead),
     TransferWrite(vector::TransferWrite),
@@ -254,7 +272,7 @@ ops! {
     MultiReduction(vector::MultiReduction),
     Scan(vector::Scan),
     VectorExtract(vector::Extract),
-    ExtractStridedSlice(vector::ExtractStridedSlice),
+    ExtractStridedSlice(vector::ExtractStridedSlice) boxed,
     VectorInsert(vector::Insert),
     InsertStridedSlice(vector::InsertStridedSlice),
     Broadcast(vector::Broadcast),
@@ -278,3 +296,5 @@ ops! {
     ResultBuffer(veclift::ResultBuffer),
     DotPairs(veclift::DotPairs),
 }
+
+const _: () = assert!(size_of::<Op>() <= 96, "box the struct that makes every op larger");

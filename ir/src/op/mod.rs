@@ -8,7 +8,7 @@ use crate::verify::Verifier;
 use crate::{Effect, OpId, Result, Rewriter};
 pub(crate) use field::{Field, op_struct, plain_fields};
 pub use field::{Mixed, Slice, Successor};
-pub use list::Op;
+pub use list::{Op, OpKind};
 
 /// The behaviour of one kind of op. The defaults describe a pure op that accepts any operands.
 #[allow(unused_variables)]
@@ -100,6 +100,8 @@ pub trait OpName {
 
 /// The struct of one variant of [`Op`].
 pub trait OpStruct: Into<Op> {
+    const KIND: OpKind;
+
     fn of(op: &Op) -> Option<&Self>;
     fn of_mut(op: &mut Op) -> Option<&mut Self>;
 }

@@ -17,7 +17,7 @@ impl Rewriter<'_> {
     /// Gives `op` one more region, made of unattached blocks or of none.
     pub fn attach_region(&mut self, op: OpId, blocks: &[Block]) {
         blocks.iter().for_each(|&block| self.module.blocks[block].parent = Some(op));
-        self.module.ops[op].regions.push(Region::from_slice(blocks));
+        self.module.push_region(op, blocks);
     }
 
     /// Gives `op` one more region, with one new block.

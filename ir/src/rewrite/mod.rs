@@ -4,6 +4,7 @@ mod blocks;
 mod build;
 mod clone;
 mod listener;
+mod sharing;
 
 use std::ops::Deref;
 
@@ -12,6 +13,7 @@ use smallvec::SmallVec;
 use crate::{Attributes, Block, Module, Op, OpId, OpStruct, Span, Type, Value, Values};
 pub use clone::ValueMap;
 pub use listener::{Listener, Remark, Remarks};
+use sharing::Sharing;
 
 /// Creates ops at a cursor, changes and erases them, and tells its listeners.
 /// It dereferences to the module for reading.
@@ -20,6 +22,7 @@ pub struct Rewriter<'a> {
     listeners: SmallVec<[&'a dyn Listener; 3]>,
     cursor: Cursor,
     span: Span,
+    sharing: Option<Sharing>,
 }
 
 /// Where the next op goes. Successive ops appear in the order of their creation.
@@ -40,13 +43,14 @@ impl<'a> Rewriter<'a> {
     /// Starts at the end of the root module.
     pub fn new(module: &'a mut Module) -> Self {
         let cursor = Cursor::End(module.body(module.root()));
-        Self { module, listeners: SmallVec::new(), cursor, span: Span::default() }
+        Self { module, listeners: SmallVec::new(), cursor, span: Span::default(), sharing: None }
     }
 
     /// A rewriter of the same module that tells `listener` as well. It has a cursor of its own.
     pub fn with_listener<'b>(&'b mut self, listener: &'b dyn Listener) -> Rewriter<'b> {
         let listeners = self.listeners.iter().map(|&l| l as _).chain([listener]).collect();
-        Rewriter { module: self.module, listeners, cursor: self.cursor, span: self.span }
+        let (cursor, span) = (self.cursor, self.span);
+        Rewriter { module: self.module, listeners, cursor, span, sharing: None }
     }
 
     fn notify(&self, event: impl Fn(&dyn Listener, &Module)) {
@@ -162,6 +166,7 @@ impl<'a> Rewriter<'a> {
     pub fn update_op(&mut self, op: OpId, change: impl FnOnce(&mut Op)) {
         self.module.remove_uses(op);
         change(&mut self.module.ops[op].op);
+        self.module.links[op].kind = self.op(op).kind();
         self.module.add_uses(op);
         self.notify(|listener, module| listener.modified(module, op));
     }
@@ -248,7 +253,7 @@ impl<'a> Rewriter<'a> {
         self.notify(|listener, module| listener.erasing(module, op));
         self.module.remove_uses(op);
         self.displace(op);
-        self.module.ops[op].erased = true;
+        self.module.links[op].erased = true;
     }
 
     /// Erases `op` if it is dead, and then the ops that only it kept alive.

@@ -263,7 +263,8 @@ fn last(values: &[Value], count: usize) -> &[Value] {
 
 fn inits(op: &mut Op) -> Option<&mut Values> {
     match op {
-        Op::For(scf::For { inits, .. }) | Op::AffineFor(affine::For { inits, .. }) => Some(inits),
+        Op::For(fields) => Some(&mut fields.inits),
+        Op::AffineFor(fields) => Some(&mut fields.inits),
         Op::Forall(forall) => Some(&mut forall.outputs),
         _ => None,
     }

@@ -12,10 +12,11 @@ use veclift_ir::*;
 
 /// A function with fewer nests, or fewer ops in them, stays whole.
 const MIN_NESTS: usize = 6;
-const MIN_FUNCTION_OPS: usize = 1000;
+const MIN_FUNCTION_OPS: usize = 700;
 
-/// A smaller nest costs less than a call.
-const MIN_NEST_OPS: usize = 24;
+/// A lighter nest costs less than a call. An op weighs 1, and a big vector op more.
+const MIN_NEST_WEIGHT: i64 = 24;
+const LANES_PER_WEIGHT: i64 = 16;
 
 /// Moves the loop nests of big functions into functions of their own, and shares identical ones.
 pub fn outline(rw: &mut Rewriter) {
@@ -53,17 +54,23 @@ fn nests_of(module: &Module, function: OpId) -> Vec<OpId> {
     }
     let mut total = 0;
     let is_fit = |&op: &OpId| {
-        let (mut size, mut has_branches) = (0, module.regions(op).iter().any(|r| r.len() > 1));
+        let (mut weight, mut has_branches) = (0, module.regions(op).iter().any(|r| r.len() > 1));
         module.walk(op, &mut |inner| {
-            size += 1;
+            total += 1;
+            weight += if weight < MIN_NEST_WEIGHT { weight_of(module, inner) } else { 0 };
             has_branches |= module.regions(inner).iter().any(|region| region.len() > 1);
         });
-        total += size;
         let gives_buffers = module.results(op).iter().any(|&result| module.ty(result).is_memref());
-        size >= MIN_NEST_OPS && !has_branches && !gives_buffers
+        weight >= MIN_NEST_WEIGHT && !has_branches && !gives_buffers
     };
     let nests: Vec<_> = holders().filter(is_fit).collect();
     if nests.len() >= MIN_NESTS && total >= MIN_FUNCTION_OPS { nests } else { Vec::new() }
+}
+
+fn weight_of(module: &Module, op: OpId) -> i64 {
+    let vector = module.results(op).first().map(|&result| module.ty(result));
+    let lanes = vector.filter(|ty| ty.is_vector()).map_or(1, |ty| ty.shape().iter().product());
+    (lanes / LANES_PER_WEIGHT).max(1)
 }
 
 struct Nest {

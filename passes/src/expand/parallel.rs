@@ -13,7 +13,7 @@ type Ranges = Vec<[Mixed; 3]>;
 type Body<'a> = &'a mut dyn FnMut(&mut Rewriter, &[Value], &[Value]) -> Values;
 
 pub fn scf_parallel(rw: &mut Rewriter, op: OpId) {
-    let Op::Parallel(scf::Parallel { lower, upper, steps, inits }) = rw.op(op).clone() else {
+    let Some(scf::Parallel { lower, upper, steps, inits }) = rw.get(op).cloned() else {
         return;
     };
     let range = |dim: usize| [lower[dim], upper[dim], steps[dim]].map(|value| rw.folded(value));
@@ -36,7 +36,7 @@ pub fn scf_parallel(rw: &mut Rewriter, op: OpId) {
 pub fn affine_parallel(rw: &mut Rewriter, op: OpId) {
     let Op::AffineParallel(fields) = rw.op(op).clone() else { return };
     let affine::Parallel { lower_operands, upper_operands, lower, upper, steps, reductions } =
-        fields;
+        *fields;
     let range = |dim: usize| {
         let lower = bound(rw, &lower[dim], &lower_operands, true);
         let upper = bound(rw, &upper[dim], &upper_operands, false);
@@ -60,7 +60,7 @@ pub fn affine_parallel(rw: &mut Rewriter, op: OpId) {
 
 /// Replaces an `scf.forall` without shared tensors by sequential loops.
 pub fn forall_to_loops(rw: &mut Rewriter, op: OpId) {
-    let Op::Forall(scf::Forall { lower, upper, steps, .. }) = rw.op(op) else { return };
+    let Some(scf::Forall { lower, upper, steps, .. }) = rw.get(op) else { return };
     let ranges = (0..steps.len()).map(|dim| [lower[dim], upper[dim], steps[dim]]).collect();
     let body = rw.body(op);
     replace_by_loops(rw.before(op), op, &ranges, &[], &mut |rw, variables, _| {

@@ -16,6 +16,7 @@ mod tests;
 mod threads;
 
 use rustc_hash::FxHashMap;
+use veclift_ir::dialect::func::Func;
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::{Name, OpId, Remark, Rewriter, Target, Values};
 
@@ -35,20 +36,13 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
     layouts::specialize(rw, scope, options);
     let context = Context { options, target, symbols: &rw.symbols() };
     let mut aliases = Aliases::default();
-    for run in kernels::runs(rw, scope) {
-        let kernels = kernels::form(rw, &mut aliases, &run, options);
-        let mut rest = &kernels[..];
-        while !rest.is_empty() {
-            let group = rows::Group::starting(rw, &mut aliases, rest, context);
-            let (taken, others) = rest.split_at(group.as_ref().map_or(1, |group| group.len()));
-            rw.before(taken[taken.len() - 1].last_op());
-            match group {
-                Some(group) => group.build(rw, context),
-                None => build_kernel(rw, &taken[0], context),
-            }
-            taken.iter().for_each(|kernel| kernel.erase(rw));
-            rest = others;
-        }
+    let is_defined = |&function: &OpId| rw.entry_block(function, 0).is_some();
+    let functions: Vec<_> = rw.nested_of::<Func>(scope).into_iter().filter(is_defined).collect();
+    for function in functions {
+        let runs = kernels::runs(rw, function);
+        rw.sharing(function, |rw| {
+            runs.iter().for_each(|run| build_run(rw, &mut aliases, run, context));
+        });
     }
 }
 
@@ -74,6 +68,22 @@ struct Context<'a> {
     options: &'a Options,
     target: &'a Target,
     symbols: &'a FxHashMap<Name, OpId>,
+}
+
+fn build_run(rw: &mut Rewriter, aliases: &mut Aliases, run: &[OpId], context: Context) {
+    let kernels = kernels::form(rw, aliases, run, context.options);
+    let mut rest = &kernels[..];
+    while !rest.is_empty() {
+        let group = rows::Group::starting(rw, aliases, rest, context);
+        let (taken, others) = rest.split_at(group.as_ref().map_or(1, |group| group.len()));
+        rw.before(taken[taken.len() - 1].last_op());
+        match group {
+            Some(group) => group.build(rw, context),
+            None => build_kernel(rw, &taken[0], context),
+        }
+        taken.iter().for_each(|kernel| kernel.erase(rw));
+        rest = others;
+    }
 }
 
 fn build_kernel(rw: &mut Rewriter, kernel: &Kernel, context: Context) {

@@ -116,6 +116,6 @@ impl Rewriter<'_> {
             return Mixed::Static(folded);
         }
         let args = self.indices(&[a, b]);
-        self.arith(op, &args).into()
+        self.shared_arith(op, &args).unwrap_or_else(|| self.arith(op, &args)).into()
     }
 }

@@ -6,7 +6,9 @@ use crate::{Attribute, Dense, Number, Rewriter, Scalar, Type, Value};
 
 impl Rewriter<'_> {
     pub fn number(&mut self, number: Number) -> Value {
-        self.value(Constant { value: Attribute::Number(number) }, number.ty().into())
+        self.shared_number(number).unwrap_or_else(|| {
+            self.value(Constant { value: Attribute::Number(number) }, number.ty().into())
+        })
     }
 
     pub fn dense(&mut self, dense: Dense) -> Value {

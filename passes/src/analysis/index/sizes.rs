@@ -1,6 +1,6 @@
 //! The sizes of tensors and memrefs, traced back to where they were given.
 
-use veclift_ir::dialect::{linalg, scf, stated_size};
+use veclift_ir::dialect::{scf, stated_size};
 use veclift_ir::*;
 
 use super::{Indices, Linear, Meaning, Range, SIZES};
@@ -48,9 +48,12 @@ impl Indices {
                 self.loop_keeps_shape(module, op, position).then(|| inits[position])
             }
             Op::Forall(forall) => Some(forall.outputs[position]),
-            Op::Structured(linalg::Structured { outputs, .. }) => {
-                outputs.iter().copied().filter(|&out| module.ty(out).is_tensor()).nth(position)
-            }
+            Op::Structured(fields) => fields
+                .outputs
+                .iter()
+                .copied()
+                .filter(|&out| module.ty(out).is_tensor())
+                .nth(position),
             // A select on one condition may choose between different sizes.
             Op::Arith(arith) => Some(arith.args[0]).filter(|&arg| module.ty(arg).is_tensor()),
             Op::TransferWrite(write) => Some(write.dest),
