@@ -21,6 +21,12 @@ pub const MAX_VECTOR_LANES: i64 = 1 << 20;
 /// instructions that a function's vectors may unroll to.
 pub const MAX_UNROLLED_OPS: usize = 1 << 20;
 
+/// The most instructions of all functions together.
+pub const MAX_INSTRUCTIONS: usize = 1 << 23;
+
+/// The most machine registers that all vector values are made of, each value counted by itself.
+pub const MAX_LISTED_REGISTERS: usize = 1 << 25;
+
 /// The most bytes of one tensor or buffer. Sums and products of a few sizes cannot overflow then.
 pub const MAX_BUFFER_BYTES: i64 = 1 << 47;
 

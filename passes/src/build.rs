@@ -40,6 +40,12 @@ pub fn spelt_as(rw: &mut Rewriter, shape: &[i64], sizes: &[Mixed]) -> Vec<Mixed>
     shape.iter().zip(sizes).map(spell).collect()
 }
 
+/// Whether a type like `ty` can have these sizes. If not, a guard ends the call before they are used.
+pub fn can_spell(ty: &Type, sizes: &[Mixed]) -> bool {
+    let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
+    ty.with_shape(&shape).check_limits().is_ok()
+}
+
 /// A `tensor.empty` of exactly the type `ty`.
 pub fn empty_of(rw: &mut Rewriter, ty: &Type, sizes: &[Mixed]) -> Value {
     let sizes = spelt_as(rw, ty.shape(), sizes).iter().filter_map(|size| size.as_value()).collect();

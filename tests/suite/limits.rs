@@ -1,6 +1,6 @@
 //! Text past a limit is refused by name, and no text is worse than refused.
 
-use veclift::ndarray::Array2;
+use veclift::ndarray::{Array2, Array3};
 use veclift::{ErrorKind, Jit, Tensor};
 
 use crate::support::{BACKENDS, Printed};
@@ -138,6 +138,129 @@ fn a_contraction_packs_no_more_than_its_operands_hold() {
     let kernel = Jit::new().memory_limit(1 << 20).compile(text).unwrap().function("main").unwrap();
     let sum: Array2<f32> = kernel.call((&Array2::<f32>::ones((1, 1)), &[0.0f32; 1000])).unwrap();
     assert_eq!(sum[[0, 0]], 1_000_001.0);
+}
+
+/// A product of pairs of bytes, whose four inner reduction loops take 2^64 steps together.
+#[test]
+fn a_contraction_with_a_huge_static_depth_packs_nothing() {
+    let (a, b, u) = ("memref<8x?x65536xi8>", "memref<65536x32xi8>", "memref<65536xi8>");
+    let maps = ["i, k, l", "m, j", "n", "o", "i, j"]
+        .map(|indices| format!("affine_map<(i, j, k, l, m, n, o) -> ({indices})>"));
+    let text = format!(
+        r#"func.func @main(%a: {a}, %b: {b}, %u: {u}, %c: memref<8x32xi32>) {{
+          linalg.generic {{indexing_maps = [{}], iterator_types = ["parallel", "parallel"{}]}}
+            ins(%a, %b, %u, %u : {a}, {b}, {u}, {u}) outs(%c : memref<8x32xi32>) {{
+          ^bb0(%x: i8, %y: i8, %p: i8, %q: i8, %sum: i32):
+            %xp = arith.addi %x, %p : i8
+            %yq = arith.addi %y, %q : i8
+            %left = arith.extsi %xp : i8 to i32
+            %right = arith.extsi %yq : i8 to i32
+            %product = arith.muli %left, %right : i32
+            %next = arith.addi %sum, %product : i32
+            linalg.yield %next : i32
+          }}
+          return
+        }}"#,
+        maps.join(", "),
+        r#", "reduction""#.repeat(5),
+    );
+    let scheduled = Jit::new().compile(&text).unwrap().emit("main", "schedule").unwrap();
+    assert!(!scheduled.contains("memref.alloc("), "{scheduled}");
+}
+
+#[test]
+fn a_contraction_of_empty_operands_needs_no_memory() {
+    let text = "func.func @main(%a: tensor<?x?x?xf32>, %b: tensor<?x?x?xf32>, %c: tensor<?x?xf32>)
+          -> tensor<?x?xf32> {
+          %r = linalg.contract indexing_maps = [affine_map<(i, j, k, l) -> (i, k, l)>,
+              affine_map<(i, j, k, l) -> (j, l, k)>, affine_map<(i, j, k, l) -> (i, j)>]
+            ins(%a, %b : tensor<?x?x?xf32>, tensor<?x?x?xf32>) outs(%c : tensor<?x?xf32>)
+            -> tensor<?x?xf32>
+          return %r : tensor<?x?xf32>
+        }";
+    let kernel = Jit::new().memory_limit(1 << 20).compile(text).unwrap().function("main").unwrap();
+    let (long, c) = (1 << 24, Array2::<f32>::ones((4, 4)));
+    for (k, l) in [(0, long), (long, 0)] {
+        let (a, b) = (Array3::<f32>::zeros((4, k, l)), Array3::<f32>::zeros((4, l, k)));
+        let sums: Array2<f32> = kernel.call((&a, &b, &c)).unwrap();
+        assert_eq!(sums, c);
+    }
+}
+
+#[test]
+fn a_temporary_for_a_block_of_rows_has_no_more_rows_than_the_whole() {
+    let text = "func.func @main(%x: memref<?x?xf32>, %sums: memref<?xf32>) {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %rows = memref.dim %x, %c0 : memref<?x?xf32>
+          %columns = memref.dim %x, %c1 : memref<?x?xf32>
+          %t = memref.alloc(%rows, %columns) : memref<?x?xf32>
+          linalg.exp ins(%x : memref<?x?xf32>) outs(%t : memref<?x?xf32>)
+          linalg.reduce { arith.addf } ins(%t : memref<?x?xf32>) outs(%sums : memref<?xf32>)
+            dimensions = [1]
+          return
+        }";
+    let kernel = Jit::new().memory_limit(1 << 20).compile(text).unwrap().function("main").unwrap();
+    let mut sums = [0.0f32];
+    let () = kernel.call((&Array2::<f32>::zeros((1, 100_000)), &mut sums)).unwrap();
+    assert_eq!(sums, [100_000.0]);
+}
+
+#[test]
+fn a_long_chain_of_comparisons_is_not_lowered_by_recursion() {
+    let link = |n: usize| format!("%v{} = arith.cmpi eq, %v{n}, %b : i1\n", n + 1);
+    let links: String = (0..5000).map(link).collect();
+    let text = format!("func.func @main(%v0: i1, %b: i1) -> i1 {{\n{links}return %v5000 : i1\n}}");
+    let kernel = Jit::new().compile(&text).unwrap().function("main").unwrap();
+    assert!(kernel.call::<bool>((true, false)).unwrap());
+}
+
+#[test]
+fn short_lines_that_each_make_a_huge_vector_or_many_values_are_refused() {
+    let ty = "vector<32768x2xf32>";
+    let insert = |n: usize| {
+        format!("%v{} = vector.insert %row, %v{n}[{n}] : vector<2xf32> into {ty}\n", n + 1)
+    };
+    let inserts: String = (0..2000).map(insert).collect();
+    let text = format!(
+        "func.func @main(%m: memref<32768x2xf32>, %row: vector<2xf32>) {{
+           %c0 = arith.constant 0 : index
+           %v0 = vector.load %m[%c0, %c0] : memref<32768x2xf32>, {ty}
+           {inserts}
+           vector.store %v2000, %m[%c0, %c0] : memref<32768x2xf32>, {ty}
+           return
+         }}"
+    );
+    is_past_a_limit(Jit::new(), &text);
+
+    let ty = "vector<1048576xi8>";
+    let body = format!("%v = ub.poison : {ty}\n%e:1048576 = vector.to_elements %v : {ty}");
+    is_past_a_limit(Jit::new(), &in_main(&body));
+}
+
+#[test]
+fn packed_weights_take_no_name_of_the_program() {
+    let weights: Vec<_> = (0..64 * 64).map(|n| format!("{}.0", n % 7)).collect();
+    let rows: Vec<_> = weights.chunks(64).map(|row| format!("[{}]", row.join(", "))).collect();
+    let scheduled = |other: &str| {
+        let text = format!(
+            "memref.global constant @w : memref<64x64xf32> = dense<[{}]>
+             memref.global @{other} : memref<16x64xf32> = uninitialized
+             func.func @main(%a: memref<16x64xf32>) {{
+               %w = memref.get_global @w : memref<64x64xf32>
+               %c = memref.get_global @{other} : memref<16x64xf32>
+               linalg.matmul ins(%a, %w : memref<16x64xf32>, memref<64x64xf32>)
+                 outs(%c : memref<16x64xf32>)
+               return
+             }}",
+            rows.join(", ")
+        );
+        let scheduled = Jit::new().compile(&text).unwrap().emit("main", "schedule").unwrap();
+        let packed = scheduled.lines().rfind(|line| line.contains("memref.global")).unwrap();
+        packed.split(['@', ' ']).find(|word| word.starts_with("w.")).unwrap().to_owned()
+    };
+    let usual = scheduled("sums");
+    assert_ne!(scheduled(&usual), usual);
 }
 
 #[test]

@@ -67,6 +67,16 @@ fn reductions_along_either_axis() -> Result<()> {
 }
 
 #[test]
+fn fewer_rows_than_a_block_that_are_worth_sharing() -> Result<()> {
+    let a = numbers([2, 15_000]);
+    let wanted = (&a - a.sum_axis(Axis(1)).insert_axis(Axis(1))).mapv(|x| x.sin().tanh());
+    check([&a, &a], [["r", "c"]; 2], &wanted, |f, [a, b]| {
+        let sums = f.reduce("rc->r", b, Reduction::Sum)?;
+        f.map("rc,r->rc", [a, sums], |[a, sum]| (a - sum).sin().tanh())
+    })
+}
+
+#[test]
 fn a_transposed_operand() -> Result<()> {
     let (a, b) = (numbers([521, 499]), numbers([499, 521]));
     check([&a, &b], [["r", "c"], ["c", "r"]], &(&a * 0.3 + b.t()), |f, [a, b]| {

@@ -141,9 +141,12 @@ impl Element {
     }
 
     fn float(self, value: f64) -> u64 {
+        // `half` ignores the low bits, and would take a value just past a tie for the tie.
+        let sticky = u64::from(value.to_bits() << 25 != 0);
+        let short = f64::from_bits((value.to_bits() >> 39 | sticky) << 39) as f32;
         match self.storage {
-            ElementType::F16 => f16::from_f64(value).to_bits().into(),
-            ElementType::Bf16 => bf16::from_f64(value).to_bits().into(),
+            ElementType::F16 => f16::from_f32(short).to_bits().into(),
+            ElementType::Bf16 => bf16::from_f32(short).to_bits().into(),
             ElementType::F32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }

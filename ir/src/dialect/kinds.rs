@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::arith::ArithOp;
+use super::arith::{ArithOp, Flags};
 use crate::op::plain_fields;
 use crate::text::{AttributeField, Parser, Printer};
 use crate::verify::{Verifier, ensure};
@@ -191,6 +191,15 @@ impl CombiningKind {
     pub fn of(op: ArithOp) -> Option<Self> {
         let combines = |kind: &Self| kind.op(Scalar::F32) == op || kind.op(Scalar::I32) == op;
         Self::ALL.iter().copied().find(combines)
+    }
+
+    /// The same for operands that obey `flags`, but with a neutral value that obeys `nnan` too.
+    pub fn under(self, flags: Flags) -> Self {
+        match self {
+            Self::MinNumF if flags.contains(Flags::NNAN) => Self::MinimumF,
+            Self::MaxNumF if flags.contains(Flags::NNAN) => Self::MaximumF,
+            _ => self,
+        }
     }
 
     /// The value that leaves every other as it is, signed zeros and NaNs included.

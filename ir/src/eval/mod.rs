@@ -66,11 +66,8 @@ fn cast(op: ArithOp, x: Number, to: Scalar) -> Number {
     match op {
         ArithOp::ExtSI | ArithOp::IndexCast => Number::int(to, x.signed()),
         ArithOp::ExtF | ArithOp::TruncF => Number::float(to, x.to_f64()),
-        // A detour through f64 would round twice.
-        ArithOp::SIToFP if to == Scalar::F32 => Number::float(to, (x.signed() as f32).into()),
-        ArithOp::UIToFP if to == Scalar::F32 => Number::float(to, (x.bits() as f32).into()),
-        ArithOp::SIToFP => Number::float(to, x.signed() as f64),
-        ArithOp::UIToFP => Number::float(to, x.bits() as f64),
+        ArithOp::SIToFP => Number::rounded(to, x.signed().into()),
+        ArithOp::UIToFP => Number::rounded(to, x.bits().into()),
         ArithOp::FPToSI => {
             Number::int(to, (x.to_f64() as i64).clamp(i64::MIN >> unused, i64::MAX >> unused))
         }

@@ -153,7 +153,7 @@ impl Translator<'_> {
         yes: clif::Value,
         no: clif::Value,
     ) -> clif::Value {
-        let is_less = self.out.ins().fcmp(FloatCC::LessThan, x, y);
+        let is_less = self.compare_floats(FloatCC::LessThan, x, y);
         self.pick(is_less, yes, no)
     }
 
@@ -177,9 +177,21 @@ impl Translator<'_> {
         let (a, b) = (self.value(inst.args[0]), self.value(inst.args[1]));
         match inst.op {
             Op::Icmp(cond) => self.out.ins().icmp(int_condition(cond), a, b),
-            Op::Fcmp(cond) => self.out.ins().fcmp(float_condition(cond), a, b),
+            Op::Fcmp(cond) => self.compare_floats(float_condition(cond), a, b),
             _ => unreachable!("not a comparison"),
         }
+    }
+
+    /// Without AVX, Cranelift merges an unaligned load into `cmpps`, which then faults. It does not
+    /// look for the load through a cast.
+    fn compare_floats(&mut self, cond: FloatCC, a: clif::Value, b: clif::Value) -> clif::Value {
+        let ty = self.out.func.dfg.value_type(a);
+        let needs_registers = ty.is_vector() && !self.isa.aarch64 && !self.isa.fma;
+        let [a, b] = [a, b].map(|side| {
+            let disguised = self.cast(if needs_registers { ty.as_int() } else { ty }, side);
+            self.cast(ty, disguised)
+        });
+        self.out.ins().fcmp(cond, a, b)
     }
 
     fn convert_scalar(&mut self, kind: Convert, to: clif::Type, a: clif::Value) -> clif::Value {

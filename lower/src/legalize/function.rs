@@ -70,7 +70,7 @@ impl<'p, 'm> Lowering<'p, 'm> {
 
     pub fn finish(self) {
         let function = self.e.into_builder().finish();
-
+        self.program.instructions += function.insts.len();
         self.program.output.module.define(self.id, function);
     }
 
@@ -103,16 +103,21 @@ impl<'p, 'm> Lowering<'p, 'm> {
         Ok(())
     }
 
-    /// Refuses to let `op` add so many instructions that the function passes the limit.
+    /// Refuses to let `op` add so many instructions that a limit is passed.
     pub fn check_growth(&self, op: OpId, instructions: usize) -> Result<()> {
-        let limit = limits::MAX_UNROLLED_OPS;
-        if self.e.function().insts.len().saturating_add(instructions) > limit {
-            return Err(self.fault(
-                op,
-                format!("the function unrolls to more than the limit of {limit} instructions"),
-            ));
-        }
-        Ok(())
+        let own = self.e.function().insts.len().saturating_add(instructions);
+        let program = &self.program;
+        let (whole, limit, units) = if own > limits::MAX_UNROLLED_OPS {
+            ("function", limits::MAX_UNROLLED_OPS, "instructions")
+        } else if own + program.instructions > limits::MAX_INSTRUCTIONS {
+            ("program", limits::MAX_INSTRUCTIONS, "instructions")
+        } else if program.listed_registers > limits::MAX_LISTED_REGISTERS {
+            ("program", limits::MAX_LISTED_REGISTERS, "vector parts")
+        } else {
+            return Ok(());
+        };
+        Err(self
+            .fault(op, format!("the {whole} unrolls to more than the limit of {limit} {units}")))
     }
 
     /// `flags`, without the permissions that the user has withdrawn.

@@ -22,6 +22,9 @@ pub struct Program<'m> {
     pub strict_fp: bool,
     pub values: SecondaryMap<ir::Value, Lowered>,
     pub output: Legalized,
+    /// The instructions of the finished functions, and the registers that all vectors list.
+    pub instructions: usize,
+    pub listed_registers: usize,
     symbols: FxHashMap<Name, OpId>,
     callees: FxHashMap<OpId, Callee>,
     pending: Vec<(OpId, FuncId)>,
@@ -59,6 +62,8 @@ impl<'m> Program<'m> {
             strict_fp,
             values: SecondaryMap::new(),
             output,
+            instructions: 0,
+            listed_registers: 0,
             symbols: module.symbols(),
             callees: FxHashMap::default(),
             pending: Vec::new(),

@@ -156,6 +156,7 @@ impl Lowering<'_, '_> {
         if !vector.element.is_float() && self.module.uses(value).len() > 1 {
             vector.forget_memory();
         }
+        self.program.listed_registers += vector.registers.len();
         self.define(value, Lowered::Vector(Box::new(vector)));
     }
 

@@ -1,4 +1,4 @@
-//! Marks the arguments that overlap no other and no global.
+//! Marks the arguments that overlap no other, no global and not themselves.
 //!
 //! At a call from Rust, the borrow rules say so of every argument. Elsewhere it holds if each call
 //! passes a buffer that is the caller's own, and no other argument may lie in it.
@@ -7,16 +7,21 @@ use veclift_ir::dialect::func::Func;
 use veclift_ir::*;
 
 use super::CallGraph;
-use crate::analysis::root_of;
+use crate::analysis::{Aliases, root_of};
 use crate::query::argument_of;
 
 pub fn mark(rw: &mut Rewriter, graph: &CallGraph) {
+    let mut aliases = Aliases::default();
     for function in graph.callers_first() {
         let Some(fields) = rw.get::<Func>(function) else { continue };
         let Some(body) = rw.entry_block(function, 0) else { continue };
         let is_exclusive = |(position, ty): (usize, &Type)| {
             let mut calls = graph.references(function).iter();
-            ty.is_tensor() || ty.is_memref() && calls.all(|&call| is_alone(rw, call, position))
+            let passes_own = |&call: &OpId| {
+                is_alone(rw, call, position)
+                    && aliases.is_one_to_one(rw, rw.operands(call)[position])
+            };
+            ty.is_tensor() || ty.is_memref() && calls.all(passes_own)
         };
         let marks: Vec<bool> = fields.ty.inputs.iter().enumerate().map(is_exclusive).collect();
         if marks.contains(&true) {

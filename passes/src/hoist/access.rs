@@ -99,6 +99,8 @@ pub struct Place {
     /// None for the last dimensions in their order.
     map: Option<AffineMap>,
     pub mask: Option<Value>,
+    /// Past the end of a row a load or a store runs on, where a transfer stops.
+    may_leave_row: bool,
 }
 
 impl Context {
@@ -120,6 +122,7 @@ impl Context {
             mask: lanes
                 .and_then(|lanes| lanes.mask)
                 .map(|mask| self.places.representative(module, mask, MAX_DEPTH)),
+            may_leave_row: self.memory.may_leave_row(module, access.op, access.base(module)),
         })
     }
 }

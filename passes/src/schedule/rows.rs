@@ -123,13 +123,16 @@ impl<'a> Group<'a> {
         let granule = |level| if level + 1 == depth { block } else { 1 };
         let mut loops: Vec<_> =
             (0..depth).map(|l| (nests[0].extents[self.row_loops[0][l]], granule(l))).collect();
+        let known_rows = rw.known(loops[depth - 1].0).filter(|&rows| rows > 1);
+        let known_rows = known_rows.map(|rows| rows.min(block));
         // There is no loop of lanes among these, so even the innermost is a good one to share.
         loops.push((1.into(), 1));
         let level =
             threads::loop_to_share(&loops, target.threads).filter(|&l| l < depth).unwrap_or(0);
         threads::share(rw, loops[level].0, granule(level), tasks, |rw, start, extent| {
             let part = self.windows(rw, &nests, level, start, extent);
-            self.build_blocks(rw, &part, block, &temporaries, &Target { threads: 1, ..*target });
+            let target = Target { threads: 1, ..*target };
+            self.build_blocks(rw, &part, block, known_rows, &temporaries, &target);
         });
         self.remark(rw, block);
     }
@@ -187,29 +190,35 @@ impl<'a> Group<'a> {
         buffers
     }
 
+    /// `known_rows` is the height of a block, were the rows not shared among threads.
     fn build_blocks(
         &self,
         rw: &mut Rewriter,
         nests: &[Nest],
         block: i64,
+        known_rows: Option<i64>,
         temporaries: &[Value],
         target: &Target,
     ) {
         let depth = self.row_loops[0].len();
-        let shrunk: Vec<_> =
-            temporaries.iter().map(|&buffer| Shrunk::new(rw, buffer, depth, block)).collect();
+        let extent = nests[0].extents[self.row_loops[0][depth - 1]];
+        let shrink = |&buffer| Shrunk::new(rw, buffer, depth, block, extent);
+        let shrunk: Vec<_> = temporaries.iter().map(shrink).collect();
         let outer: Vec<_> =
             self.row_loops.iter().map(|loops| loops[..depth - 1].to_vec()).collect();
         for_each_step(rw, nests, &outer, &mut |rw, nests| {
-            let extent = nests[0].extents[self.row_loops[0][depth - 1]];
             repeat(rw, [0.into(), extent], block, &mut State::new(), |rw, start, _| {
                 let rows = block_extent(rw, start, extent, block.into());
                 for mut nest in self.windows(rw, nests, depth - 1, start, rows) {
                     nest.accesses_mut()
                         .for_each(|access| shrunk.iter().for_each(|s| s.redirect(access)));
+                    // The tiling orders the sums, so it must not depend on the number of threads.
+                    let mut usual = nest.clone();
+                    usual.extents[depth - 1] = known_rows.map_or(rows, Mixed::Static);
+                    usual.drop_unit_loops();
                     nest.drop_unit_loops();
                     rw.set_span(nest.main.span);
-                    let choice = strips::choose(rw, &nest, target);
+                    let choice = strips::choose(rw, &usual, target);
                     choice.remark(rw, &nest);
                     streaming::build(rw, nest, &choice, target);
                 }
@@ -265,11 +274,13 @@ struct Shrunk {
 }
 
 impl Shrunk {
-    fn new(rw: &mut Rewriter, whole: Value, depth: usize, block: i64) -> Self {
+    fn new(rw: &mut Rewriter, whole: Value, depth: usize, block: i64, rows: Mixed) -> Self {
         let positions: Vec<_> = row_positions(rw.ty(whole).shape()).take(depth).collect();
         let mut sizes = rw.sizes(whole);
         positions.iter().for_each(|&position| sizes[position] = 1.into());
-        sizes[positions[depth - 1]] = block.into();
+        // Rows of a dynamic length may be huge, and fewer than a block.
+        let is_dynamic = sizes.iter().any(|size| size.as_value().is_some());
+        sizes[positions[depth - 1]] = if is_dynamic { rw.min(block, rows) } else { block.into() };
         Self { whole, part: rw.alloc(&sizes, rw.ty(whole).element()), positions }
     }
 

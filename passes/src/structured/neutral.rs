@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use veclift_ir::dialect::CombiningKind;
+use veclift_ir::dialect::arith::{Arith, Flags};
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::*;
 
@@ -55,6 +56,9 @@ fn evaluate(
         let Op::Arith(arith) = module.op(op) else { continue };
         let number = |&arg: &Value| known.get(&arg).copied().or_else(|| module.constant(arg));
         let args: Option<Vec<Number>> = arith.args.iter().map(number).collect();
+        let is_nan = |number: &Number| number.ty().is_float() && number.to_f64().is_nan();
+        let args =
+            args.filter(|args| !arith.flags.contains(Flags::NNAN) || !args.iter().any(is_nan));
         let result = module.result(op);
         let value =
             args.and_then(|args| eval::apply(arith.op, &args, module.ty(result).as_scalar()?));
@@ -66,8 +70,8 @@ fn evaluate(
 /// Whether `new` is `old` combined with a neutral number.
 fn is_unchanged(module: &Module, known: &FxHashMap<Value, Number>, old: Value, new: Value) -> bool {
     let neutral = || {
-        let arith = module.defined_by::<dialect::arith::Arith>(new)?;
-        let kind = CombiningKind::of(arith.op)?;
+        let arith = module.defined_by::<Arith>(new)?;
+        let kind = CombiningKind::of(arith.op)?.under(arith.flags);
         let [term, running] = arith.args[..] else { return None };
         let term = if running == old { term } else { Some(running).filter(|_| term == old)? };
         let term = known.get(&term).copied().or_else(|| module.constant(term))?;

@@ -118,7 +118,12 @@ impl Definition for ToElements {
     fn finish(&mut self, p: &mut Parser) -> Result<()> {
         let ty = p.rw.ty(self.source).clone();
         if ty.is_vector() && ty.check_limits().is_ok() {
-            (0..ty.element_count().unwrap_or(0)).for_each(|_| p.infer(ty.element()));
+            // A short line makes many values here, so the text's length is no bound on them.
+            let (lanes, limit) = (ty.element_count().unwrap_or(0), limits::MAX_UNROLLED_OPS);
+            if lanes > 64 && p.rw.value_count() + lanes as usize > limit {
+                return Err(p.op_error(format!("the program is past the limit of {limit} values")));
+            }
+            (0..lanes).for_each(|_| p.infer(ty.element()));
         }
         Ok(())
     }

@@ -12,13 +12,7 @@ impl Lowering<'_, '_> {
     fn combiner(&self, kind: CombiningKind, like: ir::Value, flags: Flags) -> Combiner {
         let ty = self.module.scalar(like);
         let flags = self.permitted(flags);
-        // Under `nnan` the NaN that is neutral for these kinds would be a broken promise.
-        let neutral = match kind {
-            CombiningKind::MinNumF if flags.contains(Flags::NNAN) => CombiningKind::MinimumF,
-            CombiningKind::MaxNumF if flags.contains(Flags::NNAN) => CombiningKind::MaximumF,
-            _ => kind,
-        };
-        Combiner { op: kind.op(ty), flags, neutral: neutral.neutral(ty).bits() }
+        Combiner { op: kind.op(ty), flags, neutral: kind.under(flags).neutral(ty).bits() }
     }
 
     pub(super) fn reduction(&mut self, op: &vector::Reduction) -> Vector {

@@ -65,26 +65,36 @@ impl Allocator<'_> {
     /// Makes moves as if all at once. No two have the same destination.
     pub(super) fn parallel_move(&mut self, moves: &mut SmallVec<[Move; 8]>) {
         moves.retain(|step| step.from != step.to);
-        let mut readers = Readers::default();
-        moves.iter().for_each(|step| *readers.of(step.from) += 1);
-        while let Some(&first) = moves.first() {
-            let before = moves.len();
-            moves.retain(|step| {
-                let is_blocked = readers.has_any(step.to);
-                if !is_blocked {
-                    self.single_move(*step);
-                    *readers.of(step.from) -= 1;
-                }
-                is_blocked
-            });
-            if moves.len() == before {
-                // Only cycles are left, in which every place has one reader.
+        let mut places = Places::default();
+        for (index, step) in moves.iter().enumerate() {
+            places.of(step.from).readers += 1;
+            places.of(step.to).writer = Some(index as u32);
+        }
+        for step in moves.iter() {
+            self.fill(step.to, moves, &mut places);
+        }
+        // Only cycles are left, in which every place has one reader.
+        for index in 0..moves.len() {
+            let step = moves[index];
+            if places.of(step.to).writer.is_some() {
                 let scratch = Place::Home(SCRATCH_SLOTS[0]);
-                self.single_move(Move { to: scratch, ..first });
-                *readers.of(first.from) -= 1;
-                *readers.of(scratch) += 1;
-                moves[0].from = scratch;
+                self.single_move(Move { to: scratch, ..step });
+                places.of(step.from).readers -= 1;
+                places.of(scratch).readers += 1;
+                moves[index].from = scratch;
+                self.fill(step.from, moves, &mut places);
             }
+        }
+    }
+
+    /// Makes the move into `place` if nothing is left to read it, and then the moves that this frees.
+    fn fill(&mut self, mut place: Place, moves: &[Move], places: &mut Places) {
+        while let Pending { readers: 0, writer: Some(index) } = *places.of(place) {
+            let step = moves[index as usize];
+            self.single_move(step);
+            places.of(place).writer = None;
+            place = step.from;
+            places.of(place).readers -= 1;
         }
     }
 
@@ -113,25 +123,24 @@ impl Allocator<'_> {
     }
 }
 
-/// How many pending moves read each place.
-#[derive(Default)]
-struct Readers {
-    registers: [u32; Reg::REAL],
-    homes: FxHashMap<Reg, u32>,
+/// How many moves that are not made yet read a place, and which one writes it.
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    readers: u32,
+    writer: Option<u32>,
 }
 
-impl Readers {
-    fn of(&mut self, place: Place) -> &mut u32 {
+#[derive(Default)]
+struct Places {
+    registers: [Pending; Reg::REAL],
+    homes: FxHashMap<Reg, Pending>,
+}
+
+impl Places {
+    fn of(&mut self, place: Place) -> &mut Pending {
         match place {
             Place::Real(real) => &mut self.registers[real.index()],
             Place::Home(value) => self.homes.entry(value).or_default(),
-        }
-    }
-
-    fn has_any(&self, place: Place) -> bool {
-        match place {
-            Place::Real(real) => self.registers[real.index()] > 0,
-            Place::Home(value) => self.homes.get(&value).is_some_and(|&count| count > 0),
         }
     }
 }

@@ -50,7 +50,10 @@ fn find_deferred(func: &Function) -> SecondaryMap<Value, bool> {
     struct Life {
         epoch: u32,
         is_used: bool,
+        /// The length of the chain of deferrable values that ends here. Lowering recurses along it.
+        chain: u8,
     }
+    const MAX_CHAIN: u8 = 8;
     let mut lives = func.value_table(Life::default());
     let mut deferred = func.value_table(false);
     let mut epoch = 0;
@@ -63,11 +66,19 @@ fn find_deferred(func: &Function) -> SecondaryMap<Value, bool> {
         for &value in &block.insts {
             let inst = &func.insts[value];
             inst.args.iter().for_each(|&arg| note_use(&mut lives, arg, epoch));
-            match inst.op {
-                Op::Memory { access: Access::Load(_), .. } => lives[value].epoch = epoch,
-                Op::Icmp(_) | Op::Fcmp(_) if !inst.ty.is_vector() => lives[value].epoch = epoch,
-                Op::Bitcast if inst.ty.is_vector() => lives[value].epoch = epoch,
-                op => epoch += u32::from(op.effect() == Effect::Writes && !op.is_hint()),
+            let may_defer = match inst.op {
+                Op::Memory { access: Access::Load(_), .. } => true,
+                Op::Icmp(_) | Op::Fcmp(_) => !inst.ty.is_vector(),
+                Op::Bitcast => inst.ty.is_vector(),
+                _ => false,
+            };
+            if may_defer {
+                let chain = 1 + inst.args.iter().map(|&arg| lives[arg].chain).max().unwrap_or(0);
+                if chain <= MAX_CHAIN {
+                    lives[value] = Life { epoch, is_used: false, chain };
+                }
+            } else if inst.op.effect() == Effect::Writes && !inst.op.is_hint() {
+                epoch += 1;
             }
         }
         block.exit.operand().into_iter().for_each(|value| note_use(&mut lives, value, epoch));

@@ -61,14 +61,13 @@ struct Windows<'a> {
     /// Whether a window has those dimensions too, with size 1.
     keeps_listed: bool,
     batch_rank: usize,
-    whole_rank: usize,
 }
 
 impl<'a> Windows<'a> {
     fn new(module: &Module, whole: Value, indices: Value, listed: &'a [i64], list: &Type) -> Self {
-        let (batch_rank, whole_rank) = (module.ty(indices).rank() - 1, module.ty(whole).rank());
-        let keeps_listed = list.rank() == batch_rank + whole_rank;
-        Self { whole, indices, listed, keeps_listed, batch_rank, whole_rank }
+        let batch_rank = module.ty(indices).rank() - 1;
+        let keeps_listed = list.rank() == batch_rank + module.ty(whole).rank();
+        Self { whole, indices, listed, keeps_listed, batch_rank }
     }
 
     fn is_listed(&self, dim: usize) -> bool {
@@ -78,6 +77,7 @@ impl<'a> Windows<'a> {
     /// Where a point of the list lies in the whole.
     fn position(&self, rw: &mut Rewriter, point: &[Value]) -> Values {
         let (batch, window) = point.split_at(self.batch_rank);
+        let dims = 0..rw.ty(self.whole).rank();
         let coordinate = |dim: usize| {
             let earlier = self.listed.iter().filter(|&&listed| listed < dim as i64).count();
             if !self.is_listed(dim) {
@@ -92,6 +92,6 @@ impl<'a> Windows<'a> {
             let last = rw.index(last);
             rw.arith(ArithOp::MinUI, &[coordinate, last])
         };
-        (0..self.whole_rank).map(coordinate).collect()
+        dims.map(coordinate).collect()
     }
 }

@@ -102,7 +102,12 @@ fn pad_to_tiles(rw: &mut Rewriter, pack: &Pack, tiling: &Tiling) -> OpId {
     }
     let padded =
         sizes.iter().zip(&high).map(|(size, high)| static_sum(size.in_type(), high.in_type()));
-    let ty = rw.ty(pack.source).with_shape(&padded.collect::<Shape>());
+    let mut ty = rw.ty(pack.source).with_shape(&padded.collect::<Shape>());
+    // Then a guard ends the call before this.
+    if ty.check_limits().is_err() || high.iter().any(|high| matches!(high, Mixed::Static(..0))) {
+        ty = ty.with_shape(&Shape::from_elem(DYNAMIC, sizes.len()));
+        high = spelt_as(rw, ty.shape(), &high);
+    }
     let value = pack.padding.unwrap_or_else(|| rw.splat(&ty.element(), Number::zero(scalar)));
     pad_high(rw, pack.source, high, value, ty, false)
 }
@@ -118,7 +123,11 @@ struct Tiling {
 
 impl Tiling {
     fn new(rw: &mut Rewriter, packed: Value, inner_dims: &[i64], permutation: &[i64]) -> Self {
-        let packed_sizes = sizes_of(rw, packed);
+        let mut packed_sizes = sizes_of(rw, packed);
+        if !can_spell(rw.ty(packed), &packed_sizes) {
+            let shape = Shape::from_slice(rw.ty(packed).shape());
+            packed_sizes = spelt_as(rw, &shape, &packed_sizes);
+        }
         let rank = packed_sizes.len() - inner_dims.len();
         let (mut groups, mut packed_dims) = (Vec::new(), Vec::new());
         for dim in 0..rank {

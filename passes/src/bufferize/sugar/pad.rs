@@ -43,9 +43,7 @@ pub fn expand_pad(rw: &mut Rewriter, pad: &tensor::Pad, body: Block, ty: &Type) 
 
 fn is_invalid(module: &Module, pad: &tensor::Pad, sizes: &[Mixed], ty: &Type) -> bool {
     let mut amounts = pad.low.iter().chain(&pad.high).filter_map(|&amount| module.known(amount));
-    let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
-    amounts.any(|amount| !(0..=limits::MAX_BUFFER_BYTES).contains(&amount))
-        || ty.with_shape(&shape).check_limits().is_err()
+    amounts.any(|amount| !(0..=limits::MAX_BUFFER_BYTES).contains(&amount)) || !can_spell(ty, sizes)
 }
 
 /// Like [`generate`], but `body` does not run in the box from `starts` to `ends`.

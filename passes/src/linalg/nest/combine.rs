@@ -44,6 +44,6 @@ fn step_kind(step: &Arith, running: Value) -> Option<CombiningKind> {
     match step.op {
         ArithOp::SubF | ArithOp::SubI if step.args[0] == running => Some(CombiningKind::Add),
         ArithOp::Fma if step.args[2] == running => Some(CombiningKind::Add),
-        op => CombiningKind::of(op),
+        op => CombiningKind::of(op).map(|kind| kind.under(step.flags)),
     }
 }

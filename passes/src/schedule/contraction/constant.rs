@@ -8,6 +8,7 @@ use super::plan::Plan;
 use crate::build::define_constant;
 use crate::linalg::nest::{Access, Nest};
 use crate::numbers::{advance, div_ceil};
+use crate::schedule::Context;
 
 /// A constant operand as a linear function from the loops to its stored elements.
 pub struct Weights {
@@ -63,7 +64,7 @@ impl Weights {
     }
 
     /// A constant buffer of shape `[batch.., panel, depth.., tile_columns]`.
-    pub fn packed(&self, rw: &mut Rewriter, nest: &Nest, plan: &Plan) -> Value {
+    pub fn packed(&self, rw: &mut Rewriter, nest: &Nest, plan: &Plan, context: Context) -> Value {
         let along = |dim: usize| (nest.extents[dim].in_type(), self.strides[dim]);
         let ((columns, column_stride), width) = (along(plan.column), plan.tile_columns);
         let mut outer: Vec<_> = self.batch_loops(plan).map(along).collect();
@@ -89,7 +90,10 @@ impl Weights {
                 advance(&mut position, &shape);
             }
         });
-        let name: Name = format!("{}.packed{}", self.name, rw.op_count()).into();
+        let mut name: Name = format!("{}.packed{}", self.name, rw.op_count()).into();
+        while context.symbols.contains_key(&name) {
+            name = format!("{name}_").into();
+        }
         let elements = Dense::new(Type::tensor(&shape, plan.scalar), plan.scalar, bytes);
         define_constant(rw, rw.root(), name.clone(), elements);
         rw.value(memref::GetGlobal { name }, Type::memref(&shape, plan.scalar))

@@ -46,7 +46,7 @@ impl Plan {
         }
         let (plan, target) = (&self, context.target);
         let constant = match &plan.right_source {
-            RightSource::Constant(weights) => Some(weights.packed(rw, nest, plan)),
+            RightSource::Constant(weights) => Some(weights.packed(rw, nest, plan, context)),
             _ => None,
         };
         let blocks = Blocks::new(rw, nest, plan, target);

@@ -7,6 +7,7 @@ use veclift_ir::dialect::{IntPredicate, memref, vector};
 use veclift_ir::*;
 
 use super::plan::Plan;
+use crate::build::collapse;
 use crate::linalg::nest::{Access, Nest, Stage};
 use crate::linalg::vectorize::{State, repeat};
 use crate::schedule::streaming::build_serial;
@@ -29,8 +30,10 @@ impl Packed {
         let (mut word_sizes, mut element_sizes) = (sizes.to_vec(), sizes.to_vec());
         word_sizes[paired] = rw.div_ceil(sizes[paired], 2);
         element_sizes[paired] = rw.mul(word_sizes[paired], 2);
-        let bytes = word_sizes.iter().fold(4.into(), |bytes, &size| rw.mul(bytes, size));
-        let (source, byte_shift) = (rw.alloc(&[bytes], Scalar::I8.into()), rw.index(0));
+        // The allocation multiplies the sizes, since it fails where their product would wrap.
+        let bytes = rw.alloc(&[&word_sizes[..], &[4.into()]].concat(), Scalar::I8.into());
+        let source = collapse(rw, bytes, vec![(0..=sizes.len()).collect()]);
+        let byte_shift = rw.index(0);
         let mut view = |sizes: &[Mixed], scalar: Scalar| {
             let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
             let sizes = sizes.iter().filter_map(|size| size.as_value()).collect();

@@ -13,6 +13,9 @@ use crate::schedule::Context;
 /// Each row of a tile may need a general register for its address.
 const MOST_ROWS: i64 = 8;
 
+/// The most steps that the static inner loops of a panel's depth take together.
+const MOST_INNER_STEPS: i64 = 1 << 20;
+
 /// The cycles from one multiply-add to the next on the same accumulator.
 const LATENCY: f32 = 4.0;
 
@@ -68,13 +71,15 @@ impl Plan {
         plans.min_by(|a, b| a.cycles.total_cmp(&b.cycles)).filter(|plan| plan.cycles < rival_cycles)
     }
 
-    /// A panel spans the inner loops of the depth. Only an operand that does too bounds their product.
+    /// A panel spans the inner loops of the depth. Only an operand that does too bounds the product
+    /// of the dynamic ones.
     fn has_bounded_panels(&self, nest: &Nest) -> bool {
-        let dynamic =
-            || self.depth.iter().skip(1).filter(|&&dim| nest.extents[dim].as_value().is_some());
-        let spans = |map: &AffineMap| dynamic().all(|&dim| map.position_of(dim).is_some());
-        dynamic().next().is_none()
-            || nest.main.inputs.iter().any(|input| spans(&input.indexing.map))
+        let (dynamic, fixed): (Vec<usize>, Vec<usize>) =
+            self.depth.iter().skip(1).partition(|&&dim| nest.extents[dim].as_value().is_some());
+        let spans = |map: &AffineMap| dynamic.iter().all(|&dim| map.position_of(dim).is_some());
+        let mut maps = nest.main.inputs.iter().map(|input| &input.indexing.map);
+        nest.points(fixed.into_iter()) <= MOST_INNER_STEPS
+            && (dynamic.is_empty() || maps.any(spans))
     }
 
     fn with_roles(

@@ -47,6 +47,11 @@ impl Buffers {
     ) -> Self {
         let mut depth: Vec<_> = plan.depth.iter().map(|&dim| nest.extents[dim]).collect();
         depth[0] = blocks.depth;
+        if depth[1..].iter().any(|extent| extent.as_value().is_some()) {
+            // Empty operands put no bound on the inner loops.
+            let least = nest.extents.iter().fold(1.into(), |least, &extent| rw.min(least, extent));
+            depth[0] = rw.mul(depth[0], least);
+        }
         let panels = rw.div_ceil(blocks.columns, plan.tile_columns);
         let left = plan.packs_left.then(|| {
             let sizes = [&[(TILES_PACKED_TOGETHER * plan.tile_rows).into()], &depth[..]].concat();
