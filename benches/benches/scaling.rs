@@ -1,7 +1,11 @@
 //! How compile time grows with the size of a program: from text to callable code, at 1,000 and at
 //! 10,000 ops.
+//!
+//! A first compile gets all its memory from the system. A repeated one finds the last one's in the
+//! allocator, but only if that was small, which favours the small program.
 
 use std::fmt::Write;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use veclift::{Jit, Result};
@@ -10,30 +14,59 @@ const REPEATS: usize = 5;
 
 type Times = Vec<(&'static str, Duration)>;
 
+type Generator = fn(usize) -> String;
+
+const PROGRAMS: [(&str, Generator); 2] =
+    [("a chain of generics", chain_of_generics), ("one loop full of transfers", loop_of_transfers)];
+
 fn main() -> Result<()> {
-    report("a chain of generics", chain_of_generics)?;
-    report("one loop full of transfers", loop_of_transfers)
+    if let [_, flag, name, ops] = &std::env::args().collect::<Vec<_>>()[..]
+        && flag == "--once"
+    {
+        let (_, program) = PROGRAMS.iter().find(|(own, _)| own == name).expect("a program");
+        let times = compile(&program(ops.parse().expect("a number of ops")))?;
+        print!("{}", total(&times).as_nanos());
+        return Ok(());
+    }
+    PROGRAMS.into_iter().try_for_each(|(name, program)| report(name, program))
 }
 
-fn report(name: &str, program: fn(usize) -> String) -> Result<()> {
+fn report(name: &str, program: Generator) -> Result<()> {
     let (small, large) = (fastest(&program(1000))?, fastest(&program(10_000))?);
     println!("\n{name}\n{:<16}{:>12}{:>12}{:>8}", "ms", "1,000 ops", "10,000 ops", "ratio");
-    for ((stage, small), (_, large)) in small.iter().zip(&large) {
-        let [small, large] = [small, large].map(|time| time.as_secs_f64() * 1e3);
-        println!("{stage:<16}{small:>12.2}{large:>12.2}{:>8.1}", large / small);
-    }
+    let row = |label: &str, times: [Duration; 2]| {
+        let [small, large] = times.map(|time| time.as_secs_f64() * 1e3);
+        println!("{label:<16}{small:>12.2}{large:>12.2}{:>8.1}", large / small);
+    };
+    small.iter().zip(&large).for_each(|(small, large)| row(small.0, [small.1, large.1]));
+    row("as first compile", [1000, 10_000].map(|ops| fastest_first(name, ops)));
     Ok(())
 }
 
-/// The stages of the fastest compilation, and last its total.
+/// The stages of one compilation, and last its total.
+fn compile(text: &str) -> Result<Times> {
+    let start = Instant::now();
+    let kernel = Jit::new().threads(1).compile(text)?.function("kernel")?;
+    Ok([kernel.compile_times(), &[("total", start.elapsed())]].concat())
+}
+
+fn total(times: &Times) -> Duration {
+    times[times.len() - 1].1
+}
+
 fn fastest(text: &str) -> Result<Times> {
+    let runs = (0..REPEATS).map(|_| compile(text)).collect::<Result<Vec<Times>>>()?;
+    Ok(runs.into_iter().min_by_key(total).unwrap_or_default())
+}
+
+/// The least total of some compilations that each have a new process.
+fn fastest_first(name: &str, ops: usize) -> Duration {
     let once = |_| {
-        let start = Instant::now();
-        let kernel = Jit::new().threads(1).compile(text)?.function("kernel")?;
-        Ok([kernel.compile_times(), &[("total", start.elapsed())]].concat())
+        let mut child = Command::new(std::env::current_exe().expect("the benchmark's path"));
+        let output = child.args(["--once", name, &ops.to_string()]).output().expect("a process");
+        Duration::from_nanos(String::from_utf8_lossy(&output.stdout).parse().expect("a time"))
     };
-    let runs = (0..REPEATS).map(once).collect::<Result<Vec<Times>>>()?;
-    Ok(runs.into_iter().min_by_key(|times| times[times.len() - 1].1).unwrap_or_default())
+    (0..REPEATS).map(once).min().unwrap_or_default()
 }
 
 /// So many generics, each reading the two before it. Every seventh transposes.

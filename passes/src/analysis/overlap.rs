@@ -25,6 +25,10 @@ impl Memory {
             let apart = self.differ_in_index(module, at, a, b);
             return if apart { Overlap::None } else { Overlap::Possible };
         }
+        // A search meets one hull like this at each level, so it should be cheap.
+        if a.plainly_meets(b) {
+            return Overlap::Possible;
+        }
         if !self.aliases.may_alias(module, a.frame, b.frame) {
             return Overlap::None;
         }
@@ -74,15 +78,9 @@ impl Memory {
     ) -> bool {
         let boxes = a.extents.as_ref().zip(b.extents.as_ref());
         let Some((a, b)) = boxes.filter(|_| !a.leaves_row && !b.leaves_row) else { return false };
-        let numbers = |(a, b): (&Extent, &Extent)| {
-            let distance = i64::try_from(b.start.distance_from(&a.start)?).ok()?;
-            let (ahead, behind) = (a.reach.as_constant()?, b.reach.as_constant()?);
-            let period = gcd(a.step, b.step).max(1);
-            Some(distance > ahead || distance.saturating_neg() > behind || distance % period != 0)
-        };
         let pairs = || a.iter().zip(b);
-        pairs().any(|pair| numbers(pair) == Some(true))
-            || pairs().any(|(a, b)| numbers((a, b)).is_none() && self.apart(module, at, a, b))
+        pairs().any(|(a, b)| plainly_apart(a, b) == Some(true))
+            || pairs().any(|(a, b)| plainly_apart(a, b).is_none() && self.apart(module, at, a, b))
     }
 
     fn apart(&mut self, module: &Module, at: OpId, a: &Extent, b: &Extent) -> bool {
@@ -139,7 +137,22 @@ impl Memory {
     }
 }
 
+/// Whether two extents share no index, if their distance and their lengths are numbers.
+fn plainly_apart(a: &Extent, b: &Extent) -> Option<bool> {
+    let distance = i64::try_from(b.start.distance_from(&a.start)?).ok()?;
+    let (ahead, behind) = (a.reach.as_constant()?, b.reach.as_constant()?);
+    let period = gcd(a.step, b.step).max(1);
+    Some(distance > ahead || distance.saturating_neg() > behind || distance % period != 0)
+}
+
 impl Footprint {
+    fn plainly_meets(&self, other: &Self) -> bool {
+        let boxes = self.extents.as_ref().zip(other.extents.as_ref());
+        boxes
+            .filter(|_| self.frame == other.frame)
+            .is_some_and(|(a, b)| a.iter().zip(b).all(|(a, b)| plainly_apart(a, b) == Some(false)))
+    }
+
     /// Whether the root memref's own sizes and strides bound this. Its buffer may be larger.
     fn stays_in_root_view(&self, module: &Module) -> bool {
         let mut view = self.frame;
