@@ -12,6 +12,7 @@ pub mod eval;
 mod graph;
 pub mod limits;
 mod op;
+mod recent;
 mod rewrite;
 mod target;
 mod text;

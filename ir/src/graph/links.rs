@@ -1,18 +1,21 @@
 //! Upkeep of the use lists and of each block's list of ops.
 
-use std::mem;
+use std::{mem, slice};
 
 use smallvec::SmallVec;
 
 use super::{Block, Def, Links, Module, OpData, OpId, Region, Use, Value, ValueData, Values};
-use crate::{Attributes, Op, Span, Type};
+use crate::{AffineMap, Attributes, Op, Span, Type};
 
 /// The distance in `order` between ops that are appended to a block.
 const ORDER_STRIDE: u64 = 1 << 32;
 
 impl Module {
     /// Creates an op that is in no block yet.
-    pub(crate) fn new_op(&mut self, op: Op, result_types: &[Type], span: Span) -> OpId {
+    pub(crate) fn new_op(&mut self, mut op: Op, result_types: &[Type], span: Span) -> OpId {
+        for map in indexing_maps(&mut op) {
+            *map = self.maps.share(map.clone());
+        }
         let id = self.ops.next_key();
         let results = (result_types.iter().enumerate())
             .map(|(position, ty)| self.new_value(ty.clone(), Def::Result(id, position)))
@@ -31,7 +34,7 @@ impl Module {
             operands: Values::new(),
             use_slots: SmallVec::new(),
             results,
-            regions: Vec::new(),
+            regions: SmallVec::new(),
             attributes: Attributes::default(),
             span,
         });
@@ -40,13 +43,12 @@ impl Module {
     }
 
     pub(crate) fn push_region(&mut self, op: OpId, blocks: &[Block]) {
-        let regions = &mut self.ops[op].regions;
-        regions.reserve_exact(1);
-        regions.push(Region::from_slice(blocks));
+        self.ops[op].regions.push(Region::from_slice(blocks));
         self.links[op].has_regions = true;
     }
 
     pub(crate) fn new_value(&mut self, ty: Type, def: Def) -> Value {
+        let ty = if ty.is_scalar() { ty } else { self.types.share(ty) };
         self.values.push(ValueData { ty, def, uses: SmallVec::new() })
     }
 
@@ -121,5 +123,15 @@ impl Module {
             self.links[op].order = order;
             current = self.next(op);
         }
+    }
+}
+
+/// The maps of the ops that big programs are full of.
+fn indexing_maps(op: &mut Op) -> &mut [AffineMap] {
+    match op {
+        Op::Structured(fields) => &mut fields.maps,
+        Op::TransferRead(fields) => slice::from_mut(&mut fields.map),
+        Op::TransferWrite(fields) => slice::from_mut(&mut fields.map),
+        _ => &mut [],
     }
 }

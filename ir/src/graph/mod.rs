@@ -15,7 +15,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::dialect::builtin;
-use crate::{Attributes, Op, OpKind, OpStruct, Span, Type};
+use crate::recent::Recent;
+use crate::{AffineMap, Attributes, Op, OpKind, OpStruct, Span, Type};
 pub use effects::Effect;
 pub use walk::BlockOps;
 
@@ -58,6 +59,8 @@ pub struct Module {
     pub(crate) values: PrimaryMap<Value, ValueData>,
     pub(crate) blocks: PrimaryMap<Block, BlockData>,
     pub(crate) root: OpId,
+    types: Recent<Type>,
+    maps: Recent<AffineMap>,
 }
 
 #[derive(Clone)]
@@ -68,7 +71,7 @@ pub(crate) struct OpData {
     /// For each operand, where this use stands in that value's list.
     pub use_slots: SmallVec<[u32; 4]>,
     pub results: Values,
-    pub regions: Vec<Region>,
+    pub regions: SmallVec<[Region; 1]>,
     pub attributes: Attributes,
     pub span: Span,
 }
@@ -116,6 +119,8 @@ impl Module {
             values: PrimaryMap::with_capacity(64),
             blocks: PrimaryMap::new(),
             root: OpId(0),
+            types: Recent::default(),
+            maps: Recent::default(),
         };
         let root = module.new_op(builtin::ModuleOp { name: None }.into(), &[], Span::default());
         let body = module.blocks.push(BlockData { parent: Some(root), ..BlockData::default() });

@@ -30,7 +30,8 @@ pub fn outline(rw: &mut Rewriter) {
         let stem = rw.symbol_name(function).expect("a function's name").clone();
         let mut names =
             (0..).map(|n| Name::from(format!("{stem}.{n}"))).filter(|n| !taken.contains_key(n));
-        for op in nests {
+        // Backwards, each nest's uses of a value are the last in its list, and cheap to remove.
+        for op in nests.into_iter().rev() {
             let nest = Nest::new(rw, op);
             let callee = known.entry(nest.tokens(rw)).or_insert_with(|| {
                 let name = names.next().expect("a free name");
