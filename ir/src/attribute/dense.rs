@@ -24,13 +24,18 @@ impl Dense {
 
     /// Becomes a splat if all the numbers are the same.
     pub fn from_numbers(ty: Type, numbers: &[Number]) -> Self {
+        Self::from_bits(ty, numbers.len(), |position| numbers[position].bits())
+    }
+
+    /// Keeps the low bits of `count` elements. Becomes a splat if they are all the same.
+    pub fn from_bits(ty: Type, count: usize, bits: impl Fn(usize) -> u64) -> Self {
         let scalar = ty.scalar().expect("a constant holds numbers");
-        let uniform = numbers.windows(2).all(|pair| pair[0] == pair[1]);
-        let stored = if uniform { &numbers[..numbers.len().min(1)] } else { numbers };
-        let size = scalar.bytes();
-        let bytes = Bytes::build(stored.len() * size, |bytes| {
-            for (slot, number) in bytes.chunks_exact_mut(size).zip(stored) {
-                slot.copy_from_slice(&number.bits().to_le_bytes()[..size]);
+        let element = |position| Number::from_bits(scalar, bits(position)).bits();
+        let uniform = (1..count).all(|position| element(position) == element(0));
+        let (stored, size) = (if uniform { count.min(1) } else { count }, scalar.bytes());
+        let bytes = Bytes::build(stored * size, |bytes| {
+            for (position, slot) in bytes.chunks_exact_mut(size).enumerate() {
+                slot.copy_from_slice(&element(position).to_le_bytes()[..size]);
             }
         });
         Self { ty, scalar, bytes }

@@ -145,3 +145,44 @@ fn a_fault_says_what_is_wrong_and_where() {
         assert!(message.contains(expected) && found.starts_with(place), "{message} at {found}");
     }
 }
+
+#[test]
+fn a_long_affine_chain_reads_back() {
+    for link in [" floordiv s", " mod s ceildiv s", " floordiv s * -1"] {
+        let map = format!("affine_map<(d)[s] -> (d{})>", link.repeat(110));
+        let map = parse_attribute(&map).unwrap();
+        assert_eq!(parse_attribute(&map.to_string()).unwrap(), map);
+    }
+}
+
+#[test]
+fn packed_bits_and_odd_widths_are_unpacked() {
+    for (hex, listed, ty) in [
+        ("0x0501", "[1, 0, 1, 0, 0, 0, 0, 0, 1]", "9xi1"),
+        ("0xFF01", "true", "9xi1"),
+        ("0x010001", "[1, 0, 1]", "3xi1"),
+        ("0xFF12", "[-1, 2]", "2xi4"),
+        ("0x010000FFFFFF", "[1, -1]", "2xi24"),
+    ] {
+        let dense = |data: &str| parse_attribute(&format!("dense<{data}> : tensor<{ty}>")).unwrap();
+        assert_eq!(dense(&format!("{hex:?}")), dense(listed));
+    }
+}
+
+#[test]
+fn all_uses_of_aliases_and_resources_share_one_limit() {
+    let digits = "01".repeat(50_000);
+    for name in ["#text", "#weights", "dense_resource<blob> : tensor<50000xi8>"] {
+        let text = |uses| {
+            format!(
+                r#"#text = "{digits}"
+                #weights = dense_resource<blob> : tensor<50000xi8>
+                module attributes {{all = [{}]}} {{}}
+                {{-# dialect_resources: {{builtin: {{blob: "0x01000000{digits}"}}}} #-}}"#,
+                vec![name; uses].join(", ")
+            )
+        };
+        assert!(parse(&text(600)).is_ok());
+        assert!(fault(&text(700)).0.contains("expand past the limit"));
+    }
+}

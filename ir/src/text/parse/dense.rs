@@ -40,7 +40,11 @@ impl<'a> Parser<'a> {
                 decode_hex(text, 0).and_then(|bytes| from_bytes(ty, scalar, count, bytes))
             }
             Contents::Resource(name) => {
-                self.resource(&name)?.and_then(|bytes| from_bytes(ty, scalar, count, bytes))
+                let bytes = self.resource(&name)?;
+                let dense = bytes.and_then(|bytes| from_bytes(ty, scalar, count, bytes));
+                // Written out, each byte is two digits.
+                self.stand_for(dense.as_ref().map_or(0, |dense| 2 * dense.bytes().len()))?;
+                dense
             }
         };
         dense.map_err(|message| self.error_from(start, message))
@@ -101,24 +105,20 @@ fn from_list(ty: Type, scalar: Scalar, shape: &[i64], list: &[Literal]) -> Resul
 fn from_bytes(ty: Type, scalar: Scalar, count: usize, bytes: Bytes) -> Result<Dense, String> {
     let size = scalar.bits().div_ceil(8) as usize;
     let fits = bytes.len() == size || Some(bytes.len()) == count.checked_mul(size);
-    let numbers: Vec<Number> = match scalar.bits() {
-        1 if matches!(*bytes, [0 | 0xFF]) => vec![Number::from_bits(scalar, bytes[0].into())],
+    Ok(match scalar.bits() {
+        1 if matches!(*bytes, [0 | 0xFF]) => Dense::from_bits(ty, 1, |_| bytes[0].into()),
         1 if bytes.len() == count.div_ceil(8) => {
-            let bit = |at: usize| Number::from_bits(scalar, u64::from(bytes[at / 8] >> (at % 8)));
-            (0..count).map(bit).collect()
+            Dense::from_bits(ty, count, |at| (bytes[at / 8] >> (at % 8)).into())
         }
-        8 | 16 | 32 | 64 if fits => return Ok(Dense::new(ty, scalar, bytes)),
-        _ if fits => {
-            let bits =
-                |chunk: &[u8]| chunk.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            bytes.chunks(size).map(|chunk| Number::from_bits(scalar, bits(chunk))).collect()
-        }
+        8 | 16 | 32 | 64 if fits => Dense::new(ty, scalar, bytes),
+        _ if fits => Dense::from_bits(ty, bytes.len() / size, |at| {
+            bytes[at * size..][..size].iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+        }),
         _ => {
             let (expected, found) = (count.saturating_mul(size), bytes.len());
             return Err(format!("expected {expected} bytes of data for `{ty}`, found {found}"));
         }
-    };
-    Ok(Dense::from_numbers(ty, &numbers))
+    })
 }
 
 /// Decodes `0x...` without its first `skipped` bytes.

@@ -22,6 +22,10 @@ pub use region::Argument;
 /// The most text that the aliases within one alias may stand for.
 const MAX_ALIAS_EXPANSION: usize = 1 << 20;
 
+/// How many times its own length all the uses of aliases and resources in a text may stand for.
+/// The printer writes each one out.
+const MAX_GROWTH: usize = 64;
+
 /// Reads a program. It is not [verified](crate::verify) yet.
 pub fn parse(text: &str) -> Result<Module> {
     let mut module = Module::new();
@@ -73,6 +77,8 @@ pub struct Parser<'a> {
     deepest: usize,
     /// How much text the aliases used by the present alias definition stand for.
     expansion: usize,
+    /// How much text all the uses of aliases and resources so far stand for.
+    growth: usize,
     aliases: FxHashMap<&'a str, Alias>,
     scope: values::Scope<'a>,
     labels: region::Labels<'a>,
@@ -114,6 +120,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             deepest: 0,
             expansion: 0,
+            growth: 0,
             aliases: Default::default(),
             scope: Default::default(),
             labels: Default::default(),
@@ -145,6 +152,7 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         (self.deepest, self.expansion) = (0, 0);
+        let growth_before = self.growth;
         let value =
             if name.starts_with('!') { Attribute::Type(self.ty()?) } else { self.attribute()? };
         if self.expansion > MAX_ALIAS_EXPANSION {
@@ -153,7 +161,7 @@ impl<'a> Parser<'a> {
             );
             return Err(self.error_from(start, message));
         }
-        let length = self.token_end - start + self.expansion;
+        let length = self.token_end - start + self.growth - growth_before;
         self.aliases.insert(name, Alias { value, depth: self.deepest, length });
         Ok(())
     }
@@ -163,8 +171,9 @@ impl<'a> Parser<'a> {
         let start = self.position;
         let name = self.sigil_name()?;
         if let Some(alias) = self.aliases.get(name) {
-            let (value, depth) = (alias.value.clone(), alias.depth);
-            self.expansion = self.expansion.saturating_add(alias.length);
+            let (value, depth, length) = (alias.value.clone(), alias.depth, alias.length);
+            self.expansion += length;
+            self.stand_for(length)?;
             self.reach_depth(self.depth + depth)?;
             return Ok(value);
         }
@@ -179,6 +188,17 @@ impl<'a> Parser<'a> {
             self.skip_group()?;
         }
         Ok(opaque(self.text[start + 1..self.token_end].into()))
+    }
+
+    /// Counts one use of a name for `length` bytes of text.
+    fn stand_for(&mut self, length: usize) -> Result<()> {
+        let limit = MAX_GROWTH * self.text.len().max(MAX_ALIAS_EXPANSION);
+        self.growth += length;
+        if self.growth > limit {
+            let uses = "the uses of aliases and resources";
+            return Err(self.error(format!("{uses} expand past the limit of {limit} bytes")));
+        }
+        Ok(())
     }
 
     /// Skips a `loc(...)`, if there is one: diagnostics point into this text instead.

@@ -84,7 +84,7 @@ fn write_expr(
     };
     let own = if operator == Add { Place::Sum } else { Place::Product };
     out.write_str(if own < place { "(" } else { "" })?;
-    if operator == Mul && rhs.as_constant() == Some(-1) {
+    if operator == Mul && rhs.as_constant() == Some(-1) && !matches!(lhs, AffineExpr::Binary(..)) {
         out.write_str("-")?;
         write_expr(out, lhs, Place::Factor, leaf)?;
     } else if operator == Add {
@@ -93,7 +93,8 @@ fn write_expr(
         out.write_str(if subtracted.is_some() { " - " } else { " + " })?;
         write_expr(out, subtracted.as_ref().unwrap_or(rhs), Place::Product, leaf)?;
     } else {
-        write_expr(out, lhs, Place::Factor, leaf)?;
+        // Needless parentheses would nest a long chain past what the parser takes.
+        write_expr(out, lhs, Place::Product, leaf)?;
         write!(out, " {} ", operator.token())?;
         write_expr(out, rhs, Place::Factor, leaf)?;
     }
