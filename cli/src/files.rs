@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::Result;
+use crate::{Result, streams};
 
 /// Offsets into a program's text have 32 bits.
 const MAX_TEXT_BYTES: u64 = u32::MAX as u64;
@@ -44,14 +44,45 @@ pub fn read_text(path: &Path) -> Result<(String, String)> {
 /// Writes each file from its parts. None is replaced until all have been written.
 pub fn write_all(files: &[(&Path, &[&[u8]])]) -> Result<()> {
     let cannot = |path: &Path, error| format!("cannot write {}: {error}", path.display());
-    let mut drafts = Vec::new();
+    let mut drafts = Vec::<Draft>::new();
     for (number, &(path, parts)) in files.iter().enumerate() {
-        drafts.extend(Draft::write(path, parts, number).map_err(|error| cannot(path, error))?);
+        if is_standard_output(path) {
+            parts.iter().try_for_each(|part| streams::print_bytes(part))?;
+        } else if let Some(draft) =
+            Draft::write(path, parts, number).map_err(|error| cannot(path, error))?
+        {
+            if drafts.iter().any(|earlier| earlier.target == draft.target) {
+                return Err(format!("{} is named for two outputs", path.display()).into());
+            }
+            drafts.push(draft);
+        }
     }
     for Draft { temporary, target } in &drafts {
         fs::rename(temporary, target).map_err(|error| cannot(target, error))?;
     }
     Ok(())
+}
+
+#[cfg(unix)]
+fn is_standard_output(path: &Path) -> bool {
+    use std::os::{fd::AsFd, unix::fs::MetadataExt};
+    let identity = |file: io::Result<fs::Metadata>| file.ok().map(|file| (file.dev(), file.ino()));
+    let stdout = io::stdout().as_fd().try_clone_to_owned().and_then(|fd| File::from(fd).metadata());
+    identity(stdout).is_some_and(|stdout| identity(fs::metadata(path)) == Some(stdout))
+}
+
+#[cfg(not(unix))]
+fn is_standard_output(_: &Path) -> bool {
+    false
+}
+
+/// The one name of a file that need not exist yet.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|error| {
+        let path = std::path::absolute(path)?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
+        Ok(fs::canonicalize(folder)?.join(name))
+    })
 }
 
 /// A file beside its target, which is removed unless it has been renamed.
@@ -61,14 +92,17 @@ struct Draft {
 }
 
 impl Draft {
-    /// A device or a pipe cannot be replaced, so it is written directly and has no draft.
+    /// A device, a pipe or a file that the shell has opened cannot be replaced, so it is written
+    /// directly and has no draft.
     fn write(path: &Path, parts: &[&[u8]], number: usize) -> io::Result<Option<Draft>> {
         let fill = |mut file: File| parts.iter().try_for_each(|part| file.write_all(part));
         let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return fill(File::create(path)?).map(|()| None);
+        let is_open =
+            ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|fd| path.starts_with(fd));
+        if is_open || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return fill(File::options().append(true).open(path)?).map(|()| None);
         }
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let target = resolve(path)?;
         let temporary = target.with_file_name(format!(".veclift-{}-{number}", std::process::id()));
         let file = File::create_new(&temporary)?;
         let draft = Draft { temporary, target };

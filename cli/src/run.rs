@@ -12,8 +12,8 @@ use crate::{Result, files, load};
 
 /// Calls the function, saves the outputs that have a path, and returns the text for the others.
 pub fn run(Run { call, outputs: paths }: &Run, progress: &Progress) -> Result<String> {
-    let program =
-        load(&call.compile, call.compile.jit().print_to(ProgramOutput), progress)?.program;
+    let jit = call.compile.jit().print_to(ProgramOutput { saves_files: !paths.is_empty() });
+    let program = load(&call.compile, jit, progress)?.program;
     let kernel = program.function(call.entry.name(&program)?)?;
     let written: Vec<bool> = kernel.arguments().iter().map(Parameter::is_written).collect();
     let available = kernel.results().len() + written.iter().filter(|&&written| written).count();

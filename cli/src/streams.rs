@@ -12,15 +12,21 @@ static BUFFER: LazyLock<Mutex<BufWriter<Stdout>>> = LazyLock::new(|| {
 });
 
 /// Where a running program prints. It cannot handle a failure, so that ends the process.
-pub struct ProgramOutput;
+pub struct ProgramOutput {
+    /// Whether the run is of use even when nobody reads what it prints.
+    pub saves_files: bool,
+}
 
 impl Write for ProgramOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if let Err(fault) = with_buffer(|buffer| buffer.write_all(bytes)) {
-            complain(&fault);
-            std::process::exit(1);
+        match with_buffer(|buffer| buffer.write_all(bytes)) {
+            Ok(Reader::Gone) if !self.saves_files => std::process::exit(0),
+            Ok(_) => Ok(bytes.len()),
+            Err(fault) => {
+                complain(&fault);
+                std::process::exit(1)
+            }
         }
-        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -31,11 +37,15 @@ impl Write for ProgramOutput {
 /// Prints text, and ends its last line if it has one.
 pub fn print_lines(text: &str) -> Result<()> {
     let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-    with_buffer(|buffer| write!(buffer, "{text}{end}"))
+    with_buffer(|buffer| write!(buffer, "{text}{end}")).map(drop)
+}
+
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+    with_buffer(|buffer| buffer.write_all(bytes)).map(drop)
 }
 
 pub fn flush() -> Result<()> {
-    with_buffer(BufWriter::flush)
+    with_buffer(BufWriter::flush).map(drop)
 }
 
 /// Prints a fault to standard error.
@@ -49,12 +59,16 @@ pub fn remark(remark: &veclift::Remark) {
     let _ = writeln!(io::stderr(), "{place}remark: {}", remark.message);
 }
 
-fn with_buffer(write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<()> {
+enum Reader {
+    Listening,
+    /// It has seen enough, as `head` does, which is no fault.
+    Gone,
+}
+
+fn with_buffer(write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) -> Result<Reader> {
     match write(&mut BUFFER.lock().unwrap_or_else(PoisonError::into_inner)) {
-        // The reader has seen enough, as `head` does.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
-        outcome => {
-            outcome.map_err(|error| format!("cannot write to standard output: {error}").into())
-        }
+        Ok(()) => Ok(Reader::Listening),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Reader::Gone),
+        Err(error) => Err(format!("cannot write to standard output: {error}").into()),
     }
 }

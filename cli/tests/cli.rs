@@ -32,6 +32,10 @@ impl Folder {
     }
 
     fn call(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    fn command(&self, arguments: &str) -> Command {
         // A cross-compiled binary runs under whatever runs this test.
         let runner = std::env::vars()
             .find(|(name, _)| name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER"));
@@ -44,12 +48,9 @@ impl Folder {
             .chain([env!("CARGO_BIN_EXE_veclift")])
             .chain(arguments.split(' '));
         let stdin = fs::File::open(self.0.join("f.mlir")).unwrap();
-        Command::new(words.next().unwrap())
-            .args(words)
-            .current_dir(&self.0)
-            .stdin(stdin)
-            .output()
-            .unwrap()
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).current_dir(&self.0).stdin(stdin);
+        command
     }
 
     fn succeeds(&self, arguments: &str) -> String {
@@ -103,8 +104,40 @@ fn saved_results_can_be_read_again_and_a_failure_saves_nothing() {
         1,
         "cannot write missing/first.npy",
     );
+    folder.fails("run f.mlir -i 9x2xf32=1 -i 3 -i 0 -o new.npy -o ./new.npy", 1, "two outputs");
     assert_eq!(fs::read(folder.0.join("y.npy")).unwrap(), before);
     assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 4);
+}
+
+#[test]
+fn a_reader_that_leaves_stops_neither_a_file_nor_a_fault() {
+    let long_print = format!("{}\\n", "x".repeat(100_000));
+    let folder = Folder::with("pipe", &SCALE.replace("scaled\\n", &long_print));
+    let status = |options: &str| {
+        let (_, unread) = std::io::pipe().unwrap();
+        let mut command = folder.command(&format!("run f.mlir -i 1x2xf32=1 -i 3 -i 0{options}"));
+        command.stdout(unread).output().unwrap().status.code()
+    };
+    assert_eq!(["", " -o y.npy", " -o missing/y.npy"].map(status), [0, 0, 1].map(Some));
+    assert!(folder.0.join("y.npy").exists());
+}
+
+#[test]
+#[cfg(unix)]
+fn an_output_that_is_a_redirected_stream_is_added_to() {
+    let folder = Folder::with("streams", SCALE);
+    let (log, printed) = (folder.0.join("log"), folder.succeeds("opt f.mlir"));
+    for stream in ["stdout", "stderr"] {
+        fs::write(&log, "keep\n").unwrap();
+        let mut command = folder.command(&format!("opt f.mlir -o /dev/{stream}"));
+        let appended = fs::File::options().append(true).open(&log).unwrap();
+        match stream {
+            "stdout" => command.stdout(appended),
+            _ => command.stderr(appended),
+        };
+        assert!(command.status().unwrap().success());
+        assert_eq!(fs::read_to_string(&log).unwrap(), format!("keep\n{printed}"));
+    }
 }
 
 #[test]
