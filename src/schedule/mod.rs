@@ -35,13 +35,16 @@
 //! ```
 //!
 //! Another handle to the same ops, or to ops inside them, becomes invalid too. Using it is an
-//! [`Error`](crate::Error) of the compilation, as is a step that would change the result.
+//! [`Error`](crate::Error) of the compilation, as is a handle of another schedule, or a step that
+//! would change the result.
 
 mod loops;
 mod structured;
 
 use std::fmt::{self, Write};
 use std::marker::PhantomData;
+use std::ops::Add;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use veclift_ir::{Attribute, List};
 
@@ -49,15 +52,23 @@ use veclift_ir::{Attribute, List};
 #[derive(Clone, Debug, Default)]
 pub struct Schedule {
     steps: String,
-    handles: usize,
+    /// The serial of each handle but the root.
+    serials: Vec<u64>,
     depth: usize,
 }
 
 /// Any number of ops of one kind. It follows them when other steps replace them.
 #[derive(Debug)]
 pub struct Handle<K = AnyOp> {
-    id: usize,
+    id: Id,
     kind: PhantomData<K>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Id {
+    number: usize,
+    /// Of the step that made the handle, and unique in the process.
+    serial: u64,
 }
 
 /// The kind of any op.
@@ -116,6 +127,7 @@ impl Schedule {
 
     /// The op at `position` in a handle, or none if it has fewer.
     pub fn nth<K>(&mut self, ops: &Handle<K>, position: u16) -> Handle<K> {
+        let ops = self.name(ops);
         let position = usize::from(position);
         let options =
             format!("{{fail_on_payload_too_small = false, overflow_result = {}}}", position + 1);
@@ -125,6 +137,7 @@ impl Schedule {
 
     /// For each op, the one that computes its operand at `position`.
     pub fn producer<K>(&mut self, ops: &Handle<K>, position: usize) -> Handle {
+        let ops = self.name(ops);
         Handle::new(self.step(format_args!("get_producer_of_operand {ops}[{position}]"), 1, 1))
     }
 
@@ -133,7 +146,7 @@ impl Schedule {
     pub fn attempt(&mut self, steps: impl FnOnce(&mut Schedule)) {
         self.line(format_args!("transform.sequence %h{ROOT} : {ANY_OP} failures(suppress) {{"));
         let unused = self.new_handles(1);
-        self.line(format_args!("^bb0(%h{unused}: {ANY_OP}):"));
+        self.line(format_args!("^bb0({unused}: {ANY_OP}):"));
         self.depth += 1;
         steps(self);
         self.depth -= 1;
@@ -143,18 +156,24 @@ impl Schedule {
     /// Folds all that the ops hold, and merges duplicates.
     pub fn canonicalize<K>(&mut self, ops: &Handle<K>) {
         self.apply_patterns(ops, &["canonicalization"]);
+        let ops = self.name(ops);
         self.in_place(format_args!("apply_cse to {ops}"));
     }
 
-    /// Applies sets of patterns, such as `vector.lower_contraction`, to all that the ops hold.
+    /// Applies sets of patterns, such as `vector.lower_contraction`, to all that the ops hold. Each
+    /// has its default options.
     pub fn apply_patterns<K>(&mut self, ops: &Handle<K>, sets: &[&str]) {
-        let sets: Vec<_> =
-            sets.iter().map(|set| format!("transform.apply_patterns.{set}")).collect();
+        let ops = self.name(ops);
+        // In the generic form, a name is only a name, whatever it holds.
+        let op =
+            |set| format!("{}() : () -> ()", quoted(&format!("transform.apply_patterns.{set}")));
+        let sets: Vec<_> = sets.iter().map(op).collect();
         self.in_place(format_args!("apply_patterns to {ops} {{ {} }}", sets.join(" ")));
     }
 
     /// Replaces the tensors inside functions with buffers.
     pub fn bufferize(&mut self, functions: Handle) -> Handle {
+        let functions = self.name(&functions);
         Handle::new(self.step(format_args!("bufferization.one_shot_bufferize {functions}"), 1, 1))
     }
 
@@ -167,9 +186,9 @@ impl Schedule {
     }
 
     /// Adds an op with a signature. Its results have consecutive ids, of which it returns the first.
-    fn step(&mut self, op: fmt::Arguments, operands: usize, results: usize) -> usize {
+    fn step(&mut self, op: fmt::Arguments, operands: usize, results: usize) -> Id {
         let first = self.new_handles(results);
-        let names = List((first..first + results).map(Handle::<AnyOp>::new));
+        let names = List((0..results).map(|result| first + result));
         let [operands, results] =
             [operands, results].map(|count| List(std::iter::repeat_n(ANY_OP, count)));
         self.line(format_args!("{names} = transform.{op} : ({operands}) -> ({results})"));
@@ -181,9 +200,17 @@ impl Schedule {
         self.line(format_args!("transform.{op} : {ANY_OP}"));
     }
 
-    fn new_handles(&mut self, count: usize) -> usize {
-        self.handles += count;
-        self.handles + 1 - count
+    fn new_handles(&mut self, count: usize) -> Id {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let (before, serial) = (self.serials.len(), SERIALS.fetch_add(1, Ordering::Relaxed));
+        self.serials.resize(before + count, serial);
+        Id { number: before + 1, serial }
+    }
+
+    /// A handle's name in the text. Another schedule's gets one that the parser will refuse.
+    fn name<K>(&self, Handle { id, .. }: &Handle<K>) -> String {
+        let is_own = self.serials.get(id.number - 1) == Some(&id.serial);
+        if is_own { id.to_string() } else { "%handle_of_another_schedule".into() }
     }
 
     fn line(&mut self, text: fmt::Arguments) {
@@ -205,7 +232,7 @@ impl fmt::Display for Schedule {
 }
 
 impl<K> Handle<K> {
-    fn new(id: usize) -> Self {
+    fn new(id: Id) -> Self {
         Handle { id, kind: PhantomData }
     }
 
@@ -215,10 +242,17 @@ impl<K> Handle<K> {
     }
 }
 
-/// The handle's name in the schedule's text.
-impl<K> fmt::Display for Handle<K> {
+impl Add<usize> for Id {
+    type Output = Id;
+
+    fn add(self, later: usize) -> Id {
+        Id { number: self.number + later, ..self }
+    }
+}
+
+impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "%h{}", self.id)
+        write!(f, "%h{}", self.number)
     }
 }
 

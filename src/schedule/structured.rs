@@ -2,7 +2,7 @@
 
 use veclift_ir::List;
 
-use super::{For, Forall, Handle, Pad, Schedule, Structured};
+use super::{For, Forall, Handle, Id, Pad, Schedule, Structured};
 
 impl Schedule {
     /// Puts loops around tiles of the given sizes, one for each leading loop of the op.
@@ -23,6 +23,7 @@ impl Schedule {
         sizes: [usize; N],
         order: &[usize],
     ) -> (Handle<Structured>, [Handle<For>; N]) {
+        let ops = self.name(&ops);
         let interchange =
             if order.is_empty() { String::new() } else { format!(" interchange = {order:?}") };
         let op = format!("tile_using_for {ops} tile_sizes {:?}{interchange}", significant(&sizes));
@@ -35,6 +36,7 @@ impl Schedule {
         ops: Handle<Structured>,
         sizes: [usize; N],
     ) -> (Handle<Structured>, [Handle<For>; N]) {
+        let ops = self.name(&ops);
         self.tiling(&format!("fuse {ops} tile_sizes {:?}", significant(&sizes)), sizes, &[])
     }
 
@@ -44,6 +46,7 @@ impl Schedule {
         ops: Handle<Structured>,
         sizes: &[usize],
     ) -> (Handle<Structured>, Handle<Forall>) {
+        let ops = self.name(&ops);
         let first = self
             .structured(&format!("tile_using_forall {ops} tile_sizes {:?}", significant(sizes)), 2);
         (Handle::new(first), Handle::new(first + 1))
@@ -56,6 +59,7 @@ impl Schedule {
         ops: Handle<Structured>,
         sizes: &[usize],
     ) -> (Handle<Structured>, Handle<Structured>, Handle<For>) {
+        let ops = self.name(&ops);
         let op = format!("tile_reduction_using_for {ops} by tile_sizes = {:?}", significant(sizes));
         let first = self.structured(&op, 4);
         (Handle::new(first + 1), Handle::new(first + 2), Handle::new(first + 3))
@@ -68,6 +72,7 @@ impl Schedule {
         ops: Handle<Structured>,
         lanes: usize,
     ) -> (Handle<Structured>, Handle<Structured>) {
+        let ops = self.name(&ops);
         let first = self.structured(
             &format!("split_reduction {ops} {{split_factor = {lanes}, inner_parallel}}"),
             4,
@@ -77,6 +82,8 @@ impl Schedule {
 
     /// Computes, inside one loop, the parts of `producers` that it reads.
     pub fn fuse_into<K, L>(&mut self, producers: Handle<K>, container: &Handle<L>) -> Handle<K> {
+        let producers = self.name(&producers);
+        let container = self.name(container);
         Handle::new(self.step(
             format_args!("structured.fuse_into_containing_op {producers} into {container}"),
             2,
@@ -87,6 +94,7 @@ impl Schedule {
     /// Makes the old loop `order[i]` the new loop `i`.
     pub fn interchange(&mut self, ops: Handle<Structured>, order: &[usize]) -> Handle<Structured> {
         let generic = self.generalize(ops);
+        let generic = self.name(&generic);
         Handle::new(
             self.structured(&format!("interchange {generic} iterator_interchange = {order:?}"), 1),
         )
@@ -94,11 +102,13 @@ impl Schedule {
 
     /// Turns named ops into `linalg.generic`.
     pub fn generalize(&mut self, ops: Handle<Structured>) -> Handle<Structured> {
+        let ops = self.name(&ops);
         Handle::new(self.structured(&format!("generalize {ops}"), 1))
     }
 
     /// Merges each group of loops into one.
     pub fn collapse(&mut self, ops: Handle<Structured>, groups: &[&[usize]]) -> Handle<Structured> {
+        let ops = self.name(&ops);
         Handle::new(self.step(format_args!("veclift.collapse {ops} groups = {groups:?}"), 1, 1))
     }
 
@@ -110,6 +120,7 @@ impl Schedule {
         loops: &[usize],
         copied: &[u8],
     ) -> (Handle<Structured>, Handle<Pad>) {
+        let ops = self.name(&ops);
         let last = copied.iter().copied().max().unwrap_or(0);
         let flags = List((0..=last).map(|operand| u8::from(copied.contains(&operand))));
         let options = format!(
@@ -127,6 +138,7 @@ impl Schedule {
         loops: usize,
         transpose: &[usize],
     ) -> Handle<Pad> {
+        let pads = self.name(&pads);
         let transpose = if transpose.is_empty() {
             String::new()
         } else {
@@ -137,27 +149,31 @@ impl Schedule {
 
     /// Lays the operands out in tiles, with a size or 0 for each loop. The tiles' loops come last.
     pub fn pack(&mut self, ops: Handle<Structured>, sizes: &[usize]) -> Handle<Structured> {
+        let ops = self.name(&ops);
         Handle::new(self.structured(&format!("pack {ops} packed_sizes = {sizes:?}"), 1))
     }
 
     /// Replaces ops of static size with vector code.
     pub fn vectorize(&mut self, ops: Handle<Structured>) {
+        let ops = self.name(&ops);
         self.in_place(format_args!("structured.vectorize {ops}"));
     }
 
     /// Replaces ops with masked vector code, of a size for each loop that is at least its extent.
     pub fn vectorize_masked(&mut self, ops: Handle<Structured>, sizes: &[usize]) {
+        let ops = self.name(&ops);
         self.in_place(format_args!("structured.vectorize {ops} vector_sizes {sizes:?}"));
     }
 
     /// Vectorizes every op of static size in functions, forms contractions and folds slices.
     pub fn vectorize_all(&mut self, functions: Handle) -> Handle {
+        let functions = self.name(&functions);
         Handle::new(
             self.structured(&format!("vectorize_children_and_apply_patterns {functions}"), 1),
         )
     }
 
-    fn structured(&mut self, op: &str, results: usize) -> usize {
+    fn structured(&mut self, op: &str, results: usize) -> Id {
         self.step(format_args!("structured.{op}"), 1, results)
     }
 

@@ -135,3 +135,32 @@ fn random_cleanup(rng: &mut Rng, s: &mut Schedule) {
         _ => {}
     }
 }
+
+fn applied(schedule: &Schedule) -> veclift::Result<veclift::Kernel> {
+    veclift::Jit::new().compile("func.func @f() { return }")?.schedule(schedule)?.function("f")
+}
+
+#[test]
+fn a_handle_serves_its_own_schedule_and_later_clones() {
+    let (mut own, mut other) = (Schedule::new(), Schedule::new());
+    let (function, _) = (own.function("f"), other.function("f"));
+    let mut clone = own.clone();
+    [&mut own, &mut clone, &mut other].into_iter().for_each(|each| each.canonicalize(&function));
+    assert!(applied(&own).is_ok() && applied(&clone).is_ok());
+    assert!(applied(&other).unwrap_err().message().contains("another_schedule"));
+}
+
+#[test]
+fn the_name_of_a_set_of_patterns_is_not_read_as_text() {
+    let with = |set| {
+        let mut schedule = Schedule::new();
+        let function = schedule.function("f");
+        schedule.apply_patterns(&function, &[set]);
+        applied(&schedule)
+    };
+    with("vector.lower_contraction").unwrap();
+    for set in ["unheard_of", "canonicalization transform.apply_patterns.canonicalization", "\"}"] {
+        let error = with(set).unwrap_err();
+        assert!(error.message().contains("expected only sets of patterns"), "{error}");
+    }
+}
