@@ -1,7 +1,6 @@
 //! The one error type.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::{ArrayError, Location};
 
@@ -40,22 +39,6 @@ pub enum ErrorKind {
     Runtime,
     /// A bug in veclift stopped a compilation.
     Internal,
-}
-
-/// Keeps a panic in the compiler from reaching the embedder. Debug builds let it through, so that
-/// no test takes it for a refusal.
-pub(crate) fn contained<T>(compile: impl FnOnce() -> Result<T>) -> Result<T> {
-    if cfg!(debug_assertions) {
-        return compile();
-    }
-    catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(Error::new(
-            ErrorKind::Internal,
-            format!("a bug in veclift stopped compilation: {text}"),
-        ))
-    })
 }
 
 impl Error {

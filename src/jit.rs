@@ -120,7 +120,8 @@ impl Jit {
     /// Implements a function that programs declare without a body.
     ///
     /// It may take scalars, vectors, tensors and memrefs, and return scalars. If it fails or
-    /// panics, the kernel's call returns an error.
+    /// panics, the kernel's call returns an error. It runs on the stack of a thread of the call.
+    /// However deep the program recurses, it leaves a quarter of that stack, up to 1 MiB.
     ///
     /// ```
     /// let jit = veclift::Jit::new().host_function("total", |call| {

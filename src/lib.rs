@@ -35,6 +35,7 @@
 
 mod builder;
 mod cache;
+mod contain;
 mod error;
 mod jit;
 mod kernel;

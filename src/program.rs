@@ -11,7 +11,7 @@ use veclift_ir::limits::MAX_SOURCE_BYTES;
 use veclift_ir::{Diagnostic, Listener, Module, OpId, Rewriter, Target};
 use veclift_runtime::Globals;
 
-use crate::error::contained;
+use crate::contain::contained;
 use crate::report::ScheduleRemarks;
 use crate::source::Source;
 use crate::{Backend, Error, ErrorKind, Jit, Kernel, Result, pipeline};
@@ -255,9 +255,10 @@ impl Program {
     }
 
     fn find(&self, name: &str) -> Result<OpId> {
-        let name = name.strip_prefix('@').unwrap_or(name);
-        let found = self.definitions().find(|(_, function)| &*function.name == name);
-        found.map(|(op, _)| op).ok_or_else(|| self.no_such_function(&format!("a function @{name}")))
+        let named = |name| self.definitions().find(|(_, function)| &*function.name == name);
+        let bare = name.strip_prefix('@').unwrap_or(name);
+        let found = named(name).or_else(|| named(bare));
+        found.map(|(op, _)| op).ok_or_else(|| self.no_such_function(&format!("a function @{bare}")))
     }
 
     fn no_such_function(&self, expected: &str) -> Error {
@@ -281,7 +282,7 @@ fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>) -> 
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&veclift_ir::print(&self.module))
+        f.write_str(&contained(|| Ok(veclift_ir::print(&self.module))).map_err(|_| fmt::Error)?)
     }
 }
 

@@ -12,12 +12,13 @@ mod memory;
 mod threads;
 
 pub use array::{
-    Argument, Arguments, ArrayError, Element, ElementType, Operand, Shape, Tensor, View,
+    Argument, Arguments, ArrayError, Element, ElementType, MAX_ARRAY_BYTES, MAX_RANK, Operand,
+    Shape, Tensor, View, with_sign_of,
 };
 pub use call::{
     CallError, DYNAMIC, DYNAMIC_STRIDE, Delivery, Environment, Executable, Failure, Globals,
     Layout, Lent, Parameter, Passing, Placement, Signature,
 };
 pub use host::{External, HostCall, HostError, HostFunction, Output, builtin};
-pub use memory::{Buffer, ScratchSize, physical_memory};
+pub use memory::{Buffer, ScratchSize, has_stack_for, physical_memory};
 pub use threads::Executor;

@@ -40,20 +40,23 @@ pub struct Expr<'b> {
 }
 
 /// An [`Expr`], or a plain number that takes the type of the other side.
-pub trait IntoExpr<'b> {
-    #[doc(hidden)]
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait IntoExpr<'b>: IntoTerm<'b> {}
+
+impl<'b, T: IntoTerm<'b>> IntoExpr<'b> for T {}
+
+pub(super) trait IntoTerm<'b> {
     fn term(self) -> Term<'b>;
 }
 
-#[doc(hidden)]
 #[derive(Clone, Copy)]
-pub enum Term<'b> {
+pub(super) enum Term<'b> {
     Expr(Expr<'b>),
     Integer(i128),
     Float(f64),
 }
 
-impl<'b> IntoExpr<'b> for Expr<'b> {
+impl<'b> IntoTerm<'b> for Expr<'b> {
     fn term(self) -> Term<'b> {
         Term::Expr(self)
     }
@@ -61,7 +64,7 @@ impl<'b> IntoExpr<'b> for Expr<'b> {
 
 macro_rules! numbers {
     ($variant:ident as $wide:ty: $($rust:ty),*) => {$(
-        impl<'b> IntoExpr<'b> for $rust {
+        impl<'b> IntoTerm<'b> for $rust {
             fn term(self) -> Term<'b> {
                 Term::$variant(self as $wide)
             }

@@ -136,7 +136,7 @@ impl Function {
         self.enter();
         let extents =
             dims.into_iter().map(|dim| self.resolve(dim.into().0)).collect::<Result<Vec<_>>>()?;
-        let bits = crate::Argument::operand(&mut { value }).bits(&[]).unwrap_or_default();
+        let bits = veclift_runtime::Operand::of(&mut { value }).bits(&[]).unwrap_or_default();
         let array =
             self.filled(&extents, T::TYPE, Number::from_bits(scalar_type(T::TYPE), bits))?;
         Ok(self.publish(array))
@@ -265,15 +265,19 @@ impl Function {
 
     /// The value of a size that the user gave.
     pub(super) fn resolve(&mut self, size: Size) -> Result<Extent> {
-        let holder = |array: &Array| {
-            Some((array.value, array.sizes.iter().position(|other| *other == size)?))
-        };
-        let value = match (&size, self.arrays.iter().find_map(holder)) {
+        let value = match (&size, self.first_with(&size)) {
             (Size::Fixed(_), _) => ir::Mixed::Static(size.in_type()),
             (_, Some((value, dim))) => self.rewriter().size(value, dim),
             (_, None) => return Err(self.mistake(format!("no input has a dimension `{size}`"))),
         };
         Ok(Extent { size, value })
+    }
+
+    /// The first array that has a dimension of this size, and that dimension.
+    pub(super) fn first_with(&self, size: &Size) -> Option<(ir::Value, usize)> {
+        self.arrays.iter().find_map(|array| {
+            Some((array.value, array.sizes.iter().position(|other| other == size)?))
+        })
     }
 
     pub(super) fn empty(&mut self, extents: &[Extent], element: ElementType) -> Result<Array> {

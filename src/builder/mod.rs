@@ -16,6 +16,7 @@ use std::panic::Location as Caller;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use veclift_ir::dialect::func::{Func, Return};
+use veclift_ir::dialect::{IntPredicate, cf};
 use veclift_ir::limits::MAX_RANK;
 use veclift_ir::{
     self as ir, Attribute, Attributes, Dense, Module, OpId, Rewriter, Scalar, Span, Type,
@@ -32,7 +33,7 @@ use crate::source::Source;
 use crate::{
     Argument, Element, ElementType, Error, ErrorKind, Jit, Kernel, Program, Result, Tensor,
 };
-use size::Size;
+use size::{INFERRED, Size};
 
 /// A function on arrays, under construction. It displays as MLIR.
 ///
@@ -63,7 +64,7 @@ pub struct Function {
     arrays: Vec<Array>,
     /// The place of the builder call in progress.
     caller: (&'static Caller<'static>, Span),
-    /// A mistake in a method that returns no `Result`, kept until the function is compiled.
+    /// A mistake in a method that returns no `Result`, which the next one that does reports.
     deferred: Option<Error>,
 }
 
@@ -143,7 +144,7 @@ impl Function {
     ) -> Value {
         self.enter();
         let sizes: Vec<Size> = dims.into_iter().map(|dim| dim.into().0).collect();
-        if let Err(error) = self.check_size(&sizes, element) {
+        if let Err(error) = self.check_size(&sizes, element).and(self.check_names(&sizes)) {
             self.deferred.get_or_insert(error);
         }
         let mut attributes = sign_of(element);
@@ -160,7 +161,23 @@ impl Function {
             function.argument_attributes.push(attributes);
         });
         drop(rw);
-        self.define(value, element, sizes)
+        let input = self.define(value, element, sizes.clone());
+        for (dim, size) in sizes.iter().enumerate().filter(|(_, size)| size.fixed().is_none()) {
+            self.assert_size(value, dim, size);
+        }
+        input
+    }
+
+    /// Makes a call fail unless this dimension is as long as the first one of its name.
+    fn assert_size(&mut self, array: ir::Value, dim: usize, size: &Size) {
+        let Some(first) = self.first_with(size).filter(|&first| first != (array, dim)) else {
+            return;
+        };
+        let mut rw = self.rewriter();
+        let (expected, found) = (rw.size(first.0, first.1), rw.size(array, dim));
+        let condition = rw.compare_indices(IntPredicate::Eq, expected, found);
+        let message = format!("the dimensions `{size}` differ in size").into();
+        rw.create(cf::Assert { condition, message }, &[]);
     }
 
     /// Copies a scalar or an array into the function. Weights are packed when it is compiled.
@@ -258,6 +275,8 @@ impl Function {
     }
 
     fn find(&self, value: Value, caller: &Caller) -> Result<&Array> {
+        // After such a mistake a value may have any sizes, which no step should compute with.
+        self.deferred.clone().map_or(Ok(()), Err)?;
         let foreign = || {
             Error::new(ErrorKind::Program, "a value belongs to another function")
                 .at(Some(caller.into()))
@@ -274,6 +293,13 @@ impl Function {
 
     fn arrays(&self, values: impl IntoIterator<Item = Value>) -> Result<Vec<Array>> {
         values.into_iter().map(|value| self.array(value)).collect()
+    }
+
+    fn check_names(&self, sizes: &[Size]) -> Result<()> {
+        match sizes.iter().filter_map(Size::name).find(|name| ["", INFERRED].contains(name)) {
+            Some(name) => Err(self.mistake(format!("a dimension cannot be named {name:?}"))),
+            None => Ok(()),
+        }
     }
 
     fn check_size(&self, sizes: &[Size], element: ElementType) -> Result<()> {

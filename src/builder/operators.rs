@@ -6,6 +6,7 @@ use veclift_ir::dialect::FloatPredicate::{Oeq, Oge, Ogt, Ole, Olt, Une};
 use veclift_ir::dialect::IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
 use veclift_ir::dialect::arith::ArithOp;
 
+use super::expr::IntoTerm;
 use super::{Expr, IntoExpr};
 
 macro_rules! op {

@@ -1,8 +1,8 @@
 //! Reductions.
 
-use veclift_ir::Number;
 use veclift_ir::dialect::CombiningKind;
 use veclift_ir::dialect::arith::ArithOp;
+use veclift_ir::{Number, Scalar};
 
 use super::generic::{Extents, Operand};
 use super::size::Extent;
@@ -23,9 +23,11 @@ pub enum Reduction {
     Max,
     /// The smallest, or NaN if any is; for `bool`, whether all hold. Of none, the type's highest.
     Min,
-    /// The `i64` position of the first largest, along one dimension. NaNs are passed over.
+    /// The `i64` position of the first largest, along one dimension. NaNs are passed over. Of
+    /// none, 0.
     ArgMax,
-    /// The `i64` position of the first smallest, along one dimension. NaNs are passed over.
+    /// The `i64` position of the first smallest, along one dimension. NaNs are passed over. Of
+    /// none, 0.
     ArgMin,
 }
 
@@ -74,7 +76,7 @@ impl Function {
                 ));
             }
             (Reduction::Product | Reduction::Max | Reduction::Min, _) => {
-                let start = self.start(&output, &extents, element, kind(reduction, element))?;
+                let start = self.start(&output, &extents, element, neutral(reduction, element))?;
                 let mut results = self.update(&input, &[start], |elements, totals, _| {
                     vec![match reduction {
                         Reduction::Max => totals[0].max(elements[0]),
@@ -144,50 +146,47 @@ impl Function {
         largest: bool,
     ) -> Result<Array> {
         let element = input[0].0.element;
-        let best = self.start(
-            output,
-            extents,
-            element,
-            kind(if largest { Reduction::Max } else { Reduction::Min }, element),
-        )?;
-        let position = self.start(output, extents, ElementType::I64, CombiningKind::Add)?;
+        // Even an infinity beats the NaN that floats start from.
+        let worst = match element.is_float() {
+            true => Number::float(scalar_type(element), f64::NAN),
+            false => neutral(if largest { Reduction::Max } else { Reduction::Min }, element),
+        };
+        let best = self.start(output, extents, element, worst)?;
+        let position = self.start(output, extents, ElementType::I64, Number::zero(Scalar::I64))?;
         let mut results = self.update(input, &[best, position], |elements, so_far, loops| {
-            let better =
-                if largest { elements[0].gt(so_far[0]) } else { elements[0].lt(so_far[0]) };
-            vec![
-                better.select(elements[0], so_far[0]),
-                better.select(loops.index(along), so_far[1]),
-            ]
+            let (next, best) = (elements[0], so_far[0]);
+            let no_better = if largest { next.le(best) } else { next.ge(best) };
+            let stays = if element.is_float() { no_better | next.is_nan() } else { no_better };
+            vec![stays.select(best, next), stays.select(so_far[1], loops.index(along))]
         })?;
         Ok(results.remove(1))
     }
 
-    /// An output filled with the value that changes nothing.
+    /// An output filled with one number.
     fn start(
         &mut self,
         output: &[char],
         extents: &Extents,
         element: ElementType,
-        kind: CombiningKind,
+        number: Number,
     ) -> Result<Operand> {
         let sizes: Vec<Extent> = output.iter().map(|letter| extents[letter].clone()).collect();
-        Ok((
-            self.filled(&sizes, element, kind.neutral(scalar_type(element)))?,
-            spec::subscripts(output),
-        ))
+        Ok((self.filled(&sizes, element, number)?, spec::subscripts(output)))
     }
 }
 
-fn kind(reduction: Reduction, element: ElementType) -> CombiningKind {
+/// The value that changes nothing.
+fn neutral(reduction: Reduction, element: ElementType) -> Number {
     use CombiningKind::*;
     let [float, signed, unsigned] = match reduction {
         Reduction::Max => [MaximumF, MaxSI, MaxUI],
         Reduction::Min => [MinimumF, MinSI, MinUI],
         _ => [Mul; 3],
     };
-    match element {
+    let kind = match element {
         _ if element.is_float() => float,
         _ if element.is_signed() => signed,
         _ => unsigned,
-    }
+    };
+    kind.neutral(scalar_type(element))
 }

@@ -4,12 +4,9 @@ use veclift_ir::dialect::{IntPredicate, cf, tensor};
 use veclift_ir::{self as ir, Mixed, Type};
 
 use super::generic::Extents;
-use super::size::{self, Extent, Size};
+use super::size::{self, Extent, INFERRED, Size};
 use super::{Array, Dim, Function, IntoExpr, Value, scalar_type, spec, tensor_type};
 use crate::{ElementType, Result};
-
-/// The dimension of a reshape that takes whatever is left.
-const INFERRED: &str = "_";
 
 /// Offsets, steps and padding beyond any array's size, which could only overflow.
 const MAX_DISTANCE: usize = ir::limits::MAX_BUFFER_BYTES as usize;

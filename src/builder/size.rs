@@ -5,11 +5,22 @@ use std::sync::Arc;
 
 use veclift_ir::{self as ir, Mixed, Rewriter};
 
+/// The dimension of a reshape that takes whatever is left.
+pub(super) const INFERRED: &str = "_";
+
 /// The size of a dimension: a number, or a name for a size that each call gives.
 ///
-/// It converts from a `usize` and from a string. A string of digits is a number, so that one array
-/// can hold both kinds: `["batch", "784"]`. Dimensions of one name have one size, and it is a
-/// mistake to match dimensions of different names.
+/// It converts from a `usize` and from a string:
+///
+/// | string | means |
+/// |---|---|
+/// | only digits | That number, so that one array can hold both kinds: `["batch", "784"]`. |
+/// | `"_"` | In [`reshape`](crate::Function::reshape), whatever is left. Elsewhere a mistake. |
+/// | `""` | A mistake. |
+/// | any other | A name. |
+///
+/// Dimensions of one name have one size, which each call checks. It is a mistake to match
+/// dimensions of different names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dim(pub(super) Size);
 
@@ -40,7 +51,10 @@ impl From<usize> for Dim {
 
 impl From<&str> for Dim {
     fn from(name: &str) -> Dim {
-        Dim(name.parse().map_or_else(|_| Size::Named(name.into()), Size::Fixed))
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Dim(Size::Named(name.into()));
+        }
+        Dim(Size::Fixed(name.parse().unwrap_or(usize::MAX)))
     }
 }
 

@@ -126,7 +126,7 @@ impl Kernel {
             allows(&layout.offset, &0)
                 && layout.strides.iter().zip(&row_major.strides).all(|(d, f)| allows(d, f))
         };
-        if tensor.shape().len() > MAX_RANK || !ty.strided().is_none_or(fits) {
+        if !ty.strided().is_none_or(fits) {
             return Err(
                 self.bad_argument(index, &format!("a constant cannot have the layout of {ty}"))
             );

@@ -10,10 +10,10 @@ use veclift_runtime::abi::Number as NumberKind;
 use veclift_runtime::{
     Buffer, CallError, DYNAMIC_STRIDE, Delivery, External, Layout, Operand, Output,
 };
-use veclift_runtime::{Parameter, Passing, Placement};
+use veclift_runtime::{Failure, Parameter, Passing, Placement};
 
 use super::{Kernel, signature};
-use crate::{Argument, ElementType, Error, ErrorKind, Program, Result, Tensor};
+use crate::{ElementType, Error, ErrorKind, Program, Result, Tensor};
 
 pub(super) struct Interpreted {
     /// The program after its own schedule.
@@ -57,36 +57,43 @@ impl Interpreted {
     ) -> Result<Vec<Tensor>> {
         let signature = &kernel.0.signature;
         signature.check(arguments, &delivery).map_err(|error| kernel.explain(*error, arguments))?;
-        let mut data = Vec::new();
+        let (mut data, mut memory) = (Vec::new(), self.program.jit.memory_for_a_call());
+        let failed =
+            |why: String| kernel.explain(CallError::Failed(Failure::of_call(why)), &mut []);
         for (index, (parameter, argument)) in
             signature.arguments.iter().zip(&mut *arguments).enumerate()
         {
             let ty = &kernel.declaration().ty.inputs[index];
-            let imported = import(ty, parameter, &parameter.shaped(argument.reborrow()));
-            data.push(imported.map_err(|why| kernel.bad_argument(index, &why))?);
+            let argument = parameter.shaped(argument.reborrow());
+            let placement =
+                parameter.placement(&argument).map_err(|why| kernel.bad_argument(index, &why))?;
+            data.push(import(ty, parameter, &argument, placement, &mut memory).map_err(failed)?);
         }
 
         let results = self
-            .run(kernel, &mut data)
+            .run(kernel, &mut data, memory)
             .map_err(|error| kernel.blame_arguments(arguments).unwrap_or(error))?;
         for ((parameter, argument), data) in signature.arguments.iter().zip(arguments).zip(&data) {
             if parameter.written {
-                parameter
-                    .shaped(argument.reborrow())
-                    .assign(&Exported::new(data, parameter.element)?.operand())?;
+                let mut argument = parameter.shaped(argument.reborrow());
+                argument.assign(&Exported::new(data, parameter.element)?.operand())?;
+                parameter.extend(&mut argument);
             }
         }
         let export = |(result, data): (&Parameter, &Data)| {
-            let mut tensor = Exported::new(data, result.element)?.operand().to_tensor()?;
-            result.odd_width.map_or(Ok(()), |width| (&mut tensor).operand().extend_from(width))?;
-            Ok(tensor)
+            let tensor = Exported::new(data, result.element)?.operand().to_tensor();
+            tensor.map_err(|error| failed(error.to_string()))
         };
-        let tensors: Vec<Tensor> =
+        let mut tensors: Vec<Tensor> =
             signature.results.iter().zip(&results).map(export).collect::<Result<_>>()?;
+        for (result, mut tensor) in signature.results.iter().zip(&mut tensors) {
+            result.extend(&mut Operand::of(&mut tensor));
+        }
         let Delivery::Into(destinations) = delivery else { return Ok(tensors) };
         for (index, (mut tensor, destination)) in tensors.iter().zip(destinations).enumerate() {
-            let stored =
-                signature.results[index].shaped(destination.reborrow()).assign(&tensor.operand());
+            let (result, tensor) = (&signature.results[index], Operand::of(&mut tensor));
+            let mut destination = result.shaped(destination.reborrow());
+            let stored = destination.assign(&tensor).map(|()| result.extend(&mut destination));
             stored.map_err(|why| {
                 kernel.explain(CallError::Destination(index, why.to_string()), &mut [])
             })?;
@@ -94,10 +101,10 @@ impl Interpreted {
         Ok(Vec::new())
     }
 
-    fn run(&self, kernel: &Kernel, arguments: &mut [Data]) -> Result<Vec<Data>> {
+    fn run(&self, kernel: &Kernel, arguments: &mut [Data], memory: usize) -> Result<Vec<Data>> {
         let mut host = RuntimeHost { engine: self, output: &self.program.jit.output };
         let mut call = |interpreter: &mut Interpreter| {
-            interpreter.memory_limit = self.program.jit.memory_for_a_call();
+            interpreter.memory_limit = memory;
             interpreter.call(&self.program.module, kernel.0.entry, arguments, &mut host)
         };
         let state = &kernel.0.program.state;
@@ -112,13 +119,19 @@ impl Interpreted {
     }
 }
 
-/// Copies an argument, in the layout that compiled code would see.
-fn import(ty: &Type, parameter: &Parameter, argument: &Operand) -> Result<Data, String> {
+/// Copies an argument, in the layout that compiled code would see. What that takes beyond the
+/// caller's own array comes out of `memory`.
+fn import(
+    ty: &Type,
+    parameter: &Parameter,
+    argument: &Operand,
+    Placement { strides, in_place, low, high }: Placement,
+    memory: &mut usize,
+) -> Result<Data, String> {
     if let Type::Scalar(scalar) = *ty {
         return Ok(Data::Number(Number::from_bits(scalar, argument.bits(&[]).unwrap_or_default())));
     }
     let (shape, element) = (argument.shape(), argument.element_type());
-    let Placement { strides, low, high, .. } = parameter.placement(argument)?;
     let offset = match parameter.passing() {
         Passing::Ranked(Layout::Strided { offset, .. }) if *offset != DYNAMIC_STRIDE => *offset,
         _ => -low,
@@ -126,6 +139,11 @@ fn import(ty: &Type, parameter: &Parameter, argument: &Operand) -> Result<Data, 
     let no_room = || format!("the interpreter cannot hold {argument} in the parameter's layout");
     let len =
         usize::try_from(offset.saturating_add(high).saturating_add(1)).map_err(|_| no_room())?;
+    let given = if in_place { high.abs_diff(low).saturating_add(1) } else { 0 };
+    let added = len.saturating_sub(given).saturating_mul(element.size());
+    *memory = memory.checked_sub(added).ok_or_else(|| {
+        format!("laying out {argument} takes {added} bytes, which exceeds the memory limit")
+    })?;
     let mut root = len.checked_mul(element.size()).and_then(Buffer::zeroed).ok_or_else(no_room)?;
     // A broadcast element is stored once.
     let stored = shape
@@ -136,9 +154,12 @@ fn import(ty: &Type, parameter: &Parameter, argument: &Operand) -> Result<Data, 
     let copy = Operand::within(&mut root, element, offset, &stored, &strides)
         .zip(argument.corner(&stored));
     copy.and_then(|(mut to, from)| to.assign(&from).ok()).ok_or_else(no_room)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(root.len()).map_err(|_| no_room())?;
+    bytes.extend_from_slice(root.bytes());
     Ok(Data::Array(Array {
         element: ty.element(),
-        bytes: root.bytes().to_vec(),
+        bytes,
         offset: offset as i64,
         shape: shape.iter().map(|&size| size as i64).collect(),
         strides: strides.iter().map(|&stride| stride as i64).collect(),

@@ -23,7 +23,7 @@ pub use plan::Plan;
 pub use results::Results;
 pub use signature::Parameter;
 
-use crate::error::contained;
+use crate::contain::contained;
 use crate::{Argument, Arguments, Backend, Program, Report, Result, Tensor, View};
 use derive::Derived;
 use interpret::Interpreted;
@@ -115,7 +115,7 @@ impl Kernel {
             .map_err(|why| self.misuse(format!("@{}: {why}", self.name())))?;
         let delivery = if R::AS_VECS { Delivery::Vecs } else { Delivery::Tensors };
         let tensors =
-            arguments.with_operands(|arguments| self.dispatch(arguments, delivery, None))?;
+            Operand::with_all(arguments, |arguments| self.dispatch(arguments, delivery, None))?;
         Ok(R::convert(tensors)?)
     }
 
@@ -136,10 +136,12 @@ impl Kernel {
         destinations: impl Arguments,
         mut lent: Option<&mut Lent>,
     ) -> Result<()> {
-        arguments.with_operands(
+        Operand::with_all(
+            arguments,
             #[inline(always)]
             |arguments| {
-                destinations.with_operands(
+                Operand::with_all(
+                    destinations,
                     #[inline(always)]
                     |destinations| {
                         if let Engine::Native(native) = &self.0.engine
@@ -217,7 +219,7 @@ impl Kernel {
     /// # Ok::<(), veclift::Error>(())
     /// ```
     pub fn bind(&self, index: usize, mut value: impl Argument) -> Result<Kernel> {
-        self.bind_operands(vec![(index, value.operand())])
+        self.bind_operands(vec![(index, Operand::of(&mut value))])
     }
 
     /// Like [`bind`](Self::bind), for several arguments in one compilation.
@@ -238,7 +240,7 @@ impl Kernel {
     ) -> Result<Kernel> {
         let mut values: Vec<_> = values.into_iter().collect();
         self.bind_operands(
-            values.iter_mut().map(|(index, view)| (*index, view.operand())).collect(),
+            values.iter_mut().map(|(index, view)| (*index, Operand::of(view))).collect(),
         )
     }
 

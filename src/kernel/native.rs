@@ -6,12 +6,16 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use veclift_ir::{Module, OpId};
+use veclift_ir::{Module, OpId, limits};
 use veclift_lower::Compiled;
 use veclift_runtime::{Environment, Executable, External, ScratchSize, Signature};
 
 use super::{signature, sizes};
 use crate::{Program, Result};
+
+// Compiled code counts on the IR's limits, and the runtime holds the arguments to its own.
+const _: () = assert!(veclift_runtime::MAX_ARRAY_BYTES as i64 == limits::MAX_BUFFER_BYTES);
+const _: () = assert!(veclift_runtime::MAX_RANK == limits::MAX_RANK);
 
 type Times = Vec<(&'static str, Duration)>;
 

@@ -7,7 +7,7 @@ use veclift_runtime::abi::BUFFER_ALIGNMENT;
 use veclift_runtime::{Lent, ScratchSize};
 
 use super::{Engine, Inner, Kernel, native, sizes};
-use crate::error::contained;
+use crate::contain::contained;
 use crate::{Arguments, Executor, Result};
 
 /// A kernel for fixed shapes, which knows beforehand what memory a call needs.
@@ -37,7 +37,8 @@ pub struct Plan {
 
 impl Kernel {
     /// [Specializes](Self::specialize) the kernel, and works out the shapes of its results and the
-    /// size of its scratch memory. It is an error if a result's shape depends on data.
+    /// size of its scratch memory. It is an error if a result is unranked, or if the compiler
+    /// cannot tell its shape, as when that depends on data.
     pub fn plan(&self, shapes: &[&[usize]]) -> Result<Plan> {
         let kernel = self.specialize(shapes)?;
         let Inner { engine, program, entry, signature, .. } = &*kernel.0;
@@ -54,7 +55,7 @@ impl Kernel {
         if let Some(index) = signature.results.iter().position(|result| !result.is_static()) {
             let result = format!("result {index} of @{}", self.name());
             return Err(self.misuse(format!(
-                "the shape of {result} does not follow from the arguments' shapes"
+                "the shape of {result} cannot be worked out from the arguments' shapes"
             )));
         }
         let result_shapes = signature.results.iter().map(|result| result.sizes().into()).collect();

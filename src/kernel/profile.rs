@@ -12,6 +12,7 @@ use veclift_ir::{FunctionType, Module, Name, OpId, Rewriter, Span, Type, Values}
 
 use super::derive::unused_name;
 use super::{Engine, Inner, Kernel, Native, native};
+use crate::contain::contained;
 use crate::{Location, Result};
 
 /// The mark at which no nest begins.
@@ -46,7 +47,7 @@ impl Kernel {
         };
         let (mut program, entry, mut signature) = (program.clone(), *entry, signature.clone());
         let mut times = Vec::new();
-        let mut module = native::optimise(&program, entry, &mut times)?;
+        let mut module = contained(|| native::optimise(&program, entry, &mut times))?;
         let name = unused_name(&program.module, "veclift_profile");
         let spans = add_marks(&mut module, entry, &name);
 
@@ -63,8 +64,8 @@ impl Kernel {
             (*running, *since) = (call.scalar(0)?, Instant::now());
             Ok(())
         });
-        let engine =
-            Engine::Native(Native::new(&program, &module, entry, &mut signature, &mut times)?);
+        let compile = || Native::new(&program, &module, entry, &mut signature, &mut times);
+        let engine = Engine::Native(contained(compile)?);
         let variants = super::Variants::none();
         calls(&Kernel(Arc::new(Inner { engine, program, entry, signature, variants, times })))?;
 

@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 use ndarray::{Array, Dimension, Ix0, Ix1};
-use veclift_runtime::{Parameter, Passing};
+use veclift_runtime::{Parameter, Passing, with_sign_of};
 
 use crate::{ArrayError, Element, Tensor};
 
@@ -14,21 +14,23 @@ use crate::{ArrayError, Element, Tensor};
 /// | one | a scalar such as `f32`, an `ndarray::Array`, a `Vec<T>` for rank 1, or a [`Tensor`] |
 /// | up to 8 | a tuple of those |
 /// | any number | `Vec<Tensor>` |
-pub trait Results: Sized {
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait Results: FromTensors {}
+
+impl<R: FromTensors> Results for R {}
+
+pub(super) trait FromTensors: Sized {
     /// Whether the arrays end up as `Vec`s.
-    #[doc(hidden)]
     const AS_VECS: bool;
 
     /// Runs before the call, so that a call whose results would be lost has no effects.
-    #[doc(hidden)]
     fn check(results: &[Parameter]) -> Result<(), String>;
 
-    #[doc(hidden)]
     fn convert(tensors: Vec<Tensor>) -> Result<Self, ArrayError>;
 }
 
 /// One result.
-pub trait Single: Sized {
+trait Single: Sized {
     const AS_VEC: bool = true;
     fn check(result: &Parameter) -> Result<(), String>;
     fn convert(tensor: Tensor) -> Result<Self, ArrayError>;
@@ -53,7 +55,7 @@ impl<T: Element, D: Dimension> Single for Array<T, D> {
     }
 
     fn convert(tensor: Tensor) -> Result<Self, ArrayError> {
-        tensor.with_sign_of(T::TYPE).into_array()
+        with_sign_of(tensor, T::TYPE).into_array()
     }
 }
 
@@ -95,7 +97,7 @@ impl Single for Tensor {
     }
 }
 
-impl<A: Single> Results for A {
+impl<A: Single> FromTensors for A {
     const AS_VECS: bool = A::AS_VEC;
 
     fn check(results: &[Parameter]) -> Result<(), String> {
@@ -107,7 +109,7 @@ impl<A: Single> Results for A {
     }
 }
 
-impl Results for Vec<Tensor> {
+impl FromTensors for Vec<Tensor> {
     const AS_VECS: bool = false;
 
     fn check(_: &[Parameter]) -> Result<(), String> {
@@ -122,7 +124,7 @@ impl Results for Vec<Tensor> {
 macro_rules! tuples {
     ($($count:literal: ($($name:ident $index:tt),*))*) => {$(
         #[allow(unused_mut, unused_variables)]
-        impl<$($name: Single),*> Results for ($($name,)*) {
+        impl<$($name: Single),*> FromTensors for ($($name,)*) {
             const AS_VECS: bool = false $(|| $name::AS_VEC)*;
 
             fn check(results: &[Parameter]) -> Result<(), String> {

@@ -14,7 +14,7 @@ use crate::{ElementType, Jit};
 /// An argument or result attribute, `"signed"` or `"unsigned"`: how Rust sees a signless integer.
 pub(crate) const SIGN: &str = "veclift.sign";
 
-/// An argument attribute: the name of each dimension, or `""`, for messages.
+/// An argument attribute: the name of each dimension, or `""`.
 pub(crate) const DIMENSIONS: &str = "veclift.dims";
 
 /// The type of one argument or result of a kernel. Displays as MLIR spells it.

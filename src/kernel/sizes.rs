@@ -113,16 +113,36 @@ fn known_shape(module: &Module, memref: Value, fuel: &mut u32) -> Shape {
         Op::Alloc(memref::Alloc { sizes, .. })
         | Op::Alloca(memref::Alloca { sizes, .. })
         | Op::ResultBuffer(veclift::ResultBuffer { sizes, .. }) => {
-            for (size, &value) in shape.iter_mut().filter(|size| **size == DYNAMIC).zip(sizes) {
-                *size = known(module, value, fuel)
-                    .map(Number::signed)
-                    .filter(|&size| size >= 0)
-                    .unwrap_or(DYNAMIC);
-            }
+            fill_in(module, &mut shape, sizes.iter().copied(), fuel);
+        }
+        Op::SubView(memref::SubView { slice, .. }) => {
+            fill_in(
+                module,
+                &mut shape,
+                slice.sizes.iter().filter_map(|size| size.as_value()),
+                fuel,
+            );
+        }
+        Op::If(_) => {
+            let position = module.results(op).iter().position(|&result| result == memref);
+            let position = position.expect("a value is a result of its op");
+            let arms = module.blocks(op).map(|arm| module.yielded(arm)[position]);
+            let agreed = |a: Shape, b: Shape| {
+                a.into_iter().zip(b).map(|(a, b)| if a == b { a } else { DYNAMIC }).collect()
+            };
+            return arms.map(|arm| known_shape(module, arm, fuel)).reduce(agreed).unwrap_or(shape);
         }
         _ => {}
     }
     shape
+}
+
+/// Gives each dynamic size the next of the values, if that is known.
+fn fill_in(module: &Module, shape: &mut Shape, sizes: impl Iterator<Item = Value>, fuel: &mut u32) {
+    for (size, value) in shape.iter_mut().filter(|size| **size == DYNAMIC).zip(sizes) {
+        let number = known(module, value, fuel).map(Number::signed);
+        *size = number.filter(|&size| size >= 0).unwrap_or(DYNAMIC);
+    }
 }
 
 fn known(module: &Module, value: Value, fuel: &mut u32) -> Option<Number> {

@@ -276,3 +276,47 @@ fn a_mistake_names_its_dimensions_and_its_line() {
         );
     }
 }
+
+#[test]
+fn dimensions_of_one_name_must_agree_even_if_no_step_relates_them() -> Result<()> {
+    let mut f = Function::new("f");
+    let (_, square) = (f.input::<f32>(["n"]), f.input::<f32>(["n", "n"]));
+    for kernel in kernels(f.returning([square]))? {
+        let call =
+            |shape| kernel.call::<Array2<f32>>((&[0f32; 2], &numbers::<ndarray::Ix2>(shape)));
+        call((2, 2))?;
+        for error in [call((2, 3)), call((3, 2))].map(Result::unwrap_err) {
+            assert_eq!(error.kind(), ErrorKind::Argument);
+            assert!(error.message().contains("`n` to be 2 as in argument 0, found 3"), "{error}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_next_step_reports_a_faulty_input() {
+    let huge = "9".repeat(30);
+    for (dim, expected) in [("_", "named"), ("", "named"), (&huge, "limit")] {
+        let mut f = Function::new("f");
+        let x = f.input::<f32>([dim]);
+        assert!(f.slice(x, 0, isize::MIN..).unwrap_err().message().contains(expected));
+    }
+    assert_eq!(["03", "+3"].map(|dim| veclift::Dim::from(dim).fixed()), [Some(3), None]);
+}
+
+#[test]
+fn a_position_passes_over_nans_even_for_an_infinity() -> Result<()> {
+    let (nan, infinity) = (f32::NAN, f32::INFINITY);
+    for (reduction, worst) in [(Reduction::ArgMax, -infinity), (Reduction::ArgMin, infinity)] {
+        let mut f = Function::new("f");
+        let x = f.input::<f32>(["n"]);
+        let position = f.reduce("n->", x, reduction)?;
+        for kernel in kernels(f.returning([position]))? {
+            let late = [vec![nan; 70], vec![worst; 70]].concat();
+            assert_eq!(kernel.call::<i64>(&late)?, 70);
+            assert_eq!(kernel.call::<i64>(&[worst, nan, 1.0, nan, 1.0])?, 2);
+            assert_eq!(kernel.call::<i64>(&[nan; 40])?, 0);
+        }
+    }
+    Ok(())
+}

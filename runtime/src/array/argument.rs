@@ -16,21 +16,41 @@ use super::{Element, Operand, Tensor, View};
 /// | typed at run time | [`View`], `&View`, `&`[`Tensor`] | a mutable [`View`], `&mut Tensor` |
 ///
 /// A slice has rank 1, or the shape of a static parameter with as many elements.
-pub trait Argument {
-    #[doc(hidden)]
-    fn operand(&mut self) -> Operand<'_>;
-}
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait Argument: AsOperand {}
 
 /// All the arguments of a call, or all its destinations: one [`Argument`], a tuple of up to 12,
 /// `()` for none, or a list of [`View`]s or [`Tensor`]s.
-pub trait Arguments {
-    #[doc(hidden)]
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait Arguments: AsOperands {}
+
+impl<A: AsOperand> Argument for A {}
+impl<A: AsOperands> Arguments for A {}
+
+trait AsOperand {
+    fn operand(&mut self) -> Operand<'_>;
+}
+
+trait AsOperands {
     fn with_operands<R>(self, body: impl FnOnce(&mut [Operand<'_>]) -> R) -> R;
+}
+
+impl Operand<'_> {
+    #[inline(always)]
+    pub fn of(argument: &mut impl Argument) -> Operand<'_> {
+        argument.operand()
+    }
+
+    /// Lends `body` an operand for each argument.
+    #[inline(always)]
+    pub fn with_all<R>(arguments: impl Arguments, body: impl FnOnce(&mut [Operand<'_>]) -> R) -> R {
+        arguments.with_operands(body)
+    }
 }
 
 macro_rules! arguments {
     ($([$($generics:tt)*] $rust:ty => |$this:ident| $operand:expr;)*) => {$(
-        impl<$($generics)*> Argument for $rust {
+        impl<$($generics)*> AsOperand for $rust {
             #[inline]
             fn operand(&mut self) -> Operand<'_> {
                 let $this = self;
@@ -59,7 +79,6 @@ arguments! {
     [] &mut View<'_> => |view| view.exclusive();
     [] &Tensor => |tensor| tensor.operand_ref();
     [] &mut Tensor => |tensor| tensor.operand_mut();
-    [] Operand<'_> => |operand| operand.reborrow();
 }
 
 macro_rules! scalar_destinations {
@@ -100,14 +119,14 @@ fn array_mut<T: Element, D: Dimension>(array: &mut ArrayRef<T, D>) -> Operand<'_
     unsafe { Operand::new(data, T::TYPE, true, array.shape(), array.strides()) }
 }
 
-impl<A: Argument> Arguments for A {
+impl<A: Argument> AsOperands for A {
     #[inline(always)]
     fn with_operands<R>(mut self, body: impl FnOnce(&mut [Operand<'_>]) -> R) -> R {
         body(&mut [self.operand()])
     }
 }
 
-impl<const N: usize> Arguments for [View<'_>; N] {
+impl<const N: usize> AsOperands for [View<'_>; N] {
     #[inline(always)]
     fn with_operands<R>(mut self, body: impl FnOnce(&mut [Operand<'_>]) -> R) -> R {
         body(&mut self.each_mut().map(View::exclusive))
@@ -116,7 +135,7 @@ impl<const N: usize> Arguments for [View<'_>; N] {
 
 macro_rules! tuples {
     ($(($($name:ident $index:tt),*))*) => {$(
-        impl<$($name: Argument),*> Arguments for ($($name,)*) {
+        impl<$($name: Argument),*> AsOperands for ($($name,)*) {
             #[inline(always)]
             #[allow(unused_mut)]
             fn with_operands<R>(mut self, body: impl FnOnce(&mut [Operand<'_>]) -> R) -> R {
@@ -147,7 +166,7 @@ const INLINE_OPERANDS: usize = 64;
 
 macro_rules! lists {
     ($($list:ty => $iter:ident, $operand:path;)*) => {$(
-        impl Arguments for $list {
+        impl AsOperands for $list {
             #[inline]
             #[allow(unused_mut)]
             fn with_operands<R>(mut self, body: impl FnOnce(&mut [Operand<'_>]) -> R) -> R {

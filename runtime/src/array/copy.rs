@@ -85,23 +85,30 @@ unsafe fn copy_loops<T: Copy>(loops: &[Loop], to: *mut T, from: *const T) {
     }
 }
 
-/// Clears all but the lowest bit of every byte in an array.
+/// Replaces every element of an array by a function of it.
 ///
 /// # Safety
-/// The array is not empty and may be written.
-pub(super) unsafe fn keep_low_bits(data: *mut u8, shape: &[usize], strides: &[isize]) {
-    unsafe fn visit(loops: &[Loop], data: *mut u8) {
+/// The array holds values of `T`, and may be written.
+pub(super) unsafe fn update<T>(
+    data: *mut T,
+    shape: &[usize],
+    strides: &[isize],
+    change: impl Fn(T) -> T,
+) {
+    unsafe fn visit<T>(loops: &[Loop], data: *mut T, change: &impl Fn(T) -> T) {
         // SAFETY: each index is below its loop's size, so each offset is that of an element.
         unsafe {
+            let update = |at: *mut T| at.write_unaligned(change(at.read_unaligned()));
             match *loops {
-                [] => *data &= 1,
-                [Loop { size, to: 1, .. }] => (0..size).for_each(|i| *data.add(i) &= 1),
-                [outer, ref inner @ ..] => {
-                    (0..outer.size as isize).for_each(|i| visit(inner, data.offset(i * outer.to)));
-                }
+                [] => update(data),
+                [Loop { size, to: 1, .. }] => (0..size).for_each(|i| update(data.add(i))),
+                [outer, ref inner @ ..] => (0..outer.size as isize)
+                    .for_each(|i| visit(inner, data.offset(i * outer.to), change)),
             }
         }
     }
-    // SAFETY: the loops visit exactly the array's elements.
-    unsafe { visit(&plan_loops(shape, strides, strides), data) }
+    if !shape.contains(&0) {
+        // SAFETY: the loops visit exactly the array's elements.
+        unsafe { visit(&plan_loops(shape, strides, strides), data, &change) }
+    }
 }

@@ -8,6 +8,7 @@ use half::{bf16, f16};
 ///
 /// MLIR's `i32` and the like have no sign, so such a parameter takes both `I32` and `U32`. An
 /// `index` is a 64-bit integer, an `i1` is `Bool`, and an odd width is stored in the next larger.
+/// A kernel ignores the bits beyond that width, and extends its results and written arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -65,6 +66,13 @@ impl ElementType {
             other => other,
         }
     }
+}
+
+/// The low `width` bits of an integer, extended by the sign of the type that stores it.
+pub(crate) fn extended(bits: u64, width: u32, storage: ElementType) -> u64 {
+    let unused = 64 - width;
+    let high = bits << unused;
+    if storage.is_signed() { (high as i64 >> unused) as u64 } else { high >> unused }
 }
 
 impl fmt::Display for ElementType {

@@ -12,9 +12,10 @@ use std::fmt;
 use smallvec::{SmallVec, smallvec};
 
 pub use argument::{Argument, Arguments};
+pub(crate) use element::extended;
 pub use element::{Element, ElementType};
 pub use operand::Operand;
-pub use tensor::Tensor;
+pub use tensor::{Tensor, with_sign_of};
 pub use view::View;
 
 /// One number for each dimension. Arrays of the usual ranks need no allocation.
@@ -38,7 +39,10 @@ impl fmt::Display for Shape<'_> {
 }
 
 /// The most bytes in one array, with a size of 0 counted as 1. Compiled code counts on it.
-const MAX_ARRAY_BYTES: usize = 1 << 47;
+pub const MAX_ARRAY_BYTES: usize = 1 << 47;
+
+/// The most dimensions of an array that enters or leaves a call.
+pub const MAX_RANK: usize = 32;
 
 /// The bytes in a dense array, unless it is past the limit.
 pub(crate) fn byte_len(shape: &[usize], element: ElementType) -> Option<usize> {
@@ -75,6 +79,11 @@ pub(crate) fn is_disjoint(shape: &[usize], strides: &[isize]) -> bool {
         if stride > span { span.checked_add(stride.checked_mul(size - 1)?) } else { None }
     });
     span.is_some() || shape.contains(&0)
+}
+
+/// What to say of an array that has no [`byte_len`].
+pub(crate) fn past_the_limit(array: impl fmt::Display) -> String {
+    format!("{array} is past the limit of {MAX_ARRAY_BYTES} bytes")
 }
 
 fn too_large(shape: &[usize], element: ElementType) -> ArrayError {

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{ArrayError, Dims, ElementType, Shape, Tensor, copy, is_disjoint, reach};
+use super::{ArrayError, Dims, ElementType, Shape, Tensor, copy, extended, is_disjoint, reach};
 use crate::Buffer;
 
 /// A borrowed array whose sizes and strides are borrowed too, so that making one costs nothing.
@@ -234,24 +234,26 @@ impl<'a> Operand<'a> {
     }
 
     /// Extends integers of an odd width to their whole storage, by their type's sign.
-    pub fn extend_from(&mut self, width: u32) -> Result<(), ArrayError> {
-        let (size, unused) = (self.element.size(), 64 - width);
-        let mut extended = self.to_tensor()?;
-        for element in extended.integer_bytes_mut().chunks_exact_mut(size) {
-            let high =
-                element.iter().rfold(0u64, |bits, &byte| bits << 8 | u64::from(byte)) << unused;
-            let signed = self.element.is_signed();
-            let bits = if signed { (high as i64 >> unused) as u64 } else { high >> unused };
-            element.copy_from_slice(&bits.to_le_bytes()[..size]);
+    pub fn extend_from(&mut self, width: u32) {
+        assert!(self.writable && self.element != ElementType::Bool);
+        let (data, shape, strides) = (self.data, self.shape(), self.strides());
+        let extend = |bits: u64| extended(bits, width, self.element);
+        // SAFETY: the array is writable, and any bits are a value of its elements.
+        unsafe {
+            match self.element.size() {
+                1 => copy::update(data, shape, strides, |x: u8| extend(x.into()) as u8),
+                2 => copy::update(data.cast(), shape, strides, |x: u16| extend(x.into()) as u16),
+                4 => copy::update(data.cast(), shape, strides, |x: u32| extend(x.into()) as u32),
+                _ => copy::update(data.cast(), shape, strides, extend),
+            }
         }
-        self.assign(&extended.operand_ref())
     }
 
     /// Makes every `bool` 0 or 1. Generated code can copy other bytes out of fresh memory.
     pub(crate) fn repair_bools(&mut self) {
-        if self.element == ElementType::Bool && self.writable && !self.shape().contains(&0) {
+        if self.element == ElementType::Bool && self.writable {
             // SAFETY: the array is writable and has bytes for elements.
-            unsafe { copy::keep_low_bits(self.data, self.shape(), self.strides()) }
+            unsafe { copy::update(self.data, self.shape(), self.strides(), |byte: u8| byte & 1) }
         }
     }
 }

@@ -41,7 +41,7 @@ impl Tensor {
 
     /// Copies anything that can be an argument: a scalar, a slice, an `ndarray` view.
     pub fn copy_of(mut array: impl Argument) -> Result<Tensor, ArrayError> {
-        array.operand().to_tensor()
+        Operand::of(&mut array).to_tensor()
     }
 
     /// Copies row-major elements in the machine's byte order. Any `bool` but 0 is true.
@@ -118,21 +118,12 @@ impl Tensor {
 
     /// Borrows the array for reading.
     pub fn view(&self) -> View<'_> {
-        self.operand_ref().into()
+        View::of(self.operand_ref())
     }
 
     /// Borrows the array for a kernel to write.
     pub fn view_mut(&mut self) -> View<'_> {
-        self.operand_mut().into()
-    }
-
-    /// Changes the sign of an integer type, and nothing else.
-    #[doc(hidden)]
-    pub fn with_sign_of(mut self, element: ElementType) -> Tensor {
-        if element.signed() == self.element.signed() {
-            self.element = element;
-        }
-        self
+        View::of(self.operand_mut())
     }
 
     #[inline]
@@ -151,18 +142,27 @@ impl Tensor {
         }
     }
 
-    /// Not for `bool`s, which must stay 0 or 1.
-    pub(super) fn integer_bytes_mut(&mut self) -> &mut [u8] {
-        assert_ne!(self.element, ElementType::Bool);
-        self.buffer.bytes_mut()
-    }
-
     fn count_of<T: Element>(&self) -> Result<usize, ArrayError> {
         if T::TYPE != self.element {
             let found = self.operand_ref();
             return Err(ArrayError(format!("expected elements of {}, found {found}", T::TYPE)));
         }
         Ok(self.buffer.len() / size_of::<T>())
+    }
+}
+
+/// Changes the sign of an integer type, and nothing else.
+pub fn with_sign_of(mut tensor: Tensor, element: ElementType) -> Tensor {
+    if element.signed() == tensor.element.signed() {
+        tensor.element = element;
+    }
+    tensor
+}
+
+/// Panics if the memory is not to be had, where [`Tensor::copy_of`] returns an error.
+impl Clone for Tensor {
+    fn clone(&self) -> Tensor {
+        Tensor::copy_of(self).unwrap_or_else(|error| panic!("{error}"))
     }
 }
 

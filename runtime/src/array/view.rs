@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 
 use ndarray::{ArrayView, ArrayViewMut, Dimension};
 
-use super::{Argument, ArrayError, Dims, Element, ElementType, Operand, Shape, Tensor};
-use super::{byte_len, is_disjoint, reach, row_major_strides};
+use super::{ArrayError, Dims, Element, ElementType, Operand, Shape, Tensor};
+use super::{byte_len, is_disjoint, past_the_limit, reach, row_major_strides};
 
 /// A borrowed array, read-only or mutable, whose element type and rank are run-time values.
 ///
@@ -50,25 +50,36 @@ impl<'a> View<'a> {
         Self::dense(data.as_mut_ptr().cast(), size_of_val(data), T::TYPE, true, shape)
     }
 
-    /// Views bytes, aligned for the element type, as a row-major array of the same size.
+    /// Views bytes, aligned for the element type, as a row-major array of the same size. A `bool`
+    /// must be 0 or 1.
     pub fn from_bytes(
         bytes: &'a [u8],
         element: ElementType,
         shape: &[usize],
     ) -> Result<Self, ArrayError> {
+        if element == ElementType::Bool
+            && let Some(byte) = bytes.iter().find(|&&byte| byte > 1)
+        {
+            return Err(ArrayError(format!("expected 0 or 1 for a bool, found {byte}")));
+        }
         Self::dense(bytes.as_ptr().cast_mut(), bytes.len(), element, false, shape)
     }
 
-    /// Like [`from_bytes`](Self::from_bytes), for an array that a kernel may write.
+    /// Like [`from_bytes`](Self::from_bytes), for an array that a kernel may write. The bytes may
+    /// hold anything: a `bool` that is not 0 is set to 1.
     pub fn from_bytes_mut(
         bytes: &'a mut [u8],
         element: ElementType,
         shape: &[usize],
     ) -> Result<Self, ArrayError> {
+        if element == ElementType::Bool {
+            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
         Self::dense(bytes.as_mut_ptr(), bytes.len(), element, true, shape)
     }
 
-    /// Views foreign memory. `data` is the first element, and strides count elements.
+    /// Views foreign memory. `data` is the first element, and strides count elements. A `bool`
+    /// that is neither 0 nor 1 reads as either.
     ///
     /// # Safety
     /// For `'a`, every element is initialised and readable, lies in one allocation, and is not
@@ -137,6 +148,11 @@ impl<'a> View<'a> {
         self.shared().to_tensor()
     }
 
+    pub(super) fn of(operand: Operand<'a>) -> Self {
+        // SAFETY: the view takes over the operand's borrow.
+        unsafe { View::extend(&operand) }
+    }
+
     #[inline]
     pub(crate) fn shared(&self) -> Operand<'_> {
         // SAFETY: the view keeps the same invariant.
@@ -177,7 +193,7 @@ impl<'a> View<'a> {
         } else if data.is_null() || !data.addr().is_multiple_of(element.size()) {
             "its address is null or not aligned for the element type"
         } else if byte_len(shape, element).is_none() || !empty && reach(shape, strides).is_none() {
-            "it is past the limit of 2^47 bytes"
+            &past_the_limit("it")
         } else if writable && !is_disjoint(shape, strides) {
             "the elements of a mutable array must not overlap"
         } else {
@@ -197,25 +213,17 @@ impl<'a> View<'a> {
     }
 }
 
-#[doc(hidden)]
-impl<'a> From<Operand<'a>> for View<'a> {
-    fn from(operand: Operand<'a>) -> Self {
-        // SAFETY: the view takes over the operand's borrow.
-        unsafe { View::extend(&operand) }
-    }
-}
-
 impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for View<'a> {
     fn from(mut array: ArrayView<'a, T, D>) -> Self {
         // SAFETY: the view takes over the array's borrow.
-        unsafe { View::extend(&Argument::operand(&mut array)) }
+        unsafe { View::extend(&Operand::of(&mut array)) }
     }
 }
 
 impl<'a, T: Element, D: Dimension> From<ArrayViewMut<'a, T, D>> for View<'a> {
     fn from(mut array: ArrayViewMut<'a, T, D>) -> Self {
         // SAFETY: the view takes over the array's borrow.
-        unsafe { View::extend(&Argument::operand(&mut array)) }
+        unsafe { View::extend(&Operand::of(&mut array)) }
     }
 }
 

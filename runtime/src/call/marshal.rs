@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::{CallError, DYNAMIC_STRIDE, Layout, Outcome, Parameter, Passing, Signature, Thread};
+use super::{CallError, DYNAMIC_STRIDE, Failure, Layout, Outcome, Parameter, Passing};
+use super::{Signature, Thread};
 use crate::Operand;
 use crate::abi::{Slot, descriptor};
 use crate::array::{Dims, is_disjoint, reach, row_major_strides};
@@ -33,8 +34,9 @@ pub(super) fn arguments(
     let (mut next, mut copies) = (0, SmallVec::new());
     for (index, (parameter, argument)) in signature.arguments.iter().zip(arguments).enumerate() {
         let argument = parameter.shaped(argument.reborrow());
-        let (data, strides) = place(parameter, &argument, thread)
-            .map_err(|message| CallError::Argument(index, message))?;
+        let placement =
+            parameter.placement(&argument).map_err(|why| CallError::Argument(index, why))?;
+        let (data, strides) = place(&argument, placement, thread).map_err(Failure::of_call)?;
         let shape = argument.shape();
         match parameter.passing {
             Passing::Scalar => slots[next] = argument.bits(&[]).unwrap_or_default(),
@@ -53,10 +55,10 @@ pub(super) fn arguments(
         next += parameter.slot_count();
     }
 
-    for (index, result) in signature.results.iter().enumerate() {
+    for result in &signature.results {
         if let (Passing::Vector, Some((count, _))) = (&result.passing, &result.dense) {
             let buffer = thread.allocate((count * result.element.size()) as u64, 1);
-            slots[next] = buffer.map_err(|message| CallError::Destination(index, message))? as Slot;
+            slots[next] = buffer.map_err(Failure::of_call)? as Slot;
         }
         next += result.slot_count();
     }
@@ -85,21 +87,20 @@ pub(super) unsafe fn write_back(
             argument.assign(&copy).expect("a copy has its original's type");
         }
         argument.repair_bools();
+        parameter.extend(&mut argument);
     }
 }
 
 /// The first element and the strides of the argument as the code will see it.
 fn place(
-    parameter: &Parameter,
     argument: &Operand,
+    Placement { strides, in_place, low, high }: Placement,
     thread: &mut Thread,
 ) -> Result<(*mut u8, Dims<isize>), String> {
-    let (shape, Placement { strides, in_place, low, high }) =
-        (argument.shape(), parameter.placement(argument)?);
     if in_place {
         return Ok((argument.data, strides));
     }
-    let size = argument.element.size();
+    let (shape, size) = (argument.shape(), argument.element.size());
     let bytes = (high.abs_diff(low) as u64).saturating_add(1).saturating_mul(size as u64);
     let data = thread.allocate(bytes, 1)?.wrapping_add(low.unsigned_abs() * size);
     // SAFETY: the allocation spans these strides, under which no two elements coincide.

@@ -108,7 +108,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(crate) fn of_call(cause: impl Into<String>) -> Failure {
+    pub fn of_call(cause: impl Into<String>) -> Failure {
         Failure { site: None, values: [0; MAX_FAILURE_VALUES], cause: Some(cause.into()) }
     }
 }
@@ -178,7 +178,7 @@ impl Executable {
     unsafe fn run(&self, thread: &mut Thread, slots: *mut Slot) -> Outcome<()> {
         // SAFETY: the caller vouches for the slots, and `new`'s caller for the code.
         let status = unsafe { (self.entry)(thread.context(), slots) };
-        if status == abi::OK { Ok(()) } else { Err(thread.take_failure(status).into()) }
+        if status == abi::OK { Ok(()) } else { Err(thread.take_error(status)) }
     }
 
     #[inline]

@@ -1,8 +1,8 @@
 //! The buffers that results are computed in, and their way to the caller.
 
-use super::{CallError, Delivery, Outcome, Parameter, Thread};
+use super::{CallError, Delivery, Failure, Outcome, Parameter, Thread};
 use crate::abi::Slot;
-use crate::array::byte_len;
+use crate::array::{byte_len, past_the_limit};
 use crate::{ArrayError, Operand, Shape, Tensor};
 
 /// See [`Host::result`](crate::abi::Host::result).
@@ -14,14 +14,13 @@ pub(super) fn buffer(
     let result = &thread.call.executable.results()[index];
     let wanted = Shape(shape, result.element);
     let bytes = byte_len(shape, result.element)
-        .ok_or_else(|| format!("a result of {wanted} is past the limit of 2^47 bytes"))?;
+        .ok_or_else(|| past_the_limit(format_args!("a result of {wanted}")))?;
     if let Delivery::Into(destinations) = thread.call.delivery {
         // SAFETY: no element is accessed.
         let destination = result.shaped(unsafe { destinations[index].alias() });
         if destination.shape() != shape {
-            return Err(format!(
-                "result {index} is {wanted}, but its destination is {destination}"
-            ));
+            thread.holdings().unfit_destination = Some(index);
+            return Err(format!("expected {wanted}, found {destination}"));
         }
         let usable = destination.is_row_major() && bytes != 0;
         return if usable { Ok(destination.data) } else { thread.allocate(bytes as u64, 1) };
@@ -44,15 +43,18 @@ pub(super) unsafe fn deliver(thread: &mut Thread, mut slots: *const Slot) -> Out
         // SAFETY: the code has filled the slots, and all that they refer to is still alive.
         let (value, _) = unsafe { result.read(slots) };
         slots = slots.wrapping_add(result.slot_count());
-        let delivered = match call.delivery {
+        match call.delivery {
             Delivery::Into(destinations) => {
                 // SAFETY: the code is done with the destinations.
                 let destination = unsafe { destinations[index].alias() };
                 store(result, &value, result.shaped(destination))
+                    .map_err(|error| CallError::Destination(index, error.0))?;
             }
-            _ => take_tensor(thread, index, &value).map(|tensor| tensors.push(tensor)),
-        };
-        delivered.map_err(|error| CallError::Destination(index, error.to_string()))?;
+            _ => {
+                let tensor = take_tensor(thread, index, &value);
+                tensors.push(tensor.map_err(|error| Failure::of_call(error.0))?);
+            }
+        }
     }
     Ok(tensors)
 }
@@ -79,7 +81,8 @@ fn store(result: &Parameter, value: &Operand, mut destination: Operand) -> Resul
     } else {
         destination.assign(value)?;
     }
-    result.odd_width.map_or(Ok(()), |width| destination.extend_from(width))
+    result.extend(&mut destination);
+    Ok(())
 }
 
 fn is_same(a: &Operand, b: &Operand) -> bool {

@@ -2,8 +2,8 @@
 
 use super::{CallError, Delivery, Outcome};
 use crate::abi::{Slot, descriptor};
-use crate::array::{byte_len, row_major_strides};
-use crate::{ElementType, Operand, Shape};
+use crate::array::{byte_len, past_the_limit, row_major_strides};
+use crate::{ElementType, MAX_RANK, Operand, Shape};
 
 /// A size that is known only at run time.
 pub const DYNAMIC: usize = usize::MAX;
@@ -106,6 +106,10 @@ impl Parameter {
 
     pub fn check(&self, operand: Operand, written: bool) -> Result<(), String> {
         let operand = self.shaped(operand);
+        let rank = operand.shape().len();
+        if rank > MAX_RANK {
+            return Err(format!("its rank {rank} is past the limit of {MAX_RANK} dimensions"));
+        }
         if !self.takes(operand.element) || !self.takes_shape(operand.shape()) {
             return Err(match operand.flat_len() {
                 Some(len) if self.sizes.len() > 1 => {
@@ -117,12 +121,19 @@ impl Parameter {
             });
         }
         if byte_len(operand.shape(), operand.element).is_none() {
-            return Err(format!("{operand} is past the limit of 2^47 bytes"));
+            return Err(past_the_limit(operand));
         }
         if written && !operand.writable {
             return Err("it is written, so expected a mutable array, found a read-only one".into());
         }
         Ok(())
+    }
+
+    /// Extends what the function has written, if this is an integer of odd width.
+    pub fn extend(&self, written: &mut Operand) {
+        if let Some(width) = self.odd_width {
+            written.extend_from(width);
+        }
     }
 
     pub(crate) fn slot_count(&self) -> usize {

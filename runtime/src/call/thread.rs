@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{Delivery, Executable, Failure, Lent, results};
+use super::{CallError, Delivery, Executable, Failure, Lent, results};
 use crate::abi::{Context, Host, MAX_FAILURE_VALUES, Number, Slot, Status};
 use crate::memory::Arena;
 use crate::threads::{SharedPool, parallel_for};
@@ -70,6 +70,8 @@ pub(super) struct Holdings {
     arena: Option<Arena>,
     /// Why a host function failed.
     cause: Option<String>,
+    /// The result whose destination turned out to have another shape.
+    pub unfit_destination: Option<usize>,
     /// A failed call may have taken all the memory there is, so the kernel does not keep it.
     has_failed: bool,
     /// The buffers made for results, with their indices.
@@ -101,6 +103,16 @@ impl<'a> Thread<'a> {
         self.holdings().has_failed = true;
         let site = (status != NO_SITE).then(|| status as usize - 1);
         Failure { site, values: self.context.values, cause: self.holdings().cause.take() }
+    }
+
+    /// Why the whole call failed.
+    #[cold]
+    pub(super) fn take_error(&mut self, status: Status) -> Box<CallError> {
+        let failure = self.take_failure(status);
+        match self.holdings().unfit_destination {
+            Some(index) => CallError::Destination(index, failure.cause.unwrap_or_default()).into(),
+            None => failure.into(),
+        }
     }
 
     /// Makes another thread's failure this one's.

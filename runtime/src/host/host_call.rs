@@ -7,13 +7,14 @@ use ndarray::{ArrayViewD, ArrayViewMutD, Axis, IxDyn, RawArrayViewMut, ShapeBuil
 use smallvec::{SmallVec, smallvec};
 
 use super::Output;
-use crate::array::{Dims, byte_len, is_disjoint, reach};
-use crate::{Argument, ArrayError, Element, ElementType, Operand, Signature};
+use crate::array::{Dims, byte_len, extended, is_disjoint, past_the_limit, reach};
+use crate::{ArrayError, Element, ElementType, Operand, Signature};
 
 /// One call of a host function from a kernel: its arguments, and room for its results.
 ///
 /// An array stays borrowed until the host function returns. A kernel may pass the same memory
-/// twice, so borrowing it mutably and in any other way as well is an error.
+/// twice, so borrowing it mutably and in any other way as well is an error. It is the kernel's own
+/// memory, in which the bits beyond an integer's odd width are unspecified.
 pub struct HostCall<'a> {
     pub(super) signature: &'a Signature,
     /// Each argument, with its offset in its root.
@@ -49,6 +50,8 @@ impl<'a> HostCall<'a> {
         })?;
         if T::TYPE == ElementType::Bool {
             bits &= 1;
+        } else if let Some(width) = self.signature.arguments[index].odd_width {
+            bits = extended(bits, width, T::TYPE);
         }
         // SAFETY: the low bytes come first, and are a valid `T`.
         Ok(unsafe { std::mem::transmute_copy(&bits) })
@@ -70,7 +73,7 @@ impl<'a> HostCall<'a> {
     pub fn set_result<T: Element>(&self, index: usize, mut value: T) -> Result<(), ArrayError> {
         match self.signature.results.get(index) {
             Some(result) if result.takes(T::TYPE) => {
-                self.results[index].set(value.operand().bits(&[]));
+                self.results[index].set(Operand::of(&mut value).bits(&[]));
                 Ok(())
             }
             Some(result) => {
@@ -108,7 +111,7 @@ impl<'a> HostCall<'a> {
         let (shape, strides) = (argument.shape(), argument.strides());
         let refuse = |why: &str| Err(ArrayError(format!("argument {index} {why}")));
         if byte_len(shape, T::TYPE).is_none() {
-            return refuse("is past the limit of 2^47 bytes");
+            return Err(ArrayError(past_the_limit(format_args!("argument {index}"))));
         }
         if mutable && !(argument.writable && is_disjoint(shape, strides)) {
             return refuse("cannot be written");

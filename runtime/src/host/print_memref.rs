@@ -1,5 +1,7 @@
 //! `printMemrefF32`, `verifyMemRefF32` and their relatives.
 
+use ndarray::Dimension;
+
 use super::output::format_number;
 use super::{HostCall, HostError, Output};
 use crate::abi::Number;
@@ -82,22 +84,20 @@ pub(super) fn verify(call: &HostCall) -> Result<(), HostError> {
     if actual.shape() != expected.shape() || actual.element != expected.element {
         return Ok(call.set_result(0, -1i64)?);
     }
-    let (actual, expected) = (actual.to_tensor()?, expected.to_tensor()?);
     let close =
         |a: f64, b: f64, tolerance: f64| b.is_finite() && (a - b).abs() <= tolerance * b.abs();
-    let differences = match actual.element_type() {
-        ElementType::F32 => {
-            let pairs = actual.as_slice::<f32>()?.iter().zip(expected.as_slice::<f32>()?);
-            pairs.filter(|&(&a, &b)| !close(a.into(), b.into(), 1e-6)).count()
-        }
-        ElementType::F64 => {
-            let pairs = actual.as_slice::<f64>()?.iter().zip(expected.as_slice::<f64>()?);
-            pairs.filter(|&(&a, &b)| !close(a, b, 1e-12)).count()
-        }
-        other => {
-            let [a, b] = [&actual, &expected].map(|array| array.as_bytes().chunks(other.size()));
-            a.zip(b).filter(|(a, b)| a != b).count()
-        }
+    let single = |bits: u64| f64::from(f32::from_bits(bits as u32));
+    let unused = 64 - call.signature.arguments[0].odd_width.unwrap_or(64);
+    let agree = |a: u64, b: u64| match actual.element {
+        ElementType::F32 => close(single(a), single(b), 1e-6),
+        ElementType::F64 => close(f64::from_bits(a), f64::from_bits(b), 1e-12),
+        ElementType::Bool => a & 1 == b & 1,
+        _ => a << unused == b << unused,
     };
-    Ok(call.set_result(0, differences as i64)?)
+    // A copy of a broadcast view could be of any size, so the arrays are read in place.
+    let differences = ndarray::indices(actual.shape()).into_iter().filter(|index| {
+        let [a, b] = [actual, expected].map(|array| array.bits(index.slice()).unwrap_or(0));
+        !agree(a, b)
+    });
+    Ok(call.set_result(0, differences.count() as i64)?)
 }

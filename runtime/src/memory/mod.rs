@@ -9,6 +9,7 @@ pub(crate) use arena::Arena;
 pub use buffer::Buffer;
 pub use scratch::ScratchSize;
 pub(crate) use scratch::{KeptScratch, LentScratch};
+pub use stack::has_stack_for;
 
 /// The machine's memory in bytes, or `usize::MAX` if that is unknown.
 pub fn physical_memory() -> usize {

@@ -5,6 +5,10 @@ use std::cell::Cell;
 /// Room left below generated code, for host functions and signal handlers.
 const RESERVE: usize = 40 << 10;
 
+/// Recursion also leaves a quarter of the stack, up to this much, so that a program cannot choose
+/// to call a host function with next to none.
+const MAX_HOST_SHARE: usize = 1 << 20;
+
 /// The room assumed on a stack of unknown size, such as a coroutine's.
 const ASSUMED_ROOM: usize = 128 << 10;
 
@@ -16,26 +20,32 @@ thread_local! {
     static BOUNDS: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
 }
 
-/// The lowest address from which code that uses `frames` bytes may start, or `None` if the stack
-/// is below it already.
+/// Whether the current thread is known to have this many bytes of stack left.
+pub fn has_stack_for(bytes: usize) -> bool {
+    limit(bytes).is_some()
+}
+
+/// The lowest address from which code that uses `frames` bytes may recurse, or `None` if there is
+/// no room even to start it.
 #[inline]
 pub(crate) fn limit(frames: usize) -> Option<usize> {
     let marker = std::mem::MaybeUninit::<u8>::uninit();
     let here = marker.as_ptr().addr();
     let (low, size) = BOUNDS.get();
-    let low = if here.wrapping_sub(low) < size { low } else { find_low_end(here) };
-    let limit = (low + RESERVE).saturating_add(frames);
-    (limit <= here).then_some(limit)
+    let (low, size) = if here.wrapping_sub(low) < size { (low, size) } else { find_bounds(here) };
+    let lowest_start = (low + RESERVE).saturating_add(frames);
+    (lowest_start <= here).then(|| lowest_start + (size / 4).min(MAX_HOST_SHARE))
 }
 
 #[cold]
-fn find_low_end(here: usize) -> usize {
+fn find_bounds(here: usize) -> (usize, usize) {
     if BOUNDS.get() == (0, 0) {
         let (low, size) = thread_bounds().unwrap_or((1, 0));
         BOUNDS.set((low + size.saturating_sub(MAX_STACK), size.min(MAX_STACK)));
     }
     let (low, size) = BOUNDS.get();
-    if here.wrapping_sub(low) < size { low } else { here.saturating_sub(ASSUMED_ROOM) }
+    let assumed = (here.saturating_sub(ASSUMED_ROOM), ASSUMED_ROOM);
+    if here.wrapping_sub(low) < size { (low, size) } else { assumed }
 }
 
 #[cfg(any(target_os = "linux", target_os = "android"))]
