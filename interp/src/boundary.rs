@@ -57,8 +57,8 @@ impl Machine<'_> {
             }
         }
         let row_major = |datum| match datum {
-            Datum::Array(view) => Ok(export(&self.memory.copy(&view)?.into())),
-            number => Ok(export(&number)),
+            Datum::Array(view) => export(&self.memory.copy(&view)?.into()),
+            number => export(&number),
         };
         results?.into_iter().map(row_major).collect()
     }
@@ -66,11 +66,12 @@ impl Machine<'_> {
     pub(crate) fn call_external(&self, function: &Func, arguments: Datums) -> Outcome<Datums> {
         let types = &function.ty.inputs;
         let outside = arguments.iter().zip(types).map(|(datum, ty)| match datum {
-            Datum::Array(view) if !ty.is_memref() => Ok(export(&self.memory.copy(view)?.into())),
-            _ => Ok(export(datum)),
+            Datum::Array(view) if !ty.is_memref() => export(&self.memory.copy(view)?.into()),
+            _ => export(datum),
         });
-        let sent = outside.collect::<Outcome<Vec<_>>>()?;
-        let (returned, results) = self.ask_host(&function.name, sent.clone())?;
+        let sent = outside.clone().collect::<Outcome<Vec<_>>>()?;
+        let (returned, results) =
+            self.ask_host(&function.name, outside.collect::<Outcome<_>>()?)?;
         for (position, (before, after)) in sent.iter().zip(&returned).enumerate() {
             if let (Data::Array(before), Data::Array(after)) = (before, after)
                 && types[position].is_memref()
@@ -114,7 +115,7 @@ fn import(data: &Data, ty: &Type) -> Outcome<Datum> {
     };
     let writable = array.writable && ty.is_memref();
     let view = View {
-        buffer: Rc::new(Buffer::foreign(array.bytes.clone(), writable, array.has_gaps)),
+        buffer: Rc::new(Buffer::foreign(copy_of(&array.bytes)?, writable, array.has_gaps)),
         root: 0,
         element: Element::of(ty)?,
         offset: array.offset,
@@ -127,17 +128,24 @@ fn import(data: &Data, ty: &Type) -> Outcome<Datum> {
     Ok(view.into())
 }
 
-fn export(datum: &Datum) -> Data {
-    match datum {
+fn export(datum: &Datum) -> Outcome<Data> {
+    Ok(match datum {
         Datum::Number(number) => Data::Number(*number),
         Datum::Array(view) => Data::Array(Array {
             element: view.element.ty(),
-            bytes: view.buffer.bytes.borrow()[view.root..].to_vec(),
+            bytes: copy_of(&view.buffer.bytes.borrow()[view.root..])?,
             offset: view.offset,
             shape: view.shape.clone(),
             strides: view.strides.clone(),
             writable: view.buffer.writable,
             has_gaps: view.buffer.has_gaps,
         }),
-    }
+    })
+}
+
+fn copy_of(bytes: &[u8]) -> Outcome<Vec<u8>> {
+    let mut copy = Vec::new();
+    ensure!(copy.try_reserve_exact(bytes.len()).is_ok(), "cannot allocate {} bytes", bytes.len());
+    copy.extend_from_slice(bytes);
+    Ok(copy)
 }
