@@ -77,6 +77,18 @@ fn fewer_rows_than_a_block_that_are_worth_sharing() -> Result<()> {
 }
 
 #[test]
+fn rows_that_leave_a_rest_of_three() -> Result<()> {
+    let a = numbers([31, 16_384]);
+    let mut f = Function::new("f");
+    let input = f.input::<f32>([31, 16_384]);
+    let sums = f.einsum("rc,rc->r", [input, input])?;
+    let function = f.returning([sums]);
+    let on = |threads| Jit::new().threads(threads).build(function.clone())?.call::<Vec<f32>>(&a);
+    assert_eq!(on(1)?, on(2)?);
+    Ok(())
+}
+
+#[test]
 fn a_transposed_operand() -> Result<()> {
     let (a, b) = (numbers([521, 499]), numbers([499, 521]));
     check([&a, &b], [["r", "c"], ["c", "r"]], &(&a * 0.3 + b.t()), |f, [a, b]| {

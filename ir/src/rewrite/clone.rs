@@ -78,11 +78,15 @@ impl Rewriter<'_> {
     /// Points copied branches at the copied blocks, and maps values that a later block defines.
     fn repair_branches(&mut self, blocks: &[Block], copies: &[Block], map: &ValueMap) {
         let renamed: FxHashMap<_, _> = blocks.iter().copied().zip(copies.iter().copied()).collect();
-        let outer: Vec<_> = copies.iter().flat_map(|&block| self.ops(block)).collect();
-        let inner: Vec<_> = outer.iter().flat_map(|&op| self.nested(op)).collect();
-        for op in outer.into_iter().chain(inner) {
-            self.update_op(op, |op| {
-                op.for_each_operand(&mut |operand| *operand = map.get(*operand));
+        let [originals, copied] = [blocks, copies].map(|blocks| {
+            let outer = blocks.iter().flat_map(|&block| self.ops(block));
+            outer.flat_map(|op| self.nested(op).into_iter().chain([op])).collect::<Vec<_>>()
+        });
+        for (original, copy) in originals.into_iter().zip(copied) {
+            // What stands for a value may have an entry itself, so nothing is mapped twice.
+            let mut operands = map.get_all(self.operands(original)).into_iter();
+            self.update_op(copy, |op| {
+                op.for_each_operand(&mut |operand| *operand = operands.next().unwrap_or(*operand));
                 op.for_each_successor(&mut |block| *block = *renamed.get(block).unwrap_or(block));
             });
         }

@@ -82,7 +82,8 @@ impl Memory {
         }
     }
 
-    /// Whether `op` is a vector load or store that may pass the end of its row, as those may.
+    /// Whether `op` is a vector load or store that may pass the end of its row, as those may. Only
+    /// its position in the whole is checked, so it may also start in another row than it names.
     pub fn may_leave_row(&mut self, module: &Module, op: OpId, base: Value) -> bool {
         let is_transfer = matches!(module.op(op), Op::TransferRead(_) | Op::TransferWrite(_));
         let vector = moved_vector(module, op).filter(|_| !is_transfer);
@@ -91,9 +92,11 @@ impl Memory {
         else {
             return false;
         };
-        let row = self.indices.size(module, base, rank - 1);
-        !self.start(module, op).is_some_and(|start| {
-            self.indices.form_is_within(module, op, &start[rank - 1], &lanes.into(), &row)
+        let Some(start) = self.start(module, op) else { return true };
+        !(1..rank).all(|dim| {
+            let (size, count) =
+                (self.indices.size(module, base, dim), if dim == rank - 1 { lanes } else { 1 });
+            self.indices.form_is_within(module, op, &start[dim], &count.into(), &size)
         })
     }
 

@@ -81,7 +81,7 @@ struct Nest {
     arguments: IndexSet<Value, FxBuildHasher>,
 }
 
-/// One piece of a nest's text, with its values numbered in order of definition.
+/// One piece of a nest's text, with its values numbered by where they are defined.
 #[derive(PartialEq, Eq, Hash)]
 enum Token {
     Op(Op),
@@ -155,7 +155,7 @@ struct Text<'m> {
 
 impl Text<'_> {
     fn define(&mut self, value: Value) {
-        self.numbers.insert(value, Value::new(self.numbers.len()));
+        self.numbers.insert(value, Value::new(self.tokens.len()));
         self.tokens.push(Token::Value(self.module.ty(value).clone()));
     }
 

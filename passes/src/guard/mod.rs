@@ -19,6 +19,7 @@ mod scalar;
 mod shapes;
 mod slices;
 mod trust;
+mod unwritten;
 mod views;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,10 +33,10 @@ use placement::Premise;
 /// Guards every op nested in `root`, and removes what only the compiler may claim.
 pub fn guard(rw: &mut Rewriter, root: OpId) {
     let has_constants = trust::remove_privileges(rw, root);
+    let ops = rw.nested(root);
+    unwritten::settle(rw, &ops);
     let mut guard = Guard::new(rw, has_constants);
-    for op in guard.rw.nested(root) {
-        guard.protect(op);
-    }
+    ops.into_iter().for_each(|op| guard.protect(op));
 }
 
 /// Guards one op, without those that it holds.

@@ -1,5 +1,6 @@
 //! What a program's text must not get by spelling it, and which memrefs it may write.
 
+use rustc_hash::FxHashSet;
 use veclift_ir::dialect::{
     IntPredicate, arith::ArithOp, bufferization, func, memref, veclift, vector,
 };
@@ -12,7 +13,10 @@ use crate::analysis::{Origin, root_of};
 /// must not be written. It needs no such care for its arguments, which the caller checks.
 pub(super) fn remove_privileges(rw: &mut Rewriter, root: OpId) -> bool {
     let mut has_constants = root != rw.root();
-    for op in std::iter::once(root).chain(rw.nested(root)) {
+    let ops = [vec![root], rw.nested(root)].concat();
+    let callee = |&op: &OpId| Some(rw.get::<func::Call>(op)?.callee.clone());
+    let called: FxHashSet<Name> = ops.iter().filter_map(callee).collect();
+    for op in ops {
         match rw.op(op) {
             Op::Global(global) => has_constants |= global.constant,
             Op::ToBuffer(_) => has_constants = true,
@@ -30,6 +34,13 @@ pub(super) fn remove_privileges(rw: &mut Rewriter, root: OpId) -> bool {
             Op::ResultBuffer(result) => {
                 let fresh = memref::Alloc { sizes: result.sizes.clone(), symbols: Values::new() };
                 rw.update_op(op, |op| *op = fresh.into());
+            }
+            // Only a call from Rust makes sure that nothing else reaches an argument.
+            Op::ToTensor(wrapper) if wrapper.restrict => {
+                let name = rw.enclosing::<func::Func>(op).and_then(|it| rw.symbol_name(it));
+                if name.is_some_and(|name| called.contains(name)) {
+                    rw.update(op, |wrapper: &mut bufferization::ToTensor| wrapper.restrict = false);
+                }
             }
             Op::Poison(_) => settle_poison(rw, op),
             _ => {}

@@ -35,6 +35,7 @@ use crate::analysis::{Indices, Memory};
 use access::Places;
 use plan::Scope;
 use sequential::Sequential;
+pub(crate) use speculation::runs_anywhere;
 
 /// Slices come out of a loop one level at a time, each in a round of its own.
 const MAX_ROUNDS: usize = 6;
@@ -131,7 +132,7 @@ fn move_speculatable_ops(rw: &mut Rewriter, target: Sequential, limit: OpId) {
         let is_invariant =
             |of: &Sequential| !rw.operands(op).iter().any(|&value| of.defines(rw, value));
         let outermost = std::iter::successors(Some(target), outer).take_while(is_invariant).last();
-        if let Some(outermost) = outermost.filter(|_| speculation::runs_anywhere(rw, op)) {
+        if let Some(outermost) = outermost.filter(|_| runs_anywhere(rw, op)) {
             rw.move_to(op, Cursor::Before(outermost.op));
             remarks::moved(rw, op, outermost.op);
         }

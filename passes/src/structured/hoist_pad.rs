@@ -17,6 +17,7 @@ use super::{Reason, Rules, name_transpose};
 use crate::analysis::{Indices, Loop};
 use crate::build::map_into;
 use crate::guard;
+use crate::hoist::runs_anywhere;
 
 struct Plan {
     pad: OpId,
@@ -100,6 +101,9 @@ impl Plan {
         if !arguments.is_empty() {
             return Err("the bounds of one loop depend on another");
         }
+        if !bounds.iter().all(|&op| runs_anywhere(module, op)) {
+            return Err("the bounds of a loop might not be valid before the outermost");
+        }
         Ok(Self { pad, levels, ops, bounds, transpose, rules })
     }
 
@@ -157,6 +161,9 @@ impl Plan {
             values.insert(level.variable, position);
             Values::from_slice(&[self.fill(rw, inner, values, carried[0])])
         });
+        if self.rules.guarded {
+            guard::protect(rw, filled);
+        }
         rw.result(filled)
     }
 

@@ -22,7 +22,13 @@ pub fn peel(rw: &mut Rewriter, op: OpId, end: End) -> Result<Option<OpId>, Reaso
     let [lower, upper, step] = bounds(rw, op)?;
     rw.before(op);
     if end == End::First {
-        let second = rw.add(lower, step);
+        // Only a loop that runs is known not to overflow in a step.
+        let mut first_step = step;
+        if rw.known(lower).zip(rw.known(step)).is_none() {
+            let length = length(rw, lower, upper);
+            first_step = rw.min(step, length);
+        }
+        let second = rw.add(lower, first_step);
         let split = rw.min(second, upper);
         let rest = split_off(rw, op);
         set_split(rw, op, rest, [split, second]);
@@ -57,12 +63,18 @@ pub fn unroll(rw: &mut Rewriter, op: OpId, factor: i64) -> Result<(), Reason> {
     }
 
     let trips = trip_count(rw.before(op), [lower, upper, step]);
-    let left_over = rw.rem(trips, factor);
-    // A stride that overflows belongs to a loop that never runs.
+    // From a negative start, whole steps may cover more than an index can measure. Those that fit
+    // are unrolled, so a stride that overflows belongs to a loop that never runs.
+    let mut fitting = trips;
+    if trips.as_value().is_some() && rw.known(lower).is_none_or(|lower| lower < 0) {
+        let most = rw.div(i64::MAX, step);
+        fitting = rw.min(trips, most);
+    }
+    let left_over = rw.rem(fitting, factor);
     let stride = rw.mul(step, factor);
     let stride = rw.max(stride, 1);
     if left_over != Mixed::Static(0) {
-        let unrolled_trips = rw.sub(trips, left_over);
+        let unrolled_trips = rw.sub(fitting, left_over);
         let covered = rw.mul(unrolled_trips, step);
         let split = rw.add(lower, covered);
         let rest = split_off(rw, op);

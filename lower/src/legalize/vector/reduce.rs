@@ -196,13 +196,11 @@ impl Tree<'_> {
         self.fold(&parts)
     }
 
-    /// The register whose lane `i` combines all lanes of `registers[i]`.
+    /// The register whose lane `i` combines all lanes of `registers[i]`. The order is the same for
+    /// any number of registers, so that a row's sum does not depend on how threads share the rows.
     fn totals(&mut self, registers: &[Value]) -> Value {
         let mut level = Registers::from_slice(registers);
         let block = Type::vector(self.e.ty(level[0]).lane(), 16).lanes();
-        if level.len() <= block / 2 {
-            level.iter_mut().for_each(|register| *register = self.fold_halves(*register));
-        }
         // Within each 16-byte block, `group` consecutive lanes belong to different results.
         for group in (0..block.ilog2()).map(|step| 1 << step) {
             level = level.chunks(2).map(|pair| self.merge(pair, group, block)).collect();
@@ -227,10 +225,6 @@ impl Tree<'_> {
             })
         });
         self.pair(low, high)
-    }
-
-    fn fold_halves(&mut self, register: Value) -> Value {
-        self.fold_to(register, 16 / self.e.ty(register).lane().bytes())
     }
 
     fn fold_to(&mut self, mut register: Value, lanes: usize) -> Value {

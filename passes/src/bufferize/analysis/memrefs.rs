@@ -1,6 +1,7 @@
 //! Where tensors meet the program's own buffers.
 
 use veclift_ir::dialect::bufferization::{MaterializeInDestination, ToBuffer, ToTensor};
+use veclift_ir::dialect::func::Func;
 use veclift_ir::dialect::memref::Alloc;
 use veclift_ir::*;
 
@@ -50,8 +51,10 @@ impl Analysis<'_> {
     /// The program may do anything with the memref, so no tensor may need it any more.
     pub(super) fn expose(&mut self, op: OpId, fields: &ToBuffer) {
         let origin = self.tensors[&fields.tensor].origin;
+        // A caller may change an argument once it has the memref back.
+        let stays_inside = |function: &Func| !function.ty.results.iter().any(Type::is_memref);
         let never_changes = self.module.constant_dense(origin).is_some()
-            || argument_of(self.module, origin).is_some();
+            || argument_of(self.module, origin).is_some_and(|(function, _)| stays_inside(function));
         if self.module.ty(fields.tensor).is_ranked() && !(fields.read_only && never_changes) {
             self.hand_over(op, 0);
         }

@@ -1,7 +1,7 @@
 //! Decides where buffers live, and when they end.
 //!
-//! A buffer qualifies if no view of it is passed on by control flow. Then its life runs from its
-//! first use to its last, within one block.
+//! A buffer qualifies if no view of it is passed on by control flow or kept by a callee. Then its
+//! life runs from its first use to its last, within one block.
 //!
 //! - Static buffers leave their loops, and share [one area](area) for each function or parallel
 //!   body, by lifetime. A small area goes on the stack.
@@ -11,16 +11,17 @@
 //! The cost is linear in the number of uses.
 
 mod area;
+mod uses;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use veclift_ir::dialect::func::Func;
 use veclift_ir::dialect::memref::{Alloc, Alloca, Dealloc};
+use veclift_ir::dialect::{func, veclift};
 use veclift_ir::*;
 
-use crate::analysis::{root_of, viewed};
 use crate::numbers::div_ceil;
 use area::Tenant;
+use uses::Uses;
 
 /// The most that one function puts on the stack.
 const MAX_STACK_BYTES: i64 = 16 << 10;
@@ -37,42 +38,60 @@ pub fn plan_memory(rw: &mut Rewriter) {
     if allocations.iter().all(|(_, found)| found.is_empty()) {
         return;
     }
-    let calls_may_free = rw.functions().any(|function| may_free_arguments(rw, function));
+    let keepers = uses::keepers(rw);
+    let asks_extents = rw.any_nested(rw.root(), &mut |op| rw.is::<veclift::Root>(op));
     for (function, allocations) in allocations {
+        // A frame that a recursion repeats should stay small.
+        let may_recurse = rw.any_nested(function, &mut |op| rw.is::<func::Call>(op));
         let mut areas = Areas::default();
-        for op in allocations {
-            if let Some(uses) = Uses::of(rw, op, calls_may_free) {
-                plan_buffer(rw, op, &uses, &mut areas);
+        for alloc in allocations {
+            let Some(uses) = Uses::of(rw, rw.result(alloc)).filter(|uses| {
+                uses.lie_in(rw, rw.block_at(Cursor::Before(alloc)))
+                    && !uses.callees(rw).any(|callee| keepers.contains(callee))
+            }) else {
+                continue;
+            };
+            // A check that asks where its buffer ends must not be told the end of an area.
+            let may_ask = |&op: &OpId| rw.is::<func::Call>(op) || rw.is::<veclift::Root>(op);
+            let may_share = !asks_extents || !uses.users.iter().any(may_ask);
+            match static_bytes(rw, alloc).filter(|_| may_share) {
+                Some(bytes) => lodge(rw, alloc, bytes, &uses, may_recurse, &mut areas),
+                None => free_after_last_use(rw, alloc, &uses),
             }
         }
-        place_areas(rw, function, areas);
+        place_areas(rw, areas, if may_recurse { 0 } else { MAX_STACK_BYTES });
     }
 }
 
 /// The static buffers that each block gets an area for.
 type Areas = IndexMap<Block, Vec<Tenant>, FxBuildHasher>;
 
-fn plan_buffer(rw: &mut Rewriter, alloc: OpId, uses: &Uses, areas: &mut Areas) {
-    let Some(bytes) = static_bytes(rw, alloc) else {
-        if uses.frees.is_empty() {
-            let [_, last] = uses.span_in(rw, rw.block_at(Cursor::Before(alloc)), alloc);
-            free_after(rw, rw.result(alloc), last);
-        }
-        return;
-    };
+fn free_after_last_use(rw: &mut Rewriter, alloc: OpId, uses: &Uses) {
+    if uses.frees.is_empty() {
+        let [_, last] = uses.span_in(rw, rw.block_at(Cursor::Before(alloc)), alloc);
+        free_after(rw, rw.result(alloc), last);
+    }
+}
+
+/// Makes a static buffer a tenant of an area.
+fn lodge(
+    rw: &mut Rewriter,
+    alloc: OpId,
+    bytes: i64,
+    uses: &Uses,
+    may_recurse: bool,
+    areas: &mut Areas,
+) {
     uses.frees.iter().for_each(|&free| rw.erase(free));
     if uses.users.is_empty() {
         return rw.erase(alloc);
     }
-    let block = home(rw, alloc, bytes);
+    let block = home(rw, alloc, bytes, may_recurse);
     let [first, last] = uses.span_in(rw, block, alloc);
     areas.entry(block).or_default().push(Tenant { alloc, bytes, first, last });
 }
 
-fn place_areas(rw: &mut Rewriter, function: OpId, areas: Areas) {
-    // A frame that a recursion repeats should stay small.
-    let may_recurse = rw.any_nested(function, &mut |op| matches!(rw.op(op), Op::Call(_)));
-    let mut stack_left = if may_recurse { 0 } else { MAX_STACK_BYTES };
+fn place_areas(rw: &mut Rewriter, areas: Areas, mut stack_left: i64) {
     for (block, tenants) in areas {
         let Some(area) = area::share(rw, block, &tenants) else { continue };
         if area.bytes <= stack_left {
@@ -83,60 +102,6 @@ fn place_areas(rw: &mut Rewriter, function: OpId, areas: Areas) {
             free_after(rw, rw.result(area.alloc), area.last);
         }
     }
-}
-
-/// The ops that use an allocation or a view of it.
-struct Uses {
-    users: Vec<OpId>,
-    frees: Vec<OpId>,
-}
-
-impl Uses {
-    /// None if the buffer may be used or freed in ways that cannot be followed.
-    fn of(module: &Module, alloc: OpId, calls_may_free: bool) -> Option<Self> {
-        let block = module.block_of(alloc)?;
-        let (mut uses, mut views) =
-            (Self { users: Vec::new(), frees: Vec::new() }, vec![module.result(alloc)]);
-        while let Some(view) = views.pop() {
-            for user in module.users(view) {
-                module.ancestor_in(block, user)?;
-                let mut results =
-                    module.results(user).iter().filter(|&&v| module.ty(v).is_memref());
-                match (module.op(user), results.next()) {
-                    (Op::Dealloc(_), _) => uses.frees.push(user),
-
-                    (Op::ExtractAlignedPointer(_) | Op::Opaque(_), _) => return None,
-                    (Op::Call(_), _) if calls_may_free => return None,
-
-                    (op, _) if op.definition().is_terminator() => return None,
-                    (_, Some(&result)) => {
-                        let source = viewed(module, result)?;
-                        views.extend((source == view).then_some(result));
-                        uses.users.push(user);
-                    }
-                    (_, None) if module.regions(user).is_empty() => uses.users.push(user),
-                    (_, None) => return None,
-                }
-            }
-        }
-        Some(uses)
-    }
-
-    /// The first and the last op of `block` that is or holds a use, or else the allocation.
-    fn span_in(&self, module: &Module, block: Block, alloc: OpId) -> [OpId; 2] {
-        let outer = |&op: &OpId| module.ancestor_in(block, op).expect("a use in the block");
-        let start = outer(self.users.first().unwrap_or(&alloc));
-        self.users.iter().map(outer).fold([start; 2], |[first, last], op| {
-            let first = if module.is_before(op, first) { op } else { first };
-            [first, if module.is_before(last, op) { op } else { last }]
-        })
-    }
-}
-
-fn may_free_arguments(module: &Module, function: OpId) -> bool {
-    let is_foreign = |memref| module.defined_by::<Alloc>(root_of(module, memref)).is_none();
-    module.get::<Func>(function).is_some_and(|fields| fields.ty.inputs.iter().any(Type::is_memref))
-        && module.has_effect(function, |effect| matches!(effect, Effect::Free(m) if is_foreign(m)))
 }
 
 /// The size, rounded up to the alignment, of a static row-major buffer of scalars.
@@ -154,11 +119,14 @@ fn static_bytes(module: &Module, alloc: OpId) -> Option<i64> {
 }
 
 /// The outermost block to which an allocation can move without being shared between threads.
-fn home(module: &Module, alloc: OpId, bytes: i64) -> Block {
+fn home(module: &Module, alloc: OpId, bytes: i64, may_recurse: bool) -> Block {
     let is_sequential = |&op: &OpId| {
-        let parent = module.parent(op).map(|parent| module.op(parent));
-        bytes <= MAX_SPECULATED_BYTES
-            && matches!(parent, Some(Op::For(_) | Op::If(_) | Op::While(_)))
+        let may_leave = |parent| match module.op(parent) {
+            Op::For(_) | Op::While(_) => true,
+            Op::If(_) => !may_recurse,
+            _ => false,
+        };
+        bytes <= MAX_SPECULATED_BYTES && module.parent(op).is_some_and(may_leave)
     };
     let outermost = module.ancestors(alloc).find(|op| !is_sequential(op));
     outermost.and_then(|op| module.block_of(op)).expect("a function's body")
