@@ -42,7 +42,7 @@ pub struct Jit {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// The fastest for this machine: full-width code on x86-64 with AVX2 and FMA, else Cranelift.
+    /// The fastest for this machine: full-width code on x86-64 with AVX2 or AVX-512, else Cranelift.
     #[default]
     Auto,
     /// Cranelift alone, with 128-bit vectors.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use veclift_ir::{Listener, OpId, Remarks};
 
 use crate::source::Source;
-use crate::{Location, Program, Result};
+use crate::{Backend, Location, Program, Result};
 
 /// The compiler's account of one kernel. It displays as `veclift explain` prints it.
 ///
@@ -29,7 +29,8 @@ pub struct Report {
     pub remarks: Vec<Remark>,
     /// Each innermost loop of the machine code.
     pub loops: Vec<Loop>,
-    /// What generated the code: `"wide x86-64"` or `"Cranelift"`.
+    /// What generated the code: `"wide x86-64"` or `"Cranelift"`. The `"interpreter"` runs the
+    /// program as it is written, so it has no remarks and no loops.
     pub backend: &'static str,
 }
 
@@ -71,6 +72,9 @@ pub struct Loop {
 
 impl Report {
     pub(crate) fn new(program: &Program, entry: OpId) -> Result<Report> {
+        if program.jit.backend == Backend::Interp {
+            return Ok(Report { remarks: Vec::new(), loops: Vec::new(), backend: "interpreter" });
+        }
         let (listener, source, target) = (Remarks::default(), &program.source, program.target());
         let module = program.optimise(entry, Some(&listener), |_| ControlFlow::Continue(()))?;
         let remarks = listener.into_vec().into_iter().map(|remark| Remark::new(remark, source));

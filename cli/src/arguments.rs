@@ -122,7 +122,7 @@ pub struct Call {
     pub entry: Entry,
     /// One argument; repeat in order: a .npy file, 96x128xf32=random, 4xi32=1,2,3,4, 2x2xf32=0.5
     /// or index=7
-    #[arg(short, long = "input", value_name = "X", allow_negative_numbers = true)]
+    #[arg(short, long = "input", value_name = "X", allow_hyphen_values = true)]
     pub inputs: Vec<std::ffi::OsString>,
 }
 

@@ -166,6 +166,14 @@ fn faults_exit_with_1_and_wrong_usage_with_2() {
 }
 
 #[test]
+fn values_without_a_type_may_be_negative_and_must_fit() {
+    let text = "func.func @f(%x: memref<2xi4, strided<[?]>>, %y: f32) -> f32 { return %y : f32 }";
+    let folder = Folder::with("implied", text);
+    assert!(folder.succeeds("run f.mlir -i -1,2 -i -inf").contains("-inf"));
+    folder.fails("run f.mlir -i 1,200 -i 0", 1, "from -8 to 15, found `200`");
+}
+
+#[test]
 fn bench_prints_one_json_object_and_escapes_names_in_its_plot() {
     let folder = Folder::with("bench", &SCALE.replace("@scale", "@\"a<b&\""));
     let printed = folder.succeeds("bench f.mlir -i 500x2xf32=random --seconds 0.01 --json --compare vectorize --profile --plot p.svg");
@@ -193,6 +201,7 @@ fn opt_explain_and_emit_describe_the_program() {
     folder.succeeds("opt f.mlir --passes canonicalize,bufferize -o g.mlir");
     assert!(folder.succeeds("opt g.mlir").contains("memref.load"));
     assert!(folder.succeeds("explain f.mlir").contains("+ vectorize"));
+    assert_eq!(folder.succeeds("explain f.mlir --backend interp"), "back end: interpreter\n");
     assert!(folder.succeeds("emit f.mlir --stage guard").contains("veclift.check"));
     assert!(folder.succeeds("emit f.mlir --stage clif").contains("fmul"));
     assert!(folder.succeeds("emit f.mlir --stage asm").contains("ret"));

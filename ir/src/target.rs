@@ -12,7 +12,7 @@ pub enum Arch {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub arch: Arch,
-    /// The width of a vector register: 32 for the wide emitter, 16 for Cranelift.
+    /// The width of a vector register: 32 or 64 for the wide emitter, 16 for Cranelift.
     pub vector_bytes: usize,
     pub vector_registers: usize,
     /// On x86-64 this stands for all of x86-64-v3: AVX2, FMA, F16C and BMI2.
@@ -42,9 +42,19 @@ impl Target {
         task_cycles: 30_000,
     };
 
+    /// A fixed x86-64 machine with AVX-512.
+    pub const AVX512: Self =
+        Self { vector_bytes: 64, vector_registers: 32, l2_bytes: 1 << 20, ..Self::AVX2 };
+
     /// A fixed AArch64 machine.
     pub const NEON: Self =
         Self { arch: Arch::AArch64, vector_bytes: 16, vector_registers: 32, ..Self::AVX2 };
+
+    /// The same machine as Cranelift sees it.
+    pub fn for_cranelift(&self) -> Self {
+        let vector_registers = if self.arch == Arch::X86_64 { 16 } else { self.vector_registers };
+        Self { vector_bytes: 16, vector_registers, ..self.clone() }
+    }
 
     /// How many values of `scalar` fill a vector register.
     pub fn lanes(&self, scalar: Scalar) -> i64 {

@@ -10,8 +10,8 @@ use crate::lir::{Backend, Isa};
 /// has Cranelift's 128-bit vectors.
 pub fn host_target(wide: bool) -> Target {
     static HOST: OnceLock<Target> = OnceLock::new();
-    let host = HOST.get_or_init(detect).clone();
-    if wide { host } else { Target { vector_bytes: 16, ..host } }
+    let host = HOST.get_or_init(detect);
+    if wide { host.clone() } else { host.for_cranelift() }
 }
 
 impl From<&Target> for Isa {
@@ -39,9 +39,11 @@ fn detect() -> Target {
     let allows = |needed: u8| level.is_none_or(|level: u8| level >= needed);
     let has_sse4 = allows(2) && has!("ssse3" "sse4.1" "sse4.2" "popcnt");
     let has_fma = has_sse4 && allows(3) && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
+    let has_avx512 = allows(4) && has!("avx512f" "avx512bw" "avx512dq" "avx512vl");
+    let widest = if has_avx512 { Target::AVX512 } else { Target::AVX2 };
     // The wide emitter knows only the System V calling convention.
-    let vector_bytes = if has_fma && !cfg!(windows) { 32 } else { 16 };
-    let mut target = Target { vector_bytes, has_fma, has_sse4, ..Target::AVX2 };
+    let usable = if has_fma && !cfg!(windows) { widest } else { Target::AVX2.for_cranelift() };
+    let mut target = Target { has_fma, has_sse4, ..usable };
     if !has_sse4 {
         // So old a processor may answer a leaf that it lacks with the contents of another.
         return target;

@@ -1,7 +1,8 @@
 //! Internal to veclift: from bufferized IR to callable machine code.
 //!
 //! `legalize` translates the IR into `lir`, which is cleaned up and handed to one of two back
-//! ends: the wide emitter for x86-64 with AVX2, or Cranelift. The target's vector width decides.
+//! ends: the wide emitter for x86-64 with AVX2 or AVX-512, or Cranelift. The target's vector width
+//! decides.
 #![deny(unsafe_code)]
 
 mod backend;
@@ -78,7 +79,7 @@ pub fn lir_text(module: &Module, entry: OpId, target: &Target, strict_fp: bool) 
 
 /// The Cranelift IR that [`compile`] makes for a target with 128-bit vectors.
 pub fn clif_text(module: &Module, entry: OpId, target: &Target, strict_fp: bool) -> Result<String> {
-    let isa = Isa::from(&Target { vector_bytes: 16, ..target.clone() });
+    let isa = Isa::from(&target.for_cranelift());
     let program = prepare(module, entry, isa, strict_fp)?;
     let mut compiler = cranelift::Compiler::new(isa).map_err(|reason| failure(&program, reason))?;
     let texts: Vec<_> = program.module.functions.values().map(|func| compiler.clif(func)).collect();

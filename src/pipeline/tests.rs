@@ -38,7 +38,7 @@ fn tile_loops(target: &Target) -> impl Iterator<Item = LoopStatistics> {
 /// A tile of C that stayed in memory would be stored in the loop.
 #[test]
 fn the_wide_matmul_loop_has_no_spill_no_move_and_no_access_to_c() {
-    for counts in tile_loops(&Target::AVX2) {
+    for counts in tile_loops(&Target::AVX2).chain(tile_loops(&Target::AVX512)) {
         assert_eq!((counts.spills, counts.moves, counts.stores), (0, 0, 0), "{counts:?}");
     }
 }

@@ -7,7 +7,7 @@ use veclift::{Backend, Jit};
 
 use crate::random::{Case, Input, Number, Side};
 
-const SIZES: [usize; 16] = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65];
+const SIZES: [usize; 17] = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65];
 
 /// These are compiled for their shapes too.
 const PLANNED: [usize; 3] = [7, 17, 33];

@@ -8,11 +8,10 @@ const ROWS: usize = 24;
 const COLUMNS: usize = 32;
 
 const PEAK_TRIPS: usize = 8192;
-pub const PEAK_FLOPS: f64 = (2 * 12 * 8 * PEAK_TRIPS) as f64;
 
 pub const HAND_TILED: [(&str, &str); 2] = [
-    ("memref", include_str!("../../../tests/files/guard/matmul-memref.mlir")),
-    ("tensor", include_str!("../../../tests/files/guard/matmul-tensor.mlir")),
+    ("6x16 on memrefs", include_str!("../../../tests/files/guard/matmul-memref.mlir")),
+    ("6x16 on tensors", include_str!("../../../tests/files/guard/matmul-tensor.mlir")),
 ];
 
 #[derive(Clone, Copy)]
@@ -104,21 +103,25 @@ impl Sweep {
     }
 }
 
-/// Twelve independent chains of 256-bit multiply-adds in registers: enough to hide their latency.
-pub fn peak() -> String {
+pub fn peak_flops(lanes: usize) -> f64 {
+    (2 * 12 * lanes * PEAK_TRIPS) as f64
+}
+
+/// Twelve independent chains of multiply-adds in registers: enough to hide their latency.
+pub fn peak(lanes: usize) -> String {
     format!(
-        "!sums = vector<12x8xf32>
-         func.func @kernel(%m: memref<14x8xf32>) {{
-           %first = affine.vector_load %m[0, 0] : memref<14x8xf32>, !sums
-           %row_a = affine.vector_load %m[12, 0] : memref<14x8xf32>, vector<8xf32>
-           %row_b = affine.vector_load %m[13, 0] : memref<14x8xf32>, vector<8xf32>
-           %a = vector.broadcast %row_a : vector<8xf32> to !sums
-           %b = vector.broadcast %row_b : vector<8xf32> to !sums
+        "!sums = vector<12x{lanes}xf32>
+         func.func @kernel(%m: memref<14x{lanes}xf32>) {{
+           %first = affine.vector_load %m[0, 0] : memref<14x{lanes}xf32>, !sums
+           %row_a = affine.vector_load %m[12, 0] : memref<14x{lanes}xf32>, vector<{lanes}xf32>
+           %row_b = affine.vector_load %m[13, 0] : memref<14x{lanes}xf32>, vector<{lanes}xf32>
+           %a = vector.broadcast %row_a : vector<{lanes}xf32> to !sums
+           %b = vector.broadcast %row_b : vector<{lanes}xf32> to !sums
            %last = affine.for %k = 0 to {PEAK_TRIPS} iter_args(%sums = %first) -> !sums {{
              %next = vector.fma %a, %b, %sums : !sums
              affine.yield %next : !sums
            }}
-           affine.vector_store %last, %m[0, 0] : memref<14x8xf32>, !sums
+           affine.vector_store %last, %m[0, 0] : memref<14x{lanes}xf32>, !sums
            return
          }}"
     )

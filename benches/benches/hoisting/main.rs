@@ -14,7 +14,7 @@ use veclift_benches::{Contender, contender, numbers, race};
 
 const BACKENDS: [(Backend, &str); 2] =
     [(Backend::Auto, "best back end"), (Backend::Cranelift, "Cranelift")];
-const TILES: [Tile; 5] = [[1, 8], [2, 8], [2, 16], [6, 16], [12, 16]];
+const TILES: [Tile; 5] = [[1, 8], [2, 16], [6, 16], [6, 32], [12, 32]];
 const TRIPS: [usize; 5] = [1, 4, 16, 64, 256];
 
 /// The speed-ups of one kernel on one back end, by tile and by trip count.
@@ -58,26 +58,34 @@ fn speedups(sweep: Sweep, backend: Backend, tile: Tile) -> Result<Vec<f64>> {
     Ok(row)
 }
 
-/// Races two hand-tiled matmuls against a loop that does nothing but multiply and add.
+/// Races hand-tiled matmuls against loops that do nothing but multiply and add.
 fn share_of_the_peak() -> Result<()> {
-    let peak = Jit::new().compile(&kernels::peak())?.function("kernel")?;
-    println!("96x128x64 f32 matmul in 6x16 tiles, in GFLOP/s");
+    /// Those of AVX2 and of AVX-512. The faster loop is the peak.
+    const LANES: [usize; 2] = [8, 16];
+    let [narrow, wide] = LANES.map(|lanes| -> Result<_> {
+        let peak = Jit::new().compile(&kernels::peak(lanes))?.function("kernel")?;
+        Ok((Arrays::after(&peak, &[vec![14, lanes]])?, peak))
+    });
+    let peaks = [narrow?, wide?];
     println!(
-        "{:<8}{:>10}{:>13}{:>9}{:>10}{:>13}",
-        "", "FMA peak", "not hoisted", "hoisted", "speed-up", "of the peak"
+        "{:<24}{:>10}{:>13}{:>9}{:>10}{:>13}",
+        "f32 matmul, in GFLOP/s", "FMA peak", "not hoisted", "hoisted", "speed-up", "of the peak"
     );
-    for (name, text) in kernels::HAND_TILED {
-        let shapes = [vec![96, 128], vec![128, 64], vec![96, 64]];
-        let kernels = both_ways(text, Backend::Auto)?;
-        let (sums, arrays) =
-            (Arrays::after(&peak, &[vec![14, 8]])?, Arrays::agreed_by(&kernels, &shapes)?);
-        let [limit, hoisted, plain] =
-            race([sums.caller(&peak), arrays.caller(&kernels[0]), arrays.caller(&kernels[1])]);
-        let limit = kernels::PEAK_FLOPS / limit / 1e9;
-        let [hoisted, plain] =
-            [hoisted, plain].map(|seconds| 2.0 * 96.0 * 128.0 * 64.0 / seconds / 1e9);
+    let shapes = vec![vec![96, 128], vec![128, 64], vec![96, 64]];
+    let written = kernels::HAND_TILED.map(|(name, text)| (name, text.to_owned(), shapes.clone()));
+    let wider = ("6x32 on memrefs", Sweep::Matmul.text([6, 32]), Sweep::Matmul.shapes(128));
+    for (name, text, shapes) in written.into_iter().chain([wider]) {
+        let kernels = both_ways(&text, Backend::Auto)?;
+        let arrays = Arrays::agreed_by(&kernels, &shapes)?;
+        let [narrow, wide] = peaks.each_ref().map(|(sums, peak)| sums.caller(peak));
+        let [narrow, wide, hoisted, plain] =
+            race([narrow, wide, arrays.caller(&kernels[0]), arrays.caller(&kernels[1])]);
+        let [narrow_flops, wide_flops] = LANES.map(kernels::peak_flops);
+        let limit = (narrow_flops / narrow).max(wide_flops / wide) / 1e9;
+        let flops = (2 * shapes[0][0] * shapes[1][0] * shapes[1][1]) as f64;
+        let [hoisted, plain] = [hoisted, plain].map(|seconds| flops / seconds / 1e9);
         let (speedup, share) = (hoisted / plain, 100.0 * hoisted / limit);
-        println!("{name:<8}{limit:>10.1}{plain:>13.1}{hoisted:>9.1}{speedup:>10.2}{share:>12.0}%");
+        println!("{name:<24}{limit:>10.1}{plain:>13.1}{hoisted:>9.1}{speedup:>10.2}{share:>12.0}%");
     }
     Ok(())
 }

@@ -19,8 +19,7 @@ pub fn parse(text: &str, parameter: &Parameter, seed: u64) -> Result<Tensor> {
         None => {
             let dynamic =
                 || format!("{parameter} has dynamic sizes, so give them, as in 4x8xf32=random");
-            let element = parameter.element_type();
-            ((parameter.static_shape().ok_or_else(dynamic)?, Element::stored_as(element)), text)
+            ((parameter.static_shape().ok_or_else(dynamic)?, Element::of(parameter)), text)
         }
     };
     // Asking for the zeros first refuses a size that does not fit in memory.
@@ -97,6 +96,14 @@ impl Element {
             _ => return None,
         };
         Some(Element { storage, range })
+    }
+
+    /// An integer of odd width has a smaller range than its storage.
+    fn of(parameter: &Parameter) -> Element {
+        let written = parameter.to_string();
+        let without_layout = written.split_once(',').map(|(start, _)| format!("{start}>"));
+        parse_type(&without_layout.unwrap_or(written))
+            .map_or(Element::stored_as(parameter.element_type()), |(_, element)| element)
     }
 
     fn stored_as(storage: ElementType) -> Element {

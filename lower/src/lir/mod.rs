@@ -72,7 +72,7 @@ pub struct Function {
 }
 
 pub type Values = SmallVec<[Value; 4]>;
-pub type Bytes = SmallVec<[u8; 32]>;
+pub type Bytes = SmallVec<[u8; 64]>;
 
 #[derive(Clone, Debug)]
 pub struct Inst {
@@ -217,9 +217,15 @@ pub struct Isa {
     pub f16: bool,
 }
 
+impl Isa {
+    pub fn is_avx512(self) -> bool {
+        self.vector_bytes == 64
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
-    /// Our own emitter, for x86-64 with AVX2 and FMA.
+    /// Our own emitter, for x86-64 with AVX2 and FMA, or with AVX-512.
     Wide,
     Cranelift,
 }

@@ -222,7 +222,7 @@ pub enum Op {
     UpperHalf,
     /// Operand 0 followed by operand 1.
     Concat,
-    /// An `I32` whose bit `i` is the top bit of lane `i`.
+    /// An `I32`, or for 64 lanes an `I64`, whose bit `i` is the top bit of lane `i`.
     MaskBits,
 
     Memory {

@@ -58,7 +58,7 @@ impl Lane {
     }
 }
 
-/// A scalar (`I32`, `I64`, `F32` or `F64`), or a vector of 16 bytes or of the target's width.
+/// A scalar (`I32`, `I64`, `F32` or `F64`), or a vector of 16 bytes up to the target's width.
 ///
 /// There are no narrow scalars: an `I8` or `I16` lane travels in the low bits of an `I32`. A
 /// pointer is an `I64`. A *flag* is an `I32` that is 0 or 1. A *mask* is an integer vector whose

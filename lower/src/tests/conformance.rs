@@ -9,7 +9,7 @@ use crate::lir::{
 };
 
 /// Room for any one value.
-const CELL: usize = 32;
+const CELL: usize = 64;
 const ROUNDS: usize = 48;
 
 type Lanes = Vec<u64>;
@@ -352,7 +352,7 @@ fn shuffles() {
             );
         }
         for pattern in patterns {
-            let holes = if rng.bool() { 0 } else { rng.u32(..) };
+            let holes = if rng.bool() { 0 } else { rng.u64(..) };
             let source =
                 |i: usize| if holes >> i & 1 == 0 { pattern[i] as u8 } else { Builder::ANY_LANE };
             let pattern: Vec<u8> = (0..n).map(source).collect();

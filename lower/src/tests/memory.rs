@@ -50,7 +50,7 @@ fn check(page: &mut [u8], ty: Type, way: &str, count: i64, kernel: &Kernel) {
     let bytes = count.clamp(0, ty.lanes() as i64) as usize * ty.lane().bytes();
     let original: Vec<u8> = (1..=64).collect();
     page[PAGE - 64..].copy_from_slice(&original);
-    page[32..40].copy_from_slice(&(PAGE - bytes).to_le_bytes());
+    page[64..72].copy_from_slice(&(PAGE - bytes).to_le_bytes());
     kernel.call(page, count);
     let (before, active) = original.split_at(64 - bytes);
     let loaded = [active, &vec![0; ty.bytes() - bytes]].concat();
@@ -67,7 +67,7 @@ fn inactive_lanes_are_not_touched() {
     {
         let kernel = |way, fixed: Option<i64>| {
             Kernel::new(isa, |b, memory, count| {
-                let offset = b.load(Type::I64, Address::new(memory, 32));
+                let offset = b.load(Type::I64, Address::new(memory, 64));
                 let (edge, count) =
                     (b.add(memory, offset), fixed.map_or(count, |count| b.i64(count)));
                 exchange(b, ty, way, [memory, edge, count]);

@@ -7,15 +7,20 @@ mod control_flow;
 mod memory;
 mod reference;
 
+use veclift_ir::Target;
+
 use crate::backend::Compiler;
 use crate::code::Code;
 use crate::host_target;
 use crate::lir::{self, Builder, Function, Isa, Lane, Module, Type, Value};
 
-/// Both back ends, and Cranelift with the features of older processors.
+/// Both back ends, also with the features of older processors.
 fn isas() -> Vec<Isa> {
     let portable = Isa::from(&host_target(false));
     let mut isas = vec![Isa::from(&host_target(true)), portable];
+    if isas[0].is_avx512() {
+        isas.push(Isa::from(&Target::AVX2));
+    }
     if !portable.aarch64 {
         isas.extend([Isa { fma: false, ..portable }, Isa { fma: false, sse4: false, ..portable }]);
     }
@@ -26,7 +31,7 @@ fn isas() -> Vec<Isa> {
 const LANES: [Lane; 6] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64, Lane::F32, Lane::F64];
 
 fn vector_types(isa: Isa) -> Vec<Type> {
-    let sizes = [16, 32].into_iter().filter(|&bytes| bytes <= isa.vector_bytes);
+    let sizes = [16, 32, 64].into_iter().filter(|&bytes| bytes <= isa.vector_bytes);
     sizes.flat_map(|bytes| LANES.map(|lane| Type::vector(lane, bytes))).collect()
 }
 

@@ -22,7 +22,11 @@ pub fn emit(selected: &Selected, allocated: &Allocated, loops: &Loops) -> Object
     let mut emitter = Emitter {
         selected,
         allocated,
-        out: Encoder { code: Vec::with_capacity(allocated.insts.len() * 8), ..Encoder::default() },
+        out: Encoder {
+            code: Vec::with_capacity(allocated.insts.len() * 8),
+            prefers_evex: selected.isa.is_avx512(),
+            ..Encoder::default()
+        },
         frame_bytes: if needs_frame { frame_bytes as i32 } else { 0 },
         labels: vec![None; blocks.len() + 1],
         jumps: Vec::new(),

@@ -5,9 +5,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::opcodes::Opcode;
-use crate::lir::FuncId;
+use crate::lir::{FuncId, Isa};
 
-/// Registers 0 to 15 are the general ones and 16 to 31 the vector ones. The rest are virtual.
+/// Registers 0 to 15 are the general ones and 16 to 47 the vector ones. The rest are virtual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reg(pub u32);
 
@@ -17,7 +17,7 @@ impl Reg {
     pub const RDX: Reg = Reg(2);
     pub const RSP: Reg = Reg(4);
     pub const NONE: Reg = Reg(u32::MAX);
-    pub const REAL: usize = 32;
+    pub const REAL: usize = 48;
     /// rdi, rsi, rdx, rcx, r8, r9.
     pub const ARGUMENTS: [Reg; 6] = [Reg(7), Reg(6), Reg(2), Reg(1), Reg(8), Reg(9)];
     /// rbx, rbp and r12 to r15.
@@ -32,7 +32,7 @@ impl Reg {
     }
 
     pub fn is_real_vector(self) -> bool {
-        (16..32).contains(&self.0)
+        (16..Reg::REAL).contains(&self.index())
     }
 
     pub fn index(self) -> usize {
@@ -45,7 +45,7 @@ impl Reg {
 }
 
 /// Real registers, one bit each.
-pub type RegSet = u32;
+pub type RegSet = u64;
 
 pub fn members(mut set: RegSet) -> impl Iterator<Item = Reg> {
     std::iter::from_fn(move || {
@@ -72,6 +72,8 @@ pub enum Rm {
     /// The spill slot of a virtual register.
     Spill(Reg),
     Function(FuncId),
+    /// `k1`, the one mask register in use.
+    Mask,
 }
 
 impl Rm {
@@ -178,7 +180,6 @@ impl Cc {
 pub type Regs = SmallVec<[Reg; 4]>;
 
 /// A function on virtual registers, in SSA form, with its blocks in the order of the layout.
-#[derive(Default)]
 pub struct Selected {
     pub blocks: Vec<Block>,
     pub steps: Vec<Step>,
@@ -189,7 +190,7 @@ pub struct Selected {
     pub pool: Vec<u8>,
     /// The part of the frame that holds the LIR's slots.
     pub slot_bytes: u32,
-    pub vector_bytes: u32,
+    pub isa: Isa,
 }
 
 pub struct Block {

@@ -1,4 +1,5 @@
-//! The wide emitter: LIR to x86-64-v3 (AVX2, FMA, BMI2, F16C), for the System V convention.
+//! The wide emitter: LIR to x86-64-v3 (AVX2, FMA, BMI2, F16C) or v4 (AVX-512), for the System V
+//! convention.
 //!
 //! Three linear passes: [`select`] picks instructions on virtual registers, [`allocate`] gives them
 //! real ones, and [`emit`] lays out the frame and the blocks and encodes them from a table.

@@ -24,6 +24,8 @@ pub enum Form {
     Short,
     /// A masked store that becomes a plain one if the flags say "greater or equal".
     StoreFirst,
+    /// reg: the mask register; vvvv: `src[0]`.
+    DefMask,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,40 +38,74 @@ pub struct Opcode {
     pub byte: u8,
     pub digit: u8,
     pub imm_bytes: u8,
-    flags: u8,
+    /// 0, 1 or 2, for vectors of 16, 32 or 64 bytes.
+    pub length: u8,
+    flags: Flags,
 }
 
-pub const VEX: u8 = 1;
-/// REX.W or VEX.W.
-pub const W: u8 = 2;
-/// 256 bits.
-pub const L: u8 = 4;
+type Flags = u16;
+
+/// Has a VEX encoding.
+pub const VEX: Flags = 1;
+/// Has an EVEX encoding, which reaches 64 bytes and 32 registers.
+pub const EVEX: Flags = 2;
+/// REX.W, VEX.W or EVEX.W.
+pub const W: Flags = 4;
 /// `src[0]` and `rm` may be exchanged.
-pub const COMMUTES: u8 = 8;
+pub const COMMUTES: Flags = 8;
 /// `rm` must be a register.
-pub const NO_MEMORY: u8 = 16;
+pub const NO_MEMORY: Flags = 16;
 /// Names a byte register, and so needs a REX prefix.
-pub const BYTE: u8 = 32;
+pub const BYTE: Flags = 32;
 /// The index register is a vector.
-pub const GATHERS: u8 = 64;
+pub const GATHERS: Flags = 64;
+/// Has lanes of 8 bytes, which EVEX says with W, and VEX does not.
+pub const QUADS: Flags = 128;
+/// Works on the lanes that the mask register selects.
+pub const MASKED: Flags = 256;
+/// Zeroes the other lanes of its result.
+pub const ZEROES: Flags = 512;
+/// Its memory operand is a whole vector. EVEX counts a short displacement in operands.
+const WHOLE: Flags = 1024;
+/// Its memory operand is one lane of 4 or 8 bytes.
+const ONE_LANE: Flags = 2048;
 
 impl Opcode {
-    pub const fn has(self, flag: u8) -> bool {
+    pub const fn has(self, flag: Flags) -> bool {
         self.flags & flag != 0
     }
 
-    pub const fn with(mut self, flags: u8) -> Opcode {
+    pub const fn with(mut self, flags: Flags) -> Opcode {
         self.flags |= flags;
         self
     }
 
-    pub const fn with_if(self, condition: bool, flags: u8) -> Opcode {
+    pub const fn with_if(self, condition: bool, flags: Flags) -> Opcode {
         self.with(if condition { flags } else { 0 })
     }
 
     /// The variant for a vector of this size.
-    pub const fn bytes(self, bytes: usize) -> Opcode {
-        self.with_if(bytes == 32, L)
+    pub const fn bytes(mut self, bytes: usize) -> Opcode {
+        self.length = (bytes / 32) as u8;
+        self
+    }
+
+    pub const fn vector_bytes(self) -> usize {
+        16 << self.length
+    }
+
+    /// The size of the memory operand, if the table knows it.
+    pub const fn operand_bytes(self) -> Option<usize> {
+        match (self.has(ONE_LANE), self.has(WHOLE)) {
+            (true, _) => Some(if self.has(W | QUADS) { 8 } else { 4 }),
+            (_, true) => Some(self.vector_bytes()),
+            _ => None,
+        }
+    }
+
+    /// Whether the two differ at most in their size and their masking.
+    pub fn is_variant_of(self, other: Opcode) -> bool {
+        self == Opcode { length: self.length, flags: self.flags, ..other }
     }
 
     /// The variant for an integer scalar, or for a vector, of this type's size.
@@ -78,9 +114,18 @@ impl Opcode {
     }
 
     /// The `ps`, `pd`, `ss` or `sd` variant of a float instruction.
-    pub const fn float(mut self, ty: Type) -> Opcode {
-        self.prefix = (ty.lane().bytes() == 8) as u8 + if ty.is_vector() { 0 } else { 2 };
-        self.bytes(ty.bytes())
+    pub const fn float(self, ty: Type) -> Opcode {
+        let is_double = ty.lane().bytes() == 8;
+        let (prefix, operand) = if ty.is_vector() { (NP, WHOLE) } else { (PF3, ONE_LANE) };
+        self.prefix(prefix + is_double as u8)
+            .with(operand)
+            .with_if(is_double, QUADS)
+            .bytes(ty.bytes())
+    }
+
+    /// The variant that converts between these two scalars.
+    pub const fn between(self, float: Type, int: Type) -> Opcode {
+        self.prefix(if float.bytes() == 8 { PF2 } else { PF3 }).sized(int)
     }
 
     /// The variant with this opcode byte added, as for a condition.
@@ -118,11 +163,20 @@ const fn legacy(form: Form, code: u32) -> Opcode {
         0x0F38 => 2,
         _ => 3,
     };
-    Opcode { form, prefix: 0, map, byte: code as u8, digit: 0, imm_bytes: 0, flags: 0 }
+    Opcode { form, prefix: 0, map, byte: code as u8, digit: 0, imm_bytes: 0, length: 0, flags: 0 }
 }
 
 const fn vex(prefix: u8, code: u32) -> Opcode {
     legacy(Form::Def, code).prefix(prefix).with(VEX)
+}
+
+const fn evex(prefix: u8, code: u32) -> Opcode {
+    legacy(Form::Def, code).prefix(prefix).with(EVEX)
+}
+
+/// An instruction that has both encodings.
+const fn avx(prefix: u8, code: u32) -> Opcode {
+    vex(prefix, code).with(EVEX)
 }
 
 const NP: u8 = 0;
@@ -164,13 +218,13 @@ pub const fn setcc(cc: Cc) -> Opcode {
 
 /// A row of integer vector instructions, for lanes of 1, 2, 4 and 8 bytes; 0 where there is none.
 #[derive(Clone, Copy)]
-pub struct ByLane([u32; 4], u8);
+pub struct ByLane([u32; 4], Flags);
 
 impl ByLane {
     pub const fn lane(self, lane: Lane) -> Opcode {
         let code = self.0[lane.bytes().ilog2() as usize];
         assert!(code != 0, "the builder expands what AVX2 lacks");
-        vex(P66, code).with(self.1)
+        vex(P66, code).with(self.1).with_if(lane.bytes() == 8, QUADS)
     }
 
     pub const fn of(self, ty: Type) -> Opcode {
@@ -180,20 +234,32 @@ impl ByLane {
 
 /// A vector shift by an immediate; the digit is 2, 4 or 6 for `srl`, `sra` or `sll`.
 pub const fn vpshift_imm(digit: u8, ty: Type) -> Opcode {
-    ByLane([0, 0x0F71, 0x0F72, 0x0F73], NO_MEMORY).of(ty).form(Form::DefVvvv).digit(digit).imm(1)
+    ByLane([0, 0x0F71, 0x0F72, 0x0F73], EVEX | NO_MEMORY)
+        .of(ty)
+        .form(Form::DefVvvv)
+        .digit(digit)
+        .imm(1)
 }
 
 /// `vpmovsx` or `vpmovzx`.
 pub const fn vpmovx(signed: bool, from: Lane, to: Type) -> Opcode {
     let row = [0, 3, 5][from.bytes().ilog2() as usize];
     let column = (to.lane().bytes() / from.bytes()).ilog2() - 1;
-    vex(P66, if signed { 0x0F3820 } else { 0x0F3830 } + row + column).sized(to)
+    avx(P66, if signed { 0x0F3820 } else { 0x0F3830 } + row + column).sized(to)
+}
+
+/// AVX-512 has one opcode for lanes of 1 and 2 bytes and one for 4 and 8. W tells each pair apart.
+pub const fn for_lanes([narrow, wide]: [Opcode; 2], ty: Type) -> Opcode {
+    let size = ty.lane().bytes();
+    let op = if size < 4 { narrow } else { wide };
+    op.with_if(size == 2 || size == 8, W).bytes(ty.bytes())
 }
 
 /// The 231 form.
 pub const fn vfma(negate_product: bool, negate_addend: bool, ty: Type) -> Opcode {
     let variant = 4 * negate_product as u32 + 2 * negate_addend as u32 + !ty.is_vector() as u32;
-    vex(P66, 0x0F38B8 + variant).form(Form::Fma).with_if(ty.lane().bytes() == 8, W).sized(ty)
+    let fma = avx(P66, 0x0F38B8 + variant).form(Form::Fma).with_if(ty.lane().bytes() == 8, W);
+    fma.with(if ty.is_vector() { WHOLE } else { ONE_LANE }).sized(ty)
 }
 
 /// The upper half of an FMA's opcode byte says which operands are multiplied.
@@ -215,7 +281,7 @@ pub const fn fma_operand_load(fma: Opcode) -> Opcode {
     match (fma.byte & 1 == 1, fma.has(W)) {
         (true, false) => VMOVSS_LOAD,
         (true, true) => VMOVSD_LOAD,
-        (false, _) => VMOVUPS.with_if(fma.has(L), L),
+        (false, _) => VMOVUPS.bytes(fma.vector_bytes()),
     }
 }
 
@@ -271,83 +337,108 @@ table! {
     RET = legacy(Form::Short, 0xC3);
     VZEROUPPER = vex(NP, 0x0F77).form(Form::Short);
 
-    VMOVUPS = vex(NP, 0x0F10);
-    VMOVUPS_STORE = vex(NP, 0x0F11).form(Form::Use);
-    VMOVSS_LOAD = vex(PF3, 0x0F10);
-    VMOVSS_STORE = vex(PF3, 0x0F11).form(Form::Use);
-    VMOVSD_LOAD = vex(PF2, 0x0F10);
-    VMOVSD_STORE = vex(PF2, 0x0F11).form(Form::Use);
-    VMOVD_IN = vex(P66, 0x0F6E);
-    VMOVD_OUT = vex(P66, 0x0F7E).form(Form::DefRm);
+    VMOVUPS = avx(NP, 0x0F10).with(WHOLE);
+    VMOVUPS_STORE = avx(NP, 0x0F11).form(Form::Use).with(WHOLE);
+    VMOVSS_LOAD = avx(PF3, 0x0F10).with(ONE_LANE);
+    VMOVSS_STORE = avx(PF3, 0x0F11).form(Form::Use).with(ONE_LANE);
+    VMOVSD_LOAD = avx(PF2, 0x0F10).with(QUADS | ONE_LANE);
+    VMOVSD_STORE = avx(PF2, 0x0F11).form(Form::Use).with(QUADS | ONE_LANE);
+    VMOVD_IN = avx(P66, 0x0F6E);
+    VMOVD_OUT = avx(P66, 0x0F7E).form(Form::DefRm);
     VMASKMOVPS_LOAD = vex(P66, 0x0F382C);
     VMASKMOVPS_STORE = vex(P66, 0x0F382E).form(Form::Use);
-    VGATHERDPS = vex(P66, 0x0F3892).form(Form::Tied).with(GATHERS);
-    VGATHERQPD = vex(P66, 0x0F3893).form(Form::Tied).with(GATHERS | W);
-    VBROADCASTSS = vex(P66, 0x0F3818);
-    VBROADCASTSD = vex(P66, 0x0F3819).with(L);
-    VMOVDDUP = vex(PF2, 0x0F12);
+    VGATHERDPS = avx(P66, 0x0F3892).form(Form::Tied).with(GATHERS);
+    VGATHERQPD = avx(P66, 0x0F3893).form(Form::Tied).with(GATHERS | W);
+    VBROADCASTSS = avx(P66, 0x0F3818).with(ONE_LANE);
+    VBROADCASTSD = avx(P66, 0x0F3819).bytes(32).with(QUADS | ONE_LANE);
+    VMOVDDUP = avx(PF2, 0x0F12).with(QUADS);
 
-    VSQRTPS = vex(NP, 0x0F51);
-    VANDPS = vex(NP, 0x0F54).with(COMMUTES);
-    VANDNPS = vex(NP, 0x0F55);
-    VORPS = vex(NP, 0x0F56).with(COMMUTES);
-    VXORPS = vex(NP, 0x0F57).with(COMMUTES);
-    VADDPS = vex(NP, 0x0F58).with(COMMUTES);
-    VMULPS = vex(NP, 0x0F59).with(COMMUTES);
-    VSUBPS = vex(NP, 0x0F5C);
-    VMINPS = vex(NP, 0x0F5D);
-    VDIVPS = vex(NP, 0x0F5E);
-    VMAXPS = vex(NP, 0x0F5F);
+    VSQRTPS = avx(NP, 0x0F51);
+    VANDPS = avx(NP, 0x0F54).with(COMMUTES);
+    VANDNPS = avx(NP, 0x0F55);
+    VORPS = avx(NP, 0x0F56).with(COMMUTES);
+    VXORPS = avx(NP, 0x0F57).with(COMMUTES);
+    VADDPS = avx(NP, 0x0F58).with(COMMUTES);
+    VMULPS = avx(NP, 0x0F59).with(COMMUTES);
+    VSUBPS = avx(NP, 0x0F5C);
+    VMINPS = avx(NP, 0x0F5D);
+    VDIVPS = avx(NP, 0x0F5E);
+    VMAXPS = avx(NP, 0x0F5F);
     VCMPPS = vex(NP, 0x0FC2).imm(1);
-    VUCOMISS = vex(NP, 0x0F2E).form(Form::Use);
-    VUCOMISD = vex(P66, 0x0F2E).form(Form::Use);
-    VROUNDPS = vex(P66, 0x0F3A08).imm(1);
-    VROUNDPD = vex(P66, 0x0F3A09).imm(1);
+    VUCOMISS = avx(NP, 0x0F2E).form(Form::Use);
+    VUCOMISD = avx(P66, 0x0F2E).form(Form::Use).with(QUADS);
+    VROUNDPS = avx(P66, 0x0F3A08).imm(1);
+    VROUNDPD = avx(P66, 0x0F3A09).imm(1).with(QUADS);
     VMOVMSKPS = vex(NP, 0x0F50).with(NO_MEMORY);
     VPMOVMSKB = vex(P66, 0x0FD7).with(NO_MEMORY);
 
-    VCVTSI2SS = vex(PF3, 0x0F2A);
-    VCVTTSS2SI = vex(PF3, 0x0F2C);
-    VCVTPS2PD = vex(NP, 0x0F5A);
-    VCVTPD2PS = vex(P66, 0x0F5A);
-    VCVTDQ2PS = vex(NP, 0x0F5B);
-    VCVTDQ2PD = vex(PF3, 0x0FE6);
-    VCVTTPS2DQ = vex(PF3, 0x0F5B);
-    VCVTTPD2DQ = vex(P66, 0x0FE6);
-    VCVTPH2PS = vex(P66, 0x0F3813);
-    VCVTPS2PH = vex(P66, 0x0F3A1D).form(Form::DefRm).imm(1);
+    VCVTSI2SS = avx(PF3, 0x0F2A);
+    VCVTTSS2SI = avx(PF3, 0x0F2C);
+    VCVTPS2PD = avx(NP, 0x0F5A);
+    VCVTPD2PS = avx(P66, 0x0F5A).with(QUADS);
+    VCVTDQ2PS = avx(NP, 0x0F5B);
+    VCVTDQ2PD = avx(PF3, 0x0FE6);
+    VCVTTPS2DQ = avx(PF3, 0x0F5B);
+    VCVTTPD2DQ = avx(P66, 0x0FE6).with(QUADS);
+    VCVTPH2PS = avx(P66, 0x0F3813);
+    VCVTPS2PH = avx(P66, 0x0F3A1D).form(Form::DefRm).imm(1);
 
-    VPAND = vex(P66, 0x0FDB).with(COMMUTES);
-    VPANDN = vex(P66, 0x0FDF);
-    VPOR = vex(P66, 0x0FEB).with(COMMUTES);
-    VPXOR = vex(P66, 0x0FEF).with(COMMUTES);
-    VPMULUDQ = vex(P66, 0x0FF4).with(COMMUTES);
-    VPMADDWD = vex(P66, 0x0FF5).with(COMMUTES);
-    VPSRLVD = vex(P66, 0x0F3845);
-    VPSRAVD = vex(P66, 0x0F3846);
-    VPSLLVD = vex(P66, 0x0F3847);
+    VPAND = avx(P66, 0x0FDB).with(COMMUTES);
+    VPANDN = avx(P66, 0x0FDF);
+    VPOR = avx(P66, 0x0FEB).with(COMMUTES);
+    VPXOR = avx(P66, 0x0FEF).with(COMMUTES);
+    VPMULUDQ = avx(P66, 0x0FF4).with(COMMUTES | QUADS);
+    VPMADDWD = avx(P66, 0x0FF5).with(COMMUTES | WHOLE);
+    VPSRLVD = avx(P66, 0x0F3845);
+    VPSRAVD = avx(P66, 0x0F3846);
+    VPSLLVD = avx(P66, 0x0F3847);
 
     VBLENDVPS = vex(P66, 0x0F3A4A).imm(1);
     VBLENDVPD = vex(P66, 0x0F3A4B).imm(1);
     VPBLENDVB = vex(P66, 0x0F3A4C).imm(1);
     VBLENDPS = vex(P66, 0x0F3A0C).imm(1);
-    VSHUFPS = vex(NP, 0x0FC6).imm(1);
-    VSHUFPD = vex(P66, 0x0FC6).imm(1);
-    VPSHUFD = vex(P66, 0x0F70).imm(1);
-    VPSHUFB = vex(P66, 0x0F3800);
-    VPALIGNR = vex(P66, 0x0F3A0F).imm(1);
-    VPERMPS = vex(P66, 0x0F3816).with(L);
-    VPERMPD = vex(P66, 0x0F3A01).imm(1).with(W | L);
-    VPERM2F128 = vex(P66, 0x0F3A06).imm(1).with(L);
-    VINSERTF128 = vex(P66, 0x0F3A18).imm(1).with(L);
-    VEXTRACTF128 = vex(P66, 0x0F3A19).form(Form::DefRm).imm(1).with(L);
-    VINSERTPS = vex(P66, 0x0F3A21).imm(1);
-    VPINSRB = vex(P66, 0x0F3A20).imm(1);
-    VPINSRW = vex(P66, 0x0FC4).imm(1);
-    VPINSRD = vex(P66, 0x0F3A22).imm(1);
-    VPEXTRB = vex(P66, 0x0F3A14).form(Form::DefRm).imm(1);
-    VPEXTRW = vex(P66, 0x0F3A15).form(Form::DefRm).imm(1);
-    VPEXTRD = vex(P66, 0x0F3A16).form(Form::DefRm).imm(1);
+    VSHUFPS = avx(NP, 0x0FC6).imm(1);
+    VSHUFPD = avx(P66, 0x0FC6).imm(1).with(QUADS);
+    VPSHUFD = avx(P66, 0x0F70).imm(1);
+    VPSHUFB = avx(P66, 0x0F3800);
+    VPALIGNR = avx(P66, 0x0F3A0F).imm(1);
+    VPERMPS = avx(P66, 0x0F3816).bytes(32);
+    VPERMPD = avx(P66, 0x0F3A01).imm(1).with(W).bytes(32);
+    VPERM2F128 = vex(P66, 0x0F3A06).imm(1).bytes(32);
+    VINSERTF128 = avx(P66, 0x0F3A18).imm(1).bytes(32);
+    VEXTRACTF128 = avx(P66, 0x0F3A19).form(Form::DefRm).imm(1).bytes(32);
+    VINSERTPS = avx(P66, 0x0F3A21).imm(1);
+    VPINSRB = avx(P66, 0x0F3A20).imm(1);
+    VPINSRW = avx(P66, 0x0FC4).imm(1);
+    VPINSRD = avx(P66, 0x0F3A22).imm(1);
+    VPEXTRB = avx(P66, 0x0F3A14).form(Form::DefRm).imm(1);
+    VPEXTRW = avx(P66, 0x0F3A15).form(Form::DefRm).imm(1);
+    VPEXTRD = avx(P66, 0x0F3A16).form(Form::DefRm).imm(1);
+
+    KMOVW_IN = vex(NP, 0x0F92).form(Form::DefMask).with(NO_MEMORY);
+    KMOVQ_OUT = vex(PF2, 0x0F93).with(W | NO_MEMORY);
+    VPMOVB2M = evex(PF3, 0x0F3829).form(Form::DefMask).with(NO_MEMORY);
+    VPMOVD2M = evex(PF3, 0x0F3839).form(Form::DefMask).with(NO_MEMORY);
+    VPMOVM2B = evex(PF3, 0x0F3828).with(NO_MEMORY);
+    VPMOVM2D = evex(PF3, 0x0F3838).with(NO_MEMORY);
+    VCMPPS_MASK = evex(NP, 0x0FC2).form(Form::DefMask).imm(1);
+    VPCMPB = evex(P66, 0x0F3A3F).form(Form::DefMask).imm(1).with(WHOLE);
+    VPCMPD = evex(P66, 0x0F3A1F).form(Form::DefMask).imm(1).with(WHOLE);
+    VPCMPUB = evex(P66, 0x0F3A3E).form(Form::DefMask).imm(1).with(WHOLE);
+    VPCMPUD = evex(P66, 0x0F3A1E).form(Form::DefMask).imm(1).with(WHOLE);
+    VPBLENDMB = evex(P66, 0x0F3866).with(MASKED | WHOLE);
+    VPBLENDMD = evex(P66, 0x0F3864).with(MASKED | WHOLE);
+    VMOVDQU8_LOAD = evex(PF2, 0x0F6F).with(MASKED | ZEROES | WHOLE);
+    VMOVDQU32_LOAD = evex(PF3, 0x0F6F).with(MASKED | ZEROES | WHOLE);
+    VMOVDQU8_STORE = evex(PF2, 0x0F7F).form(Form::Use).with(MASKED | WHOLE);
+    VMOVDQU32_STORE = evex(PF3, 0x0F7F).form(Form::Use).with(MASKED | WHOLE);
+    VPTERNLOGD = evex(P66, 0x0F3A25).form(Form::Tied).imm(1);
+    VPERMW = evex(P66, 0x0F388D).with(W);
+    VPERMT2W = evex(P66, 0x0F387D).form(Form::Tied).with(W);
+    VPERMT2D = evex(P66, 0x0F387E).form(Form::Tied);
+    VSHUFF32X4 = evex(P66, 0x0F3A23).imm(1).bytes(32);
+    VINSERTF64X4 = evex(P66, 0x0F3A1A).imm(1).with(W).bytes(64);
+    VEXTRACTF64X4 = evex(P66, 0x0F3A1B).form(Form::DefRm).imm(1).with(W).bytes(64);
 }
 
 macro_rules! rows {
@@ -365,17 +456,17 @@ macro_rules! rows {
 }
 
 rows! {
-    VPADD = [0x0FFC, 0x0FFD, 0x0FFE, 0x0FD4], COMMUTES;
-    VPSUB = [0x0FF8, 0x0FF9, 0x0FFA, 0x0FFB], 0;
-    VPMULL = [0, 0x0FD5, 0x0F3840, 0], COMMUTES;
-    VPABS = [0x0F381C, 0x0F381D, 0x0F381E, 0], 0;
-    VPMINS = [0x0F3838, 0x0FEA, 0x0F3839, 0], COMMUTES;
-    VPMAXS = [0x0F383C, 0x0FEE, 0x0F383D, 0], COMMUTES;
-    VPMINU = [0x0FDA, 0x0F383A, 0x0F383B, 0], COMMUTES;
-    VPMAXU = [0x0FDE, 0x0F383E, 0x0F383F, 0], COMMUTES;
+    VPADD = [0x0FFC, 0x0FFD, 0x0FFE, 0x0FD4], EVEX | WHOLE | COMMUTES;
+    VPSUB = [0x0FF8, 0x0FF9, 0x0FFA, 0x0FFB], EVEX | WHOLE;
+    VPMULL = [0, 0x0FD5, 0x0F3840, 0], EVEX | WHOLE | COMMUTES;
+    VPABS = [0x0F381C, 0x0F381D, 0x0F381E, 0], EVEX | WHOLE;
+    VPMINS = [0x0F3838, 0x0FEA, 0x0F3839, 0], EVEX | WHOLE | COMMUTES;
+    VPMAXS = [0x0F383C, 0x0FEE, 0x0F383D, 0], EVEX | WHOLE | COMMUTES;
+    VPMINU = [0x0FDA, 0x0F383A, 0x0F383B, 0], EVEX | WHOLE | COMMUTES;
+    VPMAXU = [0x0FDE, 0x0F383E, 0x0F383F, 0], EVEX | WHOLE | COMMUTES;
     VPCMPEQ = [0x0F74, 0x0F75, 0x0F76, 0x0F3829], COMMUTES;
     VPCMPGT = [0x0F64, 0x0F65, 0x0F66, 0x0F3837], 0;
-    VPUNPCKL = [0x0F60, 0x0F61, 0x0F62, 0x0F6C], 0;
-    VPUNPCKH = [0x0F68, 0x0F69, 0x0F6A, 0x0F6D], 0;
-    VPBROADCAST = [0x0F3878, 0x0F3879, 0x0F3858, 0x0F3859], 0;
+    VPUNPCKL = [0x0F60, 0x0F61, 0x0F62, 0x0F6C], EVEX | WHOLE;
+    VPUNPCKH = [0x0F68, 0x0F69, 0x0F6A, 0x0F6D], EVEX | WHOLE;
+    VPBROADCAST = [0x0F3878, 0x0F3879, 0x0F3858, 0x0F3859], EVEX;
 }

@@ -2,7 +2,7 @@
 
 use super::allocate::Allocated;
 use super::inst::{Inst, Rm, Selected};
-use super::opcodes::{self as op, Form, L, W};
+use super::opcodes::{self as op, Form};
 use crate::lir::Function;
 use crate::lir::flow::Loops;
 use crate::statistics::LoopStatistics;
@@ -33,7 +33,7 @@ pub fn count(
 }
 
 fn add(counts: &mut LoopStatistics, inst: &Inst) {
-    let is_any_of = |ops: &[op::Opcode]| ops.iter().any(|op| op.with(L | W) == inst.op.with(L | W));
+    let is_any_of = |ops: &[op::Opcode]| ops.iter().any(|op| inst.op.is_variant_of(*op));
     counts.instructions += 1;
     counts.fmas += usize::from(inst.op.form == Form::Fma);
     let is_store = inst.op.form == Form::StoreFirst
@@ -42,6 +42,8 @@ fn add(counts: &mut LoopStatistics, inst: &Inst) {
             op::VMOVSS_STORE,
             op::VMOVSD_STORE,
             op::VMASKMOVPS_STORE,
+            op::VMOVDQU8_STORE,
+            op::VMOVDQU32_STORE,
         ])
         || is_any_of(&[op::MOV_STORE, op::MOV_STORE8, op::MOV_STORE16, op::MOV_STORE_IMM]);
     match inst.rm {

@@ -152,6 +152,16 @@ impl Model<'_> {
         gathers.count() as f32
     }
 
+    /// How many of the nest's widest values take `bytes`.
+    fn lanes_in(&self, bytes: i64) -> i64 {
+        bytes * self.lanes / self.target.vector_bytes as i64
+    }
+
+    /// The lanes for work that grows faster than they do, such as the shuffles of a transposition.
+    fn short_lanes(&self) -> i64 {
+        self.lanes.min(self.lanes_in(32))
+    }
+
     /// A parallel loop along which the operands lie that are strided along `dim`. A tile over both
     /// is transposed in registers.
     fn transposing_partner(&self, dim: usize) -> Option<usize> {
@@ -162,7 +172,7 @@ impl Model<'_> {
             self.nest.parallel_loops().filter(move |&other| self.pace(access, other) == 1)
         });
         partners.find(|&other| {
-            self.extent(other).min(self.extent(dim)) * 2 >= self.lanes
+            self.extent(other).min(self.extent(dim)) * 2 >= self.short_lanes()
                 && self.nest.admits_lanes(other, [dim].into_iter())
                 && !self.nest.is_reduction(dim)
         })
@@ -187,12 +197,13 @@ impl Model<'_> {
 
         let (row, columns) = if let Some(partner) = self.transposing_partner(dim) {
             // Whole cache lines on both sides, if the body is short enough to repeat that often.
-            let line = CACHE_LINE * lanes / self.target.vector_bytes as i64;
             let is_plain = self.instructions <= 2 && !nest.has_reduction();
-            let side = if is_plain { line.min(16) } else { lanes.min(8) };
-            (row_of(Some(partner), side), strip(dim, side.max(lanes), Rest::Narrower(1)))
+            let side = if is_plain { self.lanes_in(CACHE_LINE).min(16) } else { lanes.min(8) };
+            let width = side.max(lanes.min(16)).max(self.short_lanes());
+            (row_of(Some(partner), side), strip(dim, width, Rest::Narrower(1)))
         } else if nest.is_reduction(dim) && !self.may_reorder {
-            (None, strip(dim, 2 * lanes, Rest::Masked))
+            // A strip that changes the result is repeated in scalar code.
+            (None, strip(dim, 2 * self.short_lanes(), Rest::Masked))
         } else if nest.is_reduction(dim) {
             let row = row_of(self.innermost_parallel(dim), registers / 2);
             let across = (registers / row.map_or(1, |row| row.width)).min(4);

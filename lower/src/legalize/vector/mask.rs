@@ -49,7 +49,8 @@ impl Emitter {
     pub(super) fn mask_flag(&mut self, mask: Value, lane: usize) -> Value {
         let bits = self.mask_bits(mask);
         let shifted = self.binary_imm(Binary::Ushr, bits, lane as i64);
-        self.wrap(shifted, 1)
+        let low = self.convert(Convert::Truncate, Type::I32, shifted);
+        self.wrap(low, 1)
     }
 
     /// The flag that every element of `mask` is set.
@@ -71,8 +72,8 @@ impl Emitter {
             let rows = mask.registers[index..].iter().step_by(mask.grid.registers_per_row());
             let merged = rows.copied().reduce(|a, b| self.binary(combine, a, b));
             let bits = self.mask_bits(merged.expect("a vector has a row"));
-            let used = (1i64 << column.count) - 1;
-            let bits = self.wrap(bits, column.count as u32);
+            let used = (u64::MAX >> (64 - column.count)) as i64;
+            let bits = self.binary_imm(Binary::And, bits, used);
             let flag = match combine {
                 Binary::And => self.icmp_imm(IntCond::Eq, bits, used),
                 _ => self.icmp_imm(IntCond::Ne, bits, 0),

@@ -186,7 +186,7 @@ impl Builder {
     pub(super) fn expand_icmp(&mut self, cond: IntCond, a: Value, b: Value) -> Option<Value> {
         let ty = self.ty(a);
         Some(match cond {
-            _ if !ty.is_vector() || !self.is_wide() => return None,
+            _ if !ty.is_vector() || !self.is_wide() || self.isa.is_avx512() => return None,
             IntCond::Eq | IntCond::Sgt => return None,
             IntCond::Slt | IntCond::Ult => self.icmp(cond.swapped(), b, a),
             IntCond::Ugt => {

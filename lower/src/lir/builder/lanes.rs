@@ -41,7 +41,7 @@ impl Builder {
     /// The scalar that a lane came from, or a new load of it, found through any moves of lanes.
     fn known_lane(&mut self, mut vector: Value, mut lane: usize) -> Option<Value> {
         /// Enough to pass an insertion into every lane.
-        const MAX_STEPS: usize = 40;
+        const MAX_STEPS: usize = 72;
         let kind = self.ty(vector).lane();
         for _ in 0..MAX_STEPS {
             let (op, a, b) = self.parts(vector);
@@ -197,16 +197,16 @@ impl Builder {
         self.pure(Op::Concat, Type::vector(half.lane(), half.bytes() * 2), &[low, high])
     }
 
-    /// An `I32` whose bit `i` is the top bit of lane `i`.
+    /// See [`Op::MaskBits`].
     pub fn mask_bits(&mut self, mask: Value) -> Value {
         let ty = self.ty(mask);
-        if ty.lane() == Lane::I16 && self.is_wide() {
+        if ty.lane() == Lane::I16 && self.is_wide() && !self.isa.is_avx512() {
             let tops = self.binary_imm(Binary::Ushr, mask, 8);
             let bytes = self.convert(Convert::Truncate, Type::vector(Lane::I8, 16), tops);
             let bits = self.mask_bits(bytes);
             return self.binary_imm(Binary::And, bits, (1 << ty.lanes()) - 1);
         }
-        self.pure(Op::MaskBits, Type::I32, &[mask])
+        self.pure(Op::MaskBits, if ty.lanes() > 32 { Type::I64 } else { Type::I32 }, &[mask])
     }
 
     /// The mask, for vectors of type `ty`, of the lanes below the signed `I64` `count`.
@@ -231,25 +231,37 @@ impl Builder {
         debug_assert_eq!(rows.len(), ty.lanes());
         let side = 16 / ty.lane().bytes();
         for square in rows.chunks_mut(side) {
-            self.interleave_rounds(square, 1, side);
+            self.transpose_within_blocks(square);
         }
         for first in 0..side {
             let mut spread: Values = rows.iter().copied().skip(first).step_by(side).collect();
-            self.interleave_rounds(&mut spread, side, ty.lanes());
+            self.transpose_blocks(&mut spread);
             rows.iter_mut().skip(first).step_by(side).zip(spread).for_each(|(row, new)| *row = new);
         }
     }
 
-    /// Transposes `rows` as items of `item` lanes, within each `span` of lanes.
-    fn interleave_rounds(&mut self, rows: &mut [Value], item: usize, span: usize) {
-        let (count, lanes) = (rows.len(), self.ty(rows[0]).lanes());
+    /// Each round interleaves the lower or the upper lanes of two rows, in every 16 bytes.
+    fn transpose_within_blocks(&mut self, rows: &mut [Value]) {
+        let (side, lanes) = (rows.len(), self.ty(rows[0]).lanes());
+        for _ in 0..side.ilog2() {
+            let old = Values::from_slice(rows);
+            for (i, row) in rows.iter_mut().enumerate() {
+                *row = self.shuffle_with(old[i / 2], old[i / 2 + side / 2], |lane| {
+                    lane - lane % side + i % 2 * side / 2 + lane % side / 2 + lane % 2 * lanes
+                });
+            }
+        }
+    }
+
+    /// Each round takes the even or the odd blocks of 16 bytes from two rows.
+    fn transpose_blocks(&mut self, rows: &mut [Value]) {
+        let (count, side) = (rows.len(), self.ty(rows[0]).lanes() / rows.len());
         for _ in 0..count.ilog2() {
             let old = Values::from_slice(rows);
             for (i, row) in rows.iter_mut().enumerate() {
-                *row = self.shuffle_with(old[i / 2], old[i / 2 + count / 2], |lane| {
-                    let position = lane % span / item;
-                    let source = i % 2 * count / 2 + position / 2;
-                    lane - lane % span + source * item + lane % item + position % 2 * lanes
+                let (first, parity) = (2 * i % count, 2 * i / count);
+                *row = self.shuffle_with(old[first], old[first + 1], |lane| {
+                    (lane / side * 2 + parity) * side + lane % side
                 });
             }
         }

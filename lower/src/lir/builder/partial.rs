@@ -1,7 +1,7 @@
 //! Accesses to some lanes of a vector, none of which touches the memory of the others.
 //!
-//! AVX2 can mask lanes of 4 and 8 bytes. Everywhere else an access is split into pieces, and a
-//! piece that may be inactive is pointed at a dummy slot instead of being branched around.
+//! AVX-512 can mask any lanes, and AVX2 those of 4 and 8 bytes. Everywhere else an access is split
+//! into pieces, and a piece that may be inactive is pointed at a dummy slot, not branched around.
 
 use super::{Address, Builder};
 use crate::lir::{Access, Binary, Convert, IntCond, Lane, Op, Type, Value, Values};
@@ -38,6 +38,9 @@ impl Builder {
         }
         if self.can_mask(ty) {
             let mask = self.first_lanes(ty, count);
+            if self.isa.is_avx512() {
+                return self.store_masked(at, value, mask);
+            }
             self.access(Access::StoreFirst, Type::VOID, at, &[value, mask, count]);
             return;
         }
@@ -70,7 +73,7 @@ impl Builder {
         }
     }
 
-    /// Writes the lanes that `mask` selects. Slow: prefer [`Builder::store_first`].
+    /// Writes the lanes that `mask` selects. Slow before AVX-512: prefer [`Builder::store_first`].
     pub fn store_masked(&mut self, at: impl Into<Address>, value: Value, mask: Value) {
         let (at, ty) = (at.into(), self.ty(value));
         debug_assert_eq!(self.ty(mask), ty.as_int());
@@ -97,7 +100,7 @@ impl Builder {
         let ty = self.ty(otherwise);
         debug_assert!(self.ty(indices) == ty.as_int() && self.ty(mask) == ty.as_int());
         let size = ty.lane().bytes();
-        if self.can_mask(ty) {
+        if self.is_wide() && size >= 4 {
             return self.reading(Op::Gather, ty, &[base, indices, mask, otherwise]);
         }
         self.load_lanes(mask, otherwise, |this, lane| {
@@ -152,6 +155,11 @@ impl Builder {
     /// Stores a number of bytes that no one instruction can.
     pub(super) fn store_pieces(&mut self, at: Address, value: Value, bytes: usize) {
         let ty = self.ty(value);
+        if self.isa.is_avx512() && bytes.count_ones() > 2 {
+            let count = self.i64((bytes / ty.lane().bytes()) as i64);
+            let mask = self.first_lanes(ty, count);
+            return self.store_masked(at, value, mask);
+        }
         if bytes > 16 {
             let ([low, high], half) = (self.halves(value), ty.bytes() / 2);
             self.store_bytes(at, low, bytes.min(half));
@@ -169,7 +177,7 @@ impl Builder {
     }
 
     fn can_mask(&self, ty: Type) -> bool {
-        self.is_wide() && ty.lane().bytes() >= 4
+        self.isa.is_avx512() || self.is_wide() && ty.lane().bytes() >= 4
     }
 
     fn constant_prefix(&self, ty: Type, count: Value) -> Option<usize> {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::lives::{Event, exit_of, walk};
 use super::moves::{Move, Place};
-use super::{Allocator, GENERAL, State, VECTOR};
+use super::{Allocator, GENERAL, State};
 use crate::lir::flow::Loop;
 use crate::x64::inst::{Reg, RegSet, Step, members};
 
@@ -101,7 +101,7 @@ impl Allocator<'_> {
     fn place_params(&mut self, params: &[Reg], wishes: &[Option<Reg>], mut shortfall: u32) {
         let mut placed: SmallVec<[_; 16]> = SmallVec::new();
         for (&param, &wish) in params.iter().zip(wishes).rev() {
-            if shortfall > 0 && self.class(param) == VECTOR {
+            if shortfall > 0 && self.class(param) == self.vectors {
                 shortfall -= 1;
             } else {
                 placed.push((param, wish));
@@ -139,9 +139,12 @@ impl Allocator<'_> {
             return Room::default();
         }
         let clobbered = self.clobbered_in(entered);
-        for (class, mut demand) in [GENERAL, VECTOR].into_iter().zip(self.demands(entered)) {
+        for (class, mut demand) in [GENERAL, self.vectors].into_iter().zip(self.demands(entered)) {
             let safe = (class & !clobbered).count_ones();
-            if class == VECTOR && entered.is_innermost() && demand.pressure > class.count_ones() {
+            if class == self.vectors
+                && entered.is_innermost()
+                && demand.pressure > class.count_ones()
+            {
                 // One more, for the register through which those in memory pass.
                 shortfall = demand.pressure - class.count_ones() + 1;
             }

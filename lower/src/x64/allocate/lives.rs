@@ -209,7 +209,7 @@ impl Lives {
 
         // General registers first, so that the sizes need no padding between them.
         let (mut offsets, mut frame_bytes) = (vec![0; spans.len()], func.slot_bytes);
-        for size in [8, func.vector_bytes] {
+        for size in [8, func.isa.vector_bytes as u32] {
             frame_bytes = frame_bytes.next_multiple_of(size);
             let mut in_use = BinaryHeap::new();
             let is_general = |value: &Reg| func.virtuals[value.index()].bytes == 8;

@@ -22,7 +22,6 @@ use crate::lir::flow::Loops;
 
 /// All but the stack pointer.
 const GENERAL: RegSet = 0xFFFF & !Reg::RSP.bit();
-const VECTOR: RegSet = 0xFFFF_0000;
 
 pub struct Allocated {
     pub insts: Vec<Inst>,
@@ -51,6 +50,7 @@ pub fn allocate(func: &Selected, loops: &Loops) -> Allocated {
         func,
         loops,
         lives: Lives::new(func, loops),
+        vectors: ((1 << func.isa.vector_registers) - 1) * Reg::vector(0).bit(),
         state: State::EMPTY,
         places: vec![Reg::NONE; func.virtuals.len()],
         carried: vec![Reg::NONE; func.virtuals.len()],
@@ -95,6 +95,8 @@ struct Allocator<'a> {
     func: &'a Selected,
     loops: &'a Loops,
     lives: Lives,
+    /// The vector registers that the processor has.
+    vectors: RegSet,
     state: State,
     /// The inverse of the state: the real register of each virtual one.
     places: Vec<Reg>,
@@ -134,7 +136,7 @@ impl Allocator<'_> {
     }
 
     fn class(&self, value: Reg) -> RegSet {
-        if self.func.virtuals[value.index()].is_vector() { VECTOR } else { GENERAL }
+        if self.func.virtuals[value.index()].is_vector() { self.vectors } else { GENERAL }
     }
 
     fn is_computed(&self, value: Reg) -> bool {
@@ -182,7 +184,7 @@ impl Allocator<'_> {
 
     /// The best free register among `allowed`.
     fn free_register(&self, allowed: RegSet) -> Option<Reg> {
-        /// rax, rcx, rdx and the last three vector registers, which pinned instructions take.
+        /// rax, rcx, rdx and the vector registers 13 to 15, which pinned instructions take.
         const OFTEN_PINNED: RegSet = 0xE000_0007;
         let costs_a_push = Reg::CALLEE_SAVED & !self.used;
         let mut best = allowed & !self.state.occupied;

@@ -65,7 +65,11 @@ impl Allocator<'_> {
     /// Makes moves as if all at once. No two have the same destination.
     pub(super) fn parallel_move(&mut self, moves: &mut SmallVec<[Move; 8]>) {
         moves.retain(|step| step.from != step.to);
-        let mut places = Places::default();
+        if moves.is_empty() {
+            return;
+        }
+        let mut places =
+            Places { registers: [Pending::default(); Reg::REAL], homes: FxHashMap::default() };
         for (index, step) in moves.iter().enumerate() {
             places.of(step.from).readers += 1;
             places.of(step.to).writer = Some(index as u32);
@@ -106,7 +110,7 @@ impl Allocator<'_> {
             }
             (Place::Home(_), Place::Home(home)) => {
                 let (borrowed, save, restore) = if self.func.virtuals[value.index()].is_vector() {
-                    let bytes = self.func.vector_bytes as usize;
+                    let bytes = self.func.isa.vector_bytes;
                     (Reg::vector(0), op::VMOVUPS_STORE.bytes(bytes), op::VMOVUPS.bytes(bytes))
                 } else {
                     (Reg::RAX, op::MOV_STORE.with(W), op::MOV.with(W))
@@ -130,7 +134,6 @@ struct Pending {
     writer: Option<u32>,
 }
 
-#[derive(Default)]
 struct Places {
     registers: [Pending; Reg::REAL],
     homes: FxHashMap<Reg, Pending>,

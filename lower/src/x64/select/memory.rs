@@ -3,7 +3,7 @@
 use super::Selector;
 use crate::lir::{Access, Op, Type, Value};
 use crate::x64::inst::{Inst, Origin, Pinned, Reg, Rm};
-use crate::x64::opcodes::{self as op, COMMUTES, Form, Opcode, W};
+use crate::x64::opcodes::{self as op, COMMUTES, Form, MASKED, Opcode, W};
 
 impl Selector<'_> {
     /// A value as an operand that is read whole.
@@ -63,6 +63,10 @@ impl Selector<'_> {
         let inst = match access {
             Access::Load(bytes) => Inst::new(load(ty, bytes.into())),
             Access::LoadSplat => Inst::new(broadcast(ty)),
+            Access::LoadMasked if self.is_avx512() => self.load_under_mask(ty, operands[0]),
+            Access::StoreMasked if self.is_avx512() => {
+                self.store_under_mask(operands[0], operands[1])
+            }
             Access::LoadMasked => {
                 Inst::new(op::VMASKMOVPS_LOAD.sized(ty)).src(self.reg(operands[0]))
             }
@@ -101,13 +105,24 @@ impl Selector<'_> {
 
     /// A gather needs three distinct registers, and destroys its mask.
     pub(super) fn gather(&mut self, ty: Type, args: &[Value]) -> Reg {
-        let pins @ [base, index, mask, result] =
+        let [base, index, mask, result] =
             [Reg::RAX, Reg::vector(13), Reg::vector(14), Reg::vector(15)];
         let scale = ty.lane().bytes() as u8;
         let op = if scale == 4 { op::VGATHERDPS } else { op::VGATHERQPD };
-        let gather = Inst::new(op.sized(ty)).dst(result).src(result).src(mask);
+        let gather = Inst::new(op.sized(ty)).dst(result).src(result);
+        let mut inputs = [(0, base), (1, index), (3, result)]
+            .map(|(arg, pin)| (self.reg(args[arg]), pin))
+            .to_vec();
+        let gather = if self.is_avx512() {
+            self.set_mask(args[2]);
+            self.in_mask_register = None;
+            Inst { op: gather.op.with(MASKED), ..gather }
+        } else {
+            inputs.push((self.reg(args[2]), mask));
+            gather.src(mask)
+        };
         let pinned = Pinned {
-            inputs: args.iter().map(|&arg| self.reg(arg)).zip(pins).collect(),
+            inputs,
             output: Some((self.fresh(ty), result)),
             clobbers: 0,
             body: vec![gather.rm(Rm::Memory { base, index, scale, offset: 0 })],
@@ -131,7 +146,7 @@ pub(super) fn broadcast(ty: Type) -> Opcode {
     match (ty.lane().bytes(), ty.bytes()) {
         (4, _) => op::VBROADCASTSS.sized(ty),
         (8, 16) => op::VMOVDDUP,
-        (8, _) => op::VBROADCASTSD,
+        (8, _) => op::VBROADCASTSD.sized(ty),
         _ => op::VPBROADCAST.of(ty),
     }
 }

@@ -4,6 +4,7 @@
 //! absorbs it as a memory operand or as flags, or else emits it on demand. Constants become virtual
 //! registers that the allocator knows how to make.
 
+mod masks;
 mod memory;
 mod scalar;
 mod shuffle;
@@ -23,14 +24,18 @@ pub fn select(func: &Function, loops: &Loops, isa: Isa) -> Selected {
         out: Selected {
             steps: Vec::with_capacity(func.insts.len()),
             virtuals: vec![Virtual::default(); Reg::REAL],
-            vector_bytes: isa.vector_bytes as u32,
-            ..Selected::default()
+            blocks: Vec::with_capacity(func.layout.len()),
+            arguments: Regs::new(),
+            pool: Vec::new(),
+            slot_bytes: 0,
+            isa,
         },
         regs: func.value_table(Reg::NONE),
-        deferred: find_deferred(func),
+        deferred: find_deferred(func, isa),
         slot_offsets: SecondaryMap::new(),
         pooled: FxHashMap::default(),
         shuffled: FxHashMap::default(),
+        in_mask_register: None,
     };
     for (slot, data) in &func.slots {
         let offset = selector.out.slot_bytes.next_multiple_of(data.align);
@@ -44,7 +49,7 @@ pub fn select(func: &Function, loops: &Loops, isa: Isa) -> Selected {
     selector.out
 }
 
-fn find_deferred(func: &Function) -> SecondaryMap<Value, bool> {
+fn find_deferred(func: &Function, isa: Isa) -> SecondaryMap<Value, bool> {
     /// An epoch is a stretch of one block without writes.
     #[derive(Clone, Copy, Default)]
     struct Life {
@@ -68,7 +73,7 @@ fn find_deferred(func: &Function) -> SecondaryMap<Value, bool> {
             inst.args.iter().for_each(|&arg| note_use(&mut lives, arg, epoch));
             let may_defer = match inst.op {
                 Op::Memory { access: Access::Load(_), .. } => true,
-                Op::Icmp(_) | Op::Fcmp(_) => !inst.ty.is_vector(),
+                Op::Icmp(_) | Op::Fcmp(_) => !inst.ty.is_vector() || isa.is_avx512(),
                 Op::Bitcast => inst.ty.is_vector(),
                 _ => false,
             };
@@ -97,12 +102,14 @@ struct Selector<'a> {
     pooled: FxHashMap<Bytes, Reg>,
     /// The steps of this block's shuffles, which neighbouring shuffles often share.
     shuffled: FxHashMap<Inst, Reg>,
+    in_mask_register: Option<Value>,
 }
 
 impl<'a> Selector<'a> {
     fn block(&mut self, block: &lir::BlockData, loops: &Loops) {
         let start = self.out.steps.len();
         self.shuffled.clear();
+        self.in_mask_register = None;
         let params = block.params.iter().map(|&param| self.reg(param)).collect();
         for &value in &block.insts {
             if !self.deferred[value] {
@@ -154,10 +161,15 @@ impl<'a> Selector<'a> {
                 self.fma(op::vfma(negate_product, negate_addend, ty), ty, args)
             }
             Op::DotPairs => self.three_operand(op::VPMADDWD.sized(ty), ty, args[0], args[1]),
+            Op::Icmp(_) | Op::Fcmp(_) if ty.is_vector() && self.is_avx512() => {
+                self.compare_into_mask(value);
+                self.spread_mask(ty)
+            }
             Op::Icmp(cond) if ty.is_vector() => self.vector_icmp(cond, ty, args[0], args[1]),
             Op::Fcmp(cond) if ty.is_vector() => self.float_mask(cond, args[0], args[1]),
             Op::Icmp(_) | Op::Fcmp(_) => self.flag(value),
             Op::Select if ty.is_scalar_int() => self.int_select(ty, args),
+            Op::Select if self.is_avx512() => self.masked_blend(ty, args),
             Op::Select => self.blend(ty, args),
             Op::Convert(kind) if ty.is_vector() => self.vector_convert(kind, ty, args[0]),
             Op::Convert(kind) => self.scalar_convert(kind, ty, args[0]),
@@ -169,12 +181,18 @@ impl<'a> Selector<'a> {
             Op::Insert(lane) => self.insert(ty, args[0], lane, args[1]),
             Op::Shuffle(pattern) => self.shuffle(ty, args[0], args[1], &self.func.pool[pattern]),
             Op::UpperHalf => {
+                let op = if ty.bytes() == 16 { op::VEXTRACTF128 } else { op::VEXTRACTF64X4 };
                 let whole = self.reg(args[0]);
-                self.def(ty, Inst::new(op::VEXTRACTF128).src(whole).imm(1))
+                self.def(ty, Inst::new(op).src(whole).imm(1))
             }
             Op::Concat => {
+                let op = if ty.bytes() == 32 { op::VINSERTF128 } else { op::VINSERTF64X4 };
                 let (low, high) = (self.reg(args[0]), self.rm(args[1]));
-                self.def(ty, Inst::new(op::VINSERTF128).src(low).rm(high).imm(1))
+                self.def(ty, Inst::new(op).src(low).rm(high).imm(1))
+            }
+            Op::MaskBits if self.is_avx512() => {
+                self.set_mask(args[0]);
+                self.def(ty, Inst::new(op::KMOVQ_OUT).rm(Rm::Mask))
             }
             Op::MaskBits => self.mask_bits(args[0]),
             Op::Memory { access, .. } => self.memory(access, value),
@@ -185,6 +203,10 @@ impl<'a> Selector<'a> {
                 self.call(ty, callee.into(), &args[1..])
             }
         }
+    }
+
+    fn is_avx512(&self) -> bool {
+        self.out.isa.is_avx512()
     }
 
     fn call(&mut self, ty: Type, callee: Rm, args: &[Value]) -> Reg {
@@ -198,6 +220,7 @@ impl<'a> Selector<'a> {
             _ => vec![Inst::new(op::CALL).rm(callee)],
         };
         let output = (ty != Type::VOID).then(|| (self.fresh(ty), result_register(ty)));
+        self.in_mask_register = None;
         self.pinned(Pinned { inputs, output, clobbers: !Reg::CALLEE_SAVED, body })
     }
 
@@ -238,7 +261,7 @@ impl<'a> Selector<'a> {
         }
         let offset = self.out.pool.len() as u32;
         self.out.pool.extend_from_slice(&bytes);
-        self.out.pool.resize((offset + self.out.vector_bytes) as usize, 0);
+        self.out.pool.resize(offset as usize + self.out.isa.vector_bytes, 0);
         let is_zero = bytes.iter().all(|&byte| byte == 0);
         let origin = if is_zero { Origin::Zeros(offset) } else { Origin::Pool(offset) };
         let reg = self.virtual_register(bytes.len(), origin);
@@ -254,6 +277,7 @@ impl<'a> Selector<'a> {
 
     /// Emits an instruction with a new register of type `ty` as its destination.
     fn def(&mut self, ty: Type, inst: Inst) -> Reg {
+        debug_assert!(ty.is_scalar_int() || inst.op.has(op::EVEX) || !self.is_avx512(), "{inst:?}");
         let dst = self.fresh(ty);
         self.emit(inst.dst(dst))
     }

@@ -176,8 +176,13 @@ impl Selector<'_> {
             Uno => (Cc::P, a, b),
             Ord => (Cc::NP, a, b),
             Oeq | Une => {
-                let mask = self.float_mask(cond, a, b);
-                let bits = self.def(Type::I32, Inst::new(op::VMOVD_OUT).src(mask));
+                let to_bits = if self.is_avx512() {
+                    self.compare_floats_into_mask(cond, a, b);
+                    Inst::new(op::KMOVQ_OUT).rm(Rm::Mask)
+                } else {
+                    Inst::new(op::VMOVD_OUT).src(self.float_mask(cond, a, b))
+                };
+                let bits = self.def(Type::I32, to_bits);
                 self.emit(Inst::new(op::TEST).src(bits).rm(bits));
                 return Cc::NE;
             }
@@ -203,9 +208,9 @@ impl Selector<'_> {
             Convert::Zext => return self.two_operand(op::MOV, ty, a),
             Convert::Sext => return self.two_operand(op::MOVSXD, ty, a),
             Convert::FloatToSint => {
-                return self.two_operand(op::VCVTTSS2SI.float(from).sized(ty), ty, a);
+                return self.two_operand(op::VCVTTSS2SI.between(from, ty), ty, a);
             }
-            Convert::SintToFloat => op::VCVTSI2SS.float(ty).sized(from),
+            Convert::SintToFloat => op::VCVTSI2SS.between(ty, from),
             Convert::FloatToFloat => op::VCVTPS2PD.float(from),
             _ => unreachable!("the builder expands {kind:?} on scalars"),
         };

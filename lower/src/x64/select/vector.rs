@@ -129,26 +129,9 @@ impl Selector<'_> {
 
     /// Compares vectors, or scalars into the lowest lane.
     pub(super) fn float_mask(&mut self, cond: FloatCond, a: Value, b: Value) -> Reg {
-        use FloatCond::*;
-        let predicate = match cond {
-            Oeq => 0x00,
-            Olt => 0x01,
-            Ole => 0x02,
-            Uno => 0x03,
-            Une => 0x04,
-            Uge => 0x05,
-            Ugt => 0x06,
-            Ord => 0x07,
-            Ueq => 0x08,
-            Ult => 0x09,
-            Ule => 0x0A,
-            One => 0x0C,
-            Oge => 0x0D,
-            Ogt => 0x0E,
-        };
         let ty = self.func.ty(a);
         let compare = self.two_sources(op::VCMPPS.float(ty), a, b, ty.bytes());
-        self.def(ty, compare.imm(predicate))
+        self.def(ty, compare.imm(float_predicate(cond)))
     }
 
     pub(super) fn blend(&mut self, ty: Type, args: &[Value]) -> Reg {
@@ -225,7 +208,10 @@ impl Selector<'_> {
         let size = ty.lane().bytes();
         let (op, imm, reads) = match (ty.lane(), lane) {
             (Lane::F32, _) => (op::VINSERTPS, lane << 4, size),
-            (Lane::F64, 0) => (op::VBLENDPS, 0b0011, 16),
+            (Lane::F64, 0) => {
+                let rest = self.two_sources(op::VSHUFPD, scalar, vector, 16);
+                return self.def(ty, rest.imm(0b10));
+            }
             (Lane::F64, _) => (op::VSHUFPD, 0, 16),
             (Lane::I8, _) => (op::VPINSRB, lane, size),
             (Lane::I16, _) => (op::VPINSRW, lane, size),
@@ -240,5 +226,26 @@ impl Selector<'_> {
         let op = if ty.lane() == Lane::I8 { op::VPMOVMSKB } else { op::VMOVMSKPS.float(ty) };
         let mask = self.reg(mask);
         self.def(Type::I32, Inst::new(op.sized(ty)).rm(mask))
+    }
+}
+
+/// The immediate of `vcmpps`.
+pub(super) fn float_predicate(cond: FloatCond) -> u8 {
+    use FloatCond::*;
+    match cond {
+        Oeq => 0x00,
+        Olt => 0x01,
+        Ole => 0x02,
+        Uno => 0x03,
+        Une => 0x04,
+        Uge => 0x05,
+        Ugt => 0x06,
+        Ord => 0x07,
+        Ueq => 0x08,
+        Ult => 0x09,
+        Ule => 0x0A,
+        One => 0x0C,
+        Oge => 0x0D,
+        Ogt => 0x0E,
     }
 }

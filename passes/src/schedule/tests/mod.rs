@@ -188,7 +188,7 @@ fn vectorize_whole(rw: &mut Rewriter) {
 }
 
 fn setting(rng: &mut fastrand::Rng) -> (Target, Options) {
-    let machine = if rng.u8(..4) == 0 { Target::NEON } else { Target::AVX2 };
+    let machine = rng.choice([Target::NEON, Target::AVX2, Target::AVX2, Target::AVX512]).unwrap();
     let l1_bytes = *rng.choice(&[256, 1024, 4096]).unwrap();
     let threads = rng.usize(1..4);
     let target = Target { l1_bytes, l2_bytes: 8 * l1_bytes, threads, task_cycles: 50, ..machine };

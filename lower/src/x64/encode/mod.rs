@@ -1,11 +1,19 @@
 //! Encodes instructions on real registers.
 
+#[cfg(test)]
+mod tests;
+
 use super::inst::{Cc, Inst, Reg, Rm};
-use super::opcodes::{self, BYTE, Form, GATHERS, L, Opcode, VEX, W};
+use super::opcodes::{self, BYTE, EVEX, Form, GATHERS, MASKED, Opcode, QUADS, VEX, W, ZEROES};
 use crate::image::{Relocation, RelocationKind};
+
+/// The number of `k1`.
+const MASK: u8 = 1;
 
 #[derive(Default)]
 pub struct Encoder {
+    /// Whether an instruction that has both encodings gets the one of AVX-512.
+    pub prefers_evex: bool,
     pub code: Vec<u8>,
     pub relocations: Vec<Relocation>,
     /// Displacements to which the distance from the code's start to the pool must be added.
@@ -24,6 +32,7 @@ impl Encoder {
             Form::DefRm => (first_or_digit, Reg::NONE, Rm::Reg(inst.dst)),
             Form::TiedRm => (Reg(op.digit.into()), Reg::NONE, Rm::Reg(inst.dst)),
             Form::DefVvvv => (Reg(op.digit.into()), inst.dst, inst.rm),
+            Form::DefMask => (Reg(MASK.into()), first, inst.rm),
             Form::Short => return self.short(inst),
             Form::StoreFirst => return self.store_first(inst),
         };
@@ -42,7 +51,7 @@ impl Encoder {
     }
 
     fn store_first(&mut self, inst: &Inst) {
-        let plain = opcodes::VMOVUPS_STORE.with_if(inst.op.has(L), L);
+        let plain = opcodes::VMOVUPS_STORE.bytes(inst.op.vector_bytes());
         let if_partial = self.short_jump(Some(Cc::L));
         self.inst(&Inst::new(plain).src(inst.src[0]).rm(inst.rm));
         let done = self.short_jump(None);
@@ -51,17 +60,38 @@ impl Encoder {
         self.land(done);
     }
 
+    fn is_evex(&self, op: Opcode) -> bool {
+        self.prefers_evex && op.has(EVEX)
+    }
+
+    /// An offset as a displacement of one byte.
+    fn short_displacement(&self, op: Opcode, offset: i32) -> Option<i8> {
+        let unit = if self.is_evex(op) && offset != 0 { op.operand_bytes()? as i32 } else { 1 };
+        i8::try_from(offset / unit).ok().filter(|_| offset % unit == 0)
+    }
+
     /// Everything up to and including the opcode byte.
     fn opcode(&mut self, op: Opcode, reg: u8, vvvv: u8, rm: Rm) {
         let (base, index) = match rm {
-            Rm::Reg(reg) => (number(reg), 0),
+            // The fifth bit of a register goes where the fourth of an index would.
+            Rm::Reg(reg) => (number(reg) & 15, number(reg) >> 4 << 3),
             Rm::Memory { base, index, .. } => (number(base), number(index)),
             _ => (0, 0),
         };
-        let rxb = (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3;
+        debug_assert!(index < 16, "the index of a gather is pinned to a low register");
+        let rxb = (reg >> 3 & 1) << 2 | (index >> 3) << 1 | base >> 3;
         let w = u8::from(op.has(W));
-        if op.has(VEX) {
-            let tail = (!vvvv & 15) << 3 | u8::from(op.has(L)) << 2 | op.prefix;
+        if self.is_evex(op) {
+            let [w, zeroes, masked] = [W | QUADS, ZEROES, MASKED].map(|f| u8::from(op.has(f)));
+            self.code.extend([
+                0x62,
+                (!rxb & 7) << 5 | !reg & 16 | op.map,
+                w << 7 | (!vvvv & 15) << 3 | 4 | op.prefix,
+                zeroes << 7 | op.length << 5 | (!vvvv & 16) >> 1 | (masked * MASK),
+            ]);
+        } else if op.has(VEX) {
+            debug_assert!(op.length < 2 && reg | vvvv < 16, "{op:?} needs EVEX");
+            let tail = (!vvvv & 15) << 3 | op.length << 2 | op.prefix;
             if op.map == 1 && w == 0 && rxb & 3 == 0 {
                 self.code.extend([0xC5, (!rxb & 4) << 5 | tail]);
             } else {
@@ -88,14 +118,15 @@ impl Encoder {
         let reg = (reg & 7) << 3;
         match rm {
             Rm::Reg(rm) => self.code.push(0xC0 | reg | number(rm) & 7),
+            Rm::Mask => self.code.push(0xC0 | reg | MASK),
             Rm::Memory { base, index, scale, offset } => {
                 debug_assert!(index != Reg::RSP && op.has(GATHERS) == index.is_real_vector());
                 let low_base = if base == Reg::NONE { NO_BASE } else { number(base) & 7 };
-                let (mode, offset_bytes) = match i8::try_from(offset) {
-                    _ if base == Reg::NONE => (0x00, 4),
-                    Ok(0) if low_base != NO_BASE => (0x00, 0),
-                    Ok(_) => (0x40, 1),
-                    Err(_) => (0x80, 4),
+                let (mode, offset, offset_bytes) = match self.short_displacement(op, offset) {
+                    _ if base == Reg::NONE => (0x00, offset, 4),
+                    Some(0) if low_base != NO_BASE => (0x00, 0, 0),
+                    Some(short) => (0x40, short.into(), 1),
+                    None => (0x80, offset, 4),
                 };
                 if index == Reg::NONE && base != Reg::NONE && low_base != SIB {
                     self.code.push(mode | reg | low_base);
@@ -196,79 +227,9 @@ impl Encoder {
 /// A register's number within its class; 0 for none.
 fn number(reg: Reg) -> u8 {
     debug_assert!(!reg.is_virtual());
-    if reg == Reg::NONE { 0 } else { reg.0 as u8 & 15 }
-}
-
-#[cfg(test)]
-mod tests {
-    use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
-
-    use super::*;
-    use crate::x64::opcodes::NO_MEMORY;
-
-    fn round_trip(inst: &Inst) -> Instruction {
-        let mut encoder = Encoder::default();
-        encoder.inst(inst);
-        let decoded = Decoder::new(64, &encoder.code, DecoderOptions::NONE).decode();
-        assert!(!decoded.is_invalid() && decoded.len() == encoder.code.len(), "{inst:?}");
-        decoded
-    }
-
-    /// Every opcode decodes as its name says, with the register and the address that it was given.
-    #[test]
-    fn the_table_agrees_with_a_decoder() {
-        for (name, op) in opcodes::ALL.iter().copied().chain(opcodes::all_by_lane()) {
-            let index = if op.has(GATHERS) { Reg::vector(9) } else { Reg(9) };
-            let rm = match op.form {
-                _ if op == opcodes::CALL => Rm::Function(crate::lir::FuncId::from_u32(0)),
-                Form::Short | Form::DefRm | Form::TiedRm => Rm::None,
-                _ if op.has(NO_MEMORY) => Rm::Reg(Reg(3)),
-                _ => Rm::Memory { base: Reg(13), index, scale: 4, offset: -300 },
-            };
-            let names_register = op.form != Form::Short || op.byte & 7 == 0 && op != opcodes::CALL;
-            let dst = if names_register { Reg(10) } else { Reg::NONE };
-            let second = if op.has(GATHERS) { Reg(1) } else { Reg::NONE };
-            let decoded = round_trip(&Inst { op, dst, src: [Reg::NONE, second], rm, imm: 1 });
-            let mnemonic = format!("{:?}", decoded.mnemonic()).to_uppercase();
-            assert!(mnemonic.starts_with(name.split('_').next().unwrap()), "{name} is {mnemonic}");
-            if names_register && op.form != Form::Use {
-                assert_eq!(decoded.op0_register().full_register().number(), 10, "{name}");
-            }
-            if let Rm::Memory { .. } = rm {
-                assert_eq!(
-                    (decoded.memory_base(), decoded.memory_displacement32() as i32),
-                    (Register::R13, -300)
-                );
-            }
-        }
-    }
-
-    #[test]
-    fn every_addressing_mode_decodes() {
-        let registers = || (0..16).map(Reg).chain([Reg::NONE]);
-        let number = |reg: Register| {
-            if reg == Register::None { Reg::NONE } else { Reg(reg.number() as u32) }
-        };
-        for (base, index) in
-            registers().flat_map(|base| registers().map(move |index| (base, index)))
-        {
-            for (op, scale, offset) in
-                [(opcodes::MOV, 1, 0), (opcodes::VMOVUPS, 2, -128), (opcodes::VMOVUPS, 8, 128)]
-            {
-                let scale = if index == Reg::NONE { 1 } else { scale };
-                let rm = Rm::Memory { base, index, scale, offset };
-                if index == Reg::RSP {
-                    continue;
-                }
-                let decoded = round_trip(&Inst::new(op).dst(Reg(8)).rm(rm));
-                let found = Rm::Memory {
-                    base: number(decoded.memory_base()),
-                    index: number(decoded.memory_index()),
-                    scale: decoded.memory_index_scale() as u8,
-                    offset: decoded.memory_displacement32() as i32,
-                };
-                assert_eq!((decoded.op1_kind(), found), (OpKind::Memory, rm));
-            }
-        }
+    match reg {
+        Reg::NONE => 0,
+        _ if reg.is_real_vector() => (reg.0 - Reg::vector(0).0) as u8,
+        _ => reg.0 as u8,
     }
 }
