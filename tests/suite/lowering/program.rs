@@ -103,7 +103,8 @@ impl Program {
     /// Sizes around the register widths, with at most 200 elements.
     pub fn shape(&mut self, rank: usize) -> Vec<usize> {
         loop {
-            let sizes = [1, 1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17, 24, 32, 35];
+            let sizes =
+                [1, 1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17, 24, 32, 35, 50, 64, 67];
             let shape: Vec<usize> = (0..rank).map(|_| self.pick(&sizes)).collect();
             if shape.iter().product::<usize>() <= 200 {
                 return shape;
