@@ -88,6 +88,31 @@ fn rows_that_leave_a_rest_of_three() -> Result<()> {
     Ok(())
 }
 
+/// Threads cut the rows into other tiles, so a row's sum must not depend on the height of its tile.
+#[test]
+fn a_row_has_one_sum_in_tiles_of_any_height() -> Result<()> {
+    let a = numbers([20, 64]).mapv(|x| x.powi(5));
+    let sums = |rows: usize, width: usize| -> Result<Vec<f32>> {
+        let (tile, sums) = (format!("vector<{rows}x{width}xf32>"), format!("vector<{rows}xf32>"));
+        let text = format!(
+            "func.func @f(%a: memref<20x64xf32>) -> {sums} {{
+               %tile = affine.vector_load %a[0, 0] : memref<20x64xf32>, {tile}
+               %zeros = arith.constant dense<0.0> : {sums}
+               %sums = vector.multi_reduction <add>, %tile, %zeros [1] : {tile} to {sums}
+               return %sums : {sums}
+             }}"
+        );
+        Jit::new().compile(&text)?.function("f")?.call(&a)
+    };
+    for width in [8, 13, 16, 64] {
+        let all = sums(20, width)?;
+        for rows in [1, 2, 3, 4, 5, 8, 9, 16] {
+            assert_eq!(sums(rows, width)?, all[..rows], "{rows} rows of {width}");
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn a_transposed_operand() -> Result<()> {
     let (a, b) = (numbers([521, 499]), numbers([499, 521]));

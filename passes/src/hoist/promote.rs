@@ -12,10 +12,11 @@ use super::access::Access;
 use super::remarks::PASS;
 
 pub fn promote(rw: &mut Rewriter, allocation: OpId) {
-    let Some(mut buffer) = Buffer::of(rw, allocation) else {
-        // One that nothing uses would still take its room in the frame.
-        return rw.erase_if_dead(allocation);
-    };
+    if rw.is_dead(allocation) {
+        // It would still take its room in the frame.
+        return rw.erase(allocation);
+    }
+    let Some(mut buffer) = Buffer::of(rw, allocation) else { return };
     let home = rw.block_at(Cursor::Before(allocation));
     buffer
         .ops

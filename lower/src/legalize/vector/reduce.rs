@@ -205,13 +205,13 @@ impl Tree<'_> {
         for group in (0..block.ilog2()).map(|step| 1 << step) {
             level = level.chunks(2).map(|pair| self.merge(pair, group, block)).collect();
         }
-        let mut group = block;
-        while level.len() > 1 {
+        let (mut group, lanes) = (block, self.e.ty(level[0]).lanes());
+        // Folding halves pairs the blocks as merging does only when two are left.
+        while level.len() > 1 || 2 * group < lanes {
             level = level.chunks(2).map(|pair| self.merge(pair, group, 2 * group)).collect();
             group *= 2;
         }
-        let ty = self.e.ty(level[0]);
-        self.fold_to(level[0], group.min(ty.lanes()))
+        self.fold_to(level[0], group.min(lanes))
     }
 
     /// Interleaves groups of lanes from two registers, block by block, and combines both halves.
