@@ -66,19 +66,29 @@ impl Rewriter<'_> {
         known.into_iter().enumerate().map(extent).collect()
     }
 
+    /// No type can spell a negative size. Code behind a check that fails may still have one.
+    fn spellable(&mut self, sizes: &[Mixed]) -> Vec<Mixed> {
+        let spell = |&size: &Mixed| match size {
+            Mixed::Static(negative @ ..0) => Mixed::Dynamic(self.index(negative)),
+            _ => size,
+        };
+        sizes.iter().map(spell).collect()
+    }
+
     pub fn empty(&mut self, sizes: &[Mixed], element: Type) -> Value {
-        let (shape, sizes) = split_sizes(sizes);
+        let (shape, sizes) = split_sizes(&self.spellable(sizes));
         self.value(tensor::Empty { sizes }, Type::tensor(&shape, element))
     }
 
     /// A new row-major buffer.
     pub fn alloc(&mut self, sizes: &[Mixed], element: Type) -> Value {
-        let (shape, sizes) = split_sizes(sizes);
+        let (shape, sizes) = split_sizes(&self.spellable(sizes));
         self.value(memref::Alloc { sizes, symbols: Values::new() }, Type::memref(&shape, element))
     }
 
     /// A `tensor.extract_slice` or a `memref.subview` that keeps every dimension.
-    pub fn window(&mut self, source: Value, slice: Slice) -> Value {
+    pub fn window(&mut self, source: Value, mut slice: Slice) -> Value {
+        slice.sizes = self.spellable(&slice.sizes);
         let (ty, (shape, _)) = (self.ty(source), split_sizes(&slice.sizes));
         let Some(memref) = ty.as_memref() else {
             let ty = ty.with_shape(&shape);
