@@ -1,20 +1,34 @@
 //! Shares a loop's steps among threads. Each point is computed as it would be on one thread.
 
-use veclift_ir::{Mixed, Rewriter, Target};
+use veclift_ir::{Mixed, Module, Rewriter, Target};
 
-use crate::linalg::nest::Nest;
+use crate::linalg::nest::{Access, Nest};
 use crate::linalg::vectorize::block_extent;
 
-/// How many tasks, from 1 to the number of threads, a nest is worth if a point takes `cycles`.
+/// The most that one core streams from beyond its first cache, however wide its vectors are.
+const BYTES_PER_CYCLE: f32 = 32.0;
+
+/// How many tasks, from 1 to the number of threads, a nest is worth if the instructions of a point
+/// take `cycles`.
 pub fn task_count(rw: &mut Rewriter, nest: &Nest, cycles: f32, target: &Target) -> Mixed {
     let threads = target.threads;
     if threads == 1 {
         return 1.into();
     }
+    let cycles = cycles.max(bytes_per_point(rw, nest) / BYTES_PER_CYCLE);
     let points = rw.product(nest.extents.iter().copied());
     let worth = rw.div(points, ((target.task_cycles as f32 / cycles) as i64).max(1));
     let worth = rw.max(worth, 1);
     rw.min(worth, threads as i64)
+}
+
+/// A point's share of the memory that the nest touches.
+fn bytes_per_point(module: &Module, nest: &Nest) -> f32 {
+    let share = |access: &Access| {
+        let reuse = nest.points(nest.loops().filter(|&dim| !access.uses(dim)));
+        module.scalar(access.value).bytes() as f32 / reuse.max(1) as f32
+    };
+    nest.accesses().filter(|access| module.ty(access.value).rank() > 0).map(share).sum()
 }
 
 /// The size of blocks, a positive multiple of `granule`, of which `count` cover `extent`.

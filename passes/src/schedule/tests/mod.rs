@@ -137,6 +137,27 @@ fn chains_that_work_row_by_row() {
     });
 }
 
+#[test]
+fn a_nest_that_is_bound_by_memory_is_shared_at_every_vector_width() {
+    for machine in [Target::NEON, Target::AVX2, Target::AVX512] {
+        for (size, is_shared) in [(10_000, false), (200_000, true)] {
+            let source = format!(
+                "!t = tensor<{size}xf32>
+                 func.func @main(%a: !t, %b: !t) -> !t {{
+                   %empty = tensor.empty() : !t
+                   %sum = linalg.add ins(%a, %b : !t, !t) outs(%empty : !t) -> !t
+                   return %sum : !t
+                 }}"
+            );
+            let mut module = veclift_ir::parse(&source).unwrap();
+            let target = Target { threads: 2, ..machine.clone() };
+            schedule(&mut Rewriter::new(&mut module), &Options::default(), &target);
+            let text = veclift_ir::print(&module);
+            assert_eq!(text.contains("scf.forall"), is_shared, "{target:?}\n{text}");
+        }
+    }
+}
+
 /// Checks a family of programs, of which some must get a remark that contains `expected`.
 fn check(element: &'static str, expected: &str, family: impl Fn(&mut Text, usize) -> String) {
     let count = std::env::var("VECLIFT_CASES").map_or(12, |count| count.parse().unwrap());
