@@ -24,7 +24,7 @@ module attributes {transform.with_named_sequence} {
     %block, %outer:2 = transform.structured.tile_using_for %matmul tile_sizes [0, 256, 256]
       : (!op) -> (!op, !op, !op)
 
-    // A 6x16 tile of C fills twelve of the sixteen AVX2 registers.
+    // A 6x16 tile of C fills twelve of the sixteen AVX2 registers. With AVX-512, take 8x32.
     %tile, %rows, %columns = transform.structured.tile_using_for %block tile_sizes [6, 16, 0]
       : (!op) -> (!op, !loop, !op)
 
