@@ -1,0 +1,1 @@
+//! How floating-point arithmetic rounds.

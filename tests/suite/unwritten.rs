@@ -1,0 +1,1 @@
+//! Memory that is read before it is written.
