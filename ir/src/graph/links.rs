@@ -65,14 +65,31 @@ impl Module {
     }
 
     pub(crate) fn remove_uses(&mut self, op: OpId) {
-        while let Some(slot) = self.ops[op].use_slots.pop() {
-            let data = &self.ops[op];
-            let uses = &mut self.values[data.operands[data.use_slots.len()]].uses;
-            uses.swap_remove(slot as usize);
-            if let Some(moved) = uses.get(slot as usize) {
-                self.ops[moved.op].use_slots[moved.position as usize] = slot;
-            }
+        for position in (0..self.ops[op].use_slots.len()).rev() {
+            self.remove_use(op, position);
         }
+        self.ops[op].use_slots.clear();
+    }
+
+    fn remove_use(&mut self, op: OpId, position: usize) {
+        let data = &self.ops[op];
+        let slot = data.use_slots[position];
+        let uses = &mut self.values[data.operands[position]].uses;
+        uses.swap_remove(slot as usize);
+        if let Some(moved) = uses.get(slot as usize) {
+            self.ops[moved.op].use_slots[moved.position as usize] = slot;
+        }
+    }
+
+    /// Changes one operand, in a time that does not depend on the number of the others.
+    pub(crate) fn change_use(&mut self, used: Use, value: Value) {
+        let position = used.position as usize;
+        self.remove_use(used.op, position);
+        let (data, uses) = (&mut self.ops[used.op], &mut self.values[value].uses);
+        *data.op.operand_mut(position) = value;
+        data.operands[position] = value;
+        data.use_slots[position] = uses.len() as u32;
+        uses.push(used);
     }
 
     /// Puts `op` into `block`, before `next` or else at the end.

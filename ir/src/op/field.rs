@@ -71,17 +71,46 @@ impl Slice {
 /// Lets the module find the operands and successors in an op's struct.
 #[allow(unused_variables)]
 pub(crate) trait Field {
+    /// The operand at `position`. If the field has fewer, they are taken off `position`.
+    fn operand_mut(&mut self, position: &mut usize) -> Option<&mut Value> {
+        None
+    }
+
+    /// [`Field::operand_mut`] for a list of these.
+    fn operand_in<'a>(list: &'a mut [Self], position: &mut usize) -> Option<&'a mut Value>
+    where
+        Self: Sized,
+    {
+        list.iter_mut().find_map(|item| item.operand_mut(position))
+    }
+
     fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {}
     fn for_each_successor(&mut self, visit: &mut dyn FnMut(&mut Block)) {}
 }
 
 impl Field for Value {
+    fn operand_mut(&mut self, position: &mut usize) -> Option<&mut Value> {
+        Self::operand_in(std::slice::from_mut(self), position)
+    }
+
+    fn operand_in<'a>(list: &'a mut [Self], position: &mut usize) -> Option<&'a mut Value> {
+        if *position < list.len() {
+            return Some(&mut list[*position]);
+        }
+        *position -= list.len();
+        None
+    }
+
     fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         visit(self);
     }
 }
 
 impl Field for Mixed {
+    fn operand_mut(&mut self, position: &mut usize) -> Option<&mut Value> {
+        if let Self::Dynamic(value) = self { value.operand_mut(position) } else { None }
+    }
+
     fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         if let Self::Dynamic(value) = self {
             visit(value);
@@ -90,6 +119,11 @@ impl Field for Mixed {
 }
 
 impl Field for Slice {
+    fn operand_mut(&mut self, position: &mut usize) -> Option<&mut Value> {
+        let lists = [&mut self.offsets, &mut self.sizes, &mut self.strides];
+        lists.into_iter().find_map(|list| list.operand_mut(position))
+    }
+
     fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         for list in [&mut self.offsets, &mut self.sizes, &mut self.strides] {
             list.for_each_operand(visit);
@@ -98,6 +132,10 @@ impl Field for Slice {
 }
 
 impl Field for Successor {
+    fn operand_mut(&mut self, position: &mut usize) -> Option<&mut Value> {
+        self.arguments.operand_mut(position)
+    }
+
     fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         self.arguments.for_each_operand(visit);
     }
@@ -110,6 +148,10 @@ impl Field for Successor {
 macro_rules! container_fields {
     ($(<$parameter:ident: $bound:path> $container:ty),*) => {$(
         impl<$parameter: $bound> Field for $container {
+            fn operand_mut(&mut self, position: &mut usize) -> Option<&mut Value> {
+                Field::operand_in(self.as_mut_slice(), position)
+            }
+
             fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut Value)) {
                 self.iter_mut().for_each(|item| item.for_each_operand(visit));
             }
@@ -200,6 +242,10 @@ macro_rules! op_struct {
 
         #[allow(unused_variables)]
         impl $crate::op::Field for $op {
+            fn operand_mut(&mut self, position: &mut usize) -> Option<&mut $crate::Value> {
+                None $(.or_else(|| self.$field.operand_mut(position)))*
+            }
+
             fn for_each_operand(&mut self, visit: &mut dyn FnMut(&mut $crate::Value)) {
                 $(self.$field.for_each_operand(visit);)*
             }

@@ -107,6 +107,11 @@ impl Op {
         self.fields().for_each_operand(visit);
     }
 
+    /// The operand at `position`, without a walk through the others of its list.
+    pub(crate) fn operand_mut(&mut self, mut position: usize) -> &mut Value {
+        self.fields().operand_mut(&mut position).expect("an operand at this position")
+    }
+
     pub fn for_each_successor(&mut self, visit: &mut dyn FnMut(&mut Block)) {
         self.fields().for_each_successor(visit);
     }

@@ -88,6 +88,17 @@ impl Rewriter<'_> {
         self.renumber_arguments(block, position);
     }
 
+    /// Removes the arguments at the positions that do not pass `test`, which have no use.
+    pub fn retain_arguments(&mut self, block: Block, test: impl Fn(usize) -> bool) {
+        self.module.blocks[block].arguments = self.retained(self.arguments(block), test);
+        self.renumber_arguments(block, 0);
+    }
+
+    fn retained(&self, values: &[Value], test: impl Fn(usize) -> bool) -> Values {
+        debug_assert!((0..values.len()).all(|at| test(at) || !self.is_used(values[at])));
+        (0..values.len()).filter(|&at| test(at)).map(|at| values[at]).collect()
+    }
+
     fn renumber_arguments(&mut self, block: Block, from: usize) {
         let arguments = self.module.blocks[block].arguments.iter().enumerate();
         for (position, &value) in arguments.skip(from) {
@@ -104,12 +115,21 @@ impl Rewriter<'_> {
 
     /// Removes a result that has no use.
     pub fn remove_result(&mut self, op: OpId, position: usize) {
-        let results = &mut self.module.ops[op].results;
-        let removed = results.remove(position);
-        for (position, &value) in results.iter().enumerate().skip(position) {
+        let removed = self.module.ops[op].results.remove(position);
+        debug_assert!(!self.is_used(removed));
+        self.renumber_results(op, position);
+    }
+
+    /// Removes the results at the positions that do not pass `test`, which have no use.
+    pub fn retain_results(&mut self, op: OpId, test: impl Fn(usize) -> bool) {
+        self.module.ops[op].results = self.retained(self.results(op), test);
+        self.renumber_results(op, 0);
+    }
+
+    fn renumber_results(&mut self, op: OpId, from: usize) {
+        for (position, &value) in self.module.ops[op].results.iter().enumerate().skip(from) {
             self.module.values[value].def = Def::Result(op, position);
         }
-        debug_assert!(!self.is_used(removed));
     }
 
     /// Makes a `builtin.module` op the root, in place of the present one.

@@ -10,7 +10,7 @@ use std::ops::Deref;
 
 use smallvec::SmallVec;
 
-use crate::{Attributes, Block, Module, Op, OpId, OpStruct, Span, Type, Value, Values};
+use crate::{Attributes, Block, Module, Op, OpId, OpStruct, Span, Type, Use, Value, Values};
 pub use clone::ValueMap;
 pub use listener::{Listener, Remark, Remarks};
 use sharing::Sharing;
@@ -183,7 +183,8 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn set_operand(&mut self, op: OpId, position: usize, value: Value) {
-        self.map_operands(op, |at, old| if at == position { value } else { old });
+        self.module.change_use(Use { op, position: position as u32 }, value);
+        self.notify(|listener, module| listener.modified(module, op));
     }
 
     pub fn set_type(&mut self, value: Value, ty: Type) {
@@ -201,7 +202,7 @@ impl<'a> Rewriter<'a> {
         if old != new {
             self.notify(|listener, module| listener.replacing_value(module, old, new));
             while let Some(used) = self.uses(old).last().copied() {
-                self.map_operands(used.op, |_, value| if value == old { new } else { value });
+                self.set_operand(used.op, used.position as usize, new);
             }
         }
     }
@@ -213,9 +214,9 @@ impl<'a> Rewriter<'a> {
         new: Value,
         test: impl Fn(&Module, OpId) -> bool,
     ) {
-        let users: SmallVec<[OpId; 8]> = self.users(old).filter(|&op| test(self, op)).collect();
-        for user in users {
-            self.map_operands(user, |_, value| if value == old { new } else { value });
+        let passing = self.uses(old).iter().copied().filter(|used| test(self, used.op));
+        for used in passing.collect::<SmallVec<[Use; 8]>>() {
+            self.set_operand(used.op, used.position as usize, new);
         }
     }
 

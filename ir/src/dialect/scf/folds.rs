@@ -37,8 +37,6 @@ impl For {
 
     /// Stops carrying the values that never change, and those that nothing uses.
     pub(super) fn without_idle_values(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
-        // Each replacement in the terminator costs as much as it has operands.
-        require((1..=MAX_CHAIN).contains(&self.inits.len()))?;
         let (body, mut kept) = (rw.body(op), vec![true; self.inits.len()]);
         for (position, &init) in self.inits.iter().enumerate() {
             let (argument, result) = (rw.arguments(body)[position + 1], rw.results(op)[position]);
@@ -51,9 +49,7 @@ impl For {
         require(kept.contains(&false))?;
         rw.update(op, |fields: &mut Self| retain(&mut fields.inits, &kept));
         remove_results(rw, op, &kept);
-        for position in (0..kept.len()).rev().filter(|&position| !kept[position]) {
-            rw.remove_argument(body, position + 1);
-        }
+        rw.retain_arguments(body, |position| position == 0 || kept[position - 1]);
         Some(())
     }
 
@@ -193,9 +189,7 @@ fn remove_results(rw: &mut Rewriter, op: OpId, kept: &[bool]) {
     for block in rw.blocks(op).collect::<Vec<_>>() {
         rw.update(rw.terminator(block), |fields: &mut Yield| retain(&mut fields.values, kept));
     }
-    for position in (0..kept.len()).rev().filter(|&position| !kept[position]) {
-        rw.remove_result(op, position);
-    }
+    rw.retain_results(op, |position| kept[position]);
     rw.update_op(op, |_| ());
 }
 
