@@ -6,6 +6,7 @@ use veclift_ir::{self as ir, Diagnostic, Name, OpId, Result, limits};
 use veclift_runtime::abi::{self, Context};
 
 use super::emitter::Emitter;
+use super::ops::Holding;
 use super::program::Program;
 use crate::lir::{Address, Builder, FuncId, IntCond, Type, Value, Values};
 
@@ -22,8 +23,8 @@ pub struct Lowering<'p, 'm> {
     pub context: Value,
     /// The bytes of the frame that buffers take so far.
     pub frame_bytes: usize,
-    /// The allocas on the heap that end with the regions being translated, innermost last.
-    pub scoped: Vec<Value>,
+    /// The buffers that end with the blocks being translated, innermost last.
+    pub holdings: Vec<Holding>,
     /// Whether this is the outlined body of a parallel loop.
     pub is_parallel: bool,
 }
@@ -37,9 +38,9 @@ impl<'p, 'm> Lowering<'p, 'm> {
         let arguments = module.arguments(module.body(op));
         lowering.check_types(op, arguments)?;
         let results = lowering.read_slots(slots.into(), arguments);
-        lowering.region(&module.regions(op)[0], &mut |lowering, terminator| {
+        lowering.region(&module.regions(op)[0], &mut |lowering, terminator, ended| {
             lowering.write_results(results, module.operands(terminator));
-            lowering.release_scoped(0);
+            lowering.hand_over(module.operands(terminator), ended);
             lowering.succeed();
         })?;
         lowering.finish();
@@ -62,7 +63,7 @@ impl<'p, 'm> Lowering<'p, 'm> {
             id,
             context: params[0],
             frame_bytes: 0,
-            scoped: Vec::new(),
+            holdings: Vec::new(),
             is_parallel: false,
         };
         (lowering, params)

@@ -8,6 +8,7 @@
 //! (arithmetic on every element type) and `math`.
 
 mod emitter;
+mod families;
 mod function;
 mod math;
 mod number;

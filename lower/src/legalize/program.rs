@@ -8,6 +8,7 @@ use veclift_ir::dialect::{func, memref};
 use veclift_ir::{self as ir, Attribute, Diagnostic, Name, OpId, Result, Span};
 use veclift_runtime::{Buffer, Globals};
 
+use super::families::{self, Tracked};
 use super::function::Lowering;
 use super::value::{Lowered, element_bytes};
 use super::{Data, External, Legalized, Site};
@@ -21,6 +22,7 @@ pub struct Program<'m> {
     pub isa: Isa,
     pub strict_fp: bool,
     pub values: SecondaryMap<ir::Value, Lowered>,
+    pub tracked: Tracked,
     pub output: Legalized,
     /// The instructions of the finished functions, and the registers that all vectors list.
     pub instructions: usize,
@@ -61,6 +63,7 @@ impl<'m> Program<'m> {
             isa,
             strict_fp,
             values: SecondaryMap::new(),
+            tracked: Tracked::default(),
             output,
             instructions: 0,
             listed_registers: 0,
@@ -74,6 +77,7 @@ impl<'m> Program<'m> {
 
     pub fn translate(mut self, entry: OpId) -> Result<Legalized> {
         self.values.resize(self.module.value_count());
+        self.tracked = families::tracked(self.module, &self.symbols, entry);
         let Callee::Internal(id) = self.callee(entry) else {
             return Err(Diagnostic::new(self.module.span(entry), "the entry function has no body"));
         };

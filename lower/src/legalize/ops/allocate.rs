@@ -1,10 +1,10 @@
 //! New buffers: on the heap, in the frame, in globals and in the caller's results.
 
-use rustc_hash::FxHashSet;
 use veclift_ir::dialect::{memref, veclift};
 use veclift_ir::{self as ir, Attribute, OpId, Result, Strided};
 use veclift_runtime::abi::{self, Context, Host};
 
+use crate::legalize::families::may_escape;
 use crate::legalize::function::{Lowering, SLOT_BYTES};
 use crate::legalize::value::{Descriptor, element_bytes, strided};
 use crate::lir::{Address, Binary, IntCond, Type, Value, Values};
@@ -14,52 +14,38 @@ const MAX_FRAME_BYTES: usize = 32 << 10;
 
 impl Lowering<'_, '_> {
     pub(super) fn alloc(&mut self, id: OpId, sizes: &[ir::Value]) {
+        let result = self.module.result(id);
         let mut buffer = self.plan_buffer(id, sizes);
         buffer.root = self.allocate(id, buffer.extent);
-        self.define_memref(self.module.result(id), &buffer);
+        if self.is_tracked(result) {
+            self.hold(result, &buffer);
+        }
+        self.define_memref(result, &buffer);
     }
 
     /// The frame is only for buffers that cannot be used after their block has run again or their
-    /// function has returned. One that can stays on the heap until the call ends.
+    /// function has returned. One that can is on the heap for as long as it can be reached.
     pub(super) fn alloca(&mut self, id: OpId, op: &memref::Alloca) {
         let result = self.module.result(id);
         let mut buffer = self.plan_buffer(id, &op.sizes);
-        let is_local = !self.may_escape(result);
+        let is_local = !may_escape(self.module, result);
         let may_use_frame = is_local && self.alignment(id) <= abi::BUFFER_ALIGNMENT as i64;
         let bytes = self.e.as_int(buffer.extent).filter(|_| may_use_frame);
         if let Some(root) = bytes.and_then(|bytes| self.frame_memory(bytes as usize)) {
             buffer.root = root;
         } else {
             buffer.root = self.allocate(id, buffer.extent);
-            if is_local && self.is_in_entry_block(id) {
-                self.scoped.push(buffer.root);
+            if is_local || self.is_tracked(result) {
+                self.hold(result, &buffer);
             }
         }
         self.define_memref(result, &buffer);
     }
 
-    /// Whether `op` has run exactly once whenever its region is left.
-    fn is_in_entry_block(&self, op: OpId) -> bool {
-        let regions = self.module.parent(op).map_or(&[][..], |parent| self.module.regions(parent));
-        regions.iter().any(|region| region.first().copied() == self.module.block_of(op))
-    }
-
-    /// Releases the allocas on the heap but for the first `kept`.
-    pub fn release_scoped(&mut self, kept: usize) {
-        for index in kept..self.scoped.len() {
-            self.call_host(Host::RELEASE, &[self.scoped[index]], None);
-        }
-    }
-
-    pub(super) fn dealloc(&mut self, op: &memref::Dealloc) {
-        let root = self.root_of(op.memref).root;
-        self.call_host(Host::RELEASE, &[root], None);
-    }
-
     /// Memory for the descriptor, of at most this rank, of the unranked result of `id`.
     pub(super) fn descriptor_memory(&mut self, id: OpId, rank: usize) -> Value {
         let bytes = abi::descriptor::len(rank) * SLOT_BYTES as usize;
-        if !self.may_escape(self.module.result(id))
+        if !may_escape(self.module, self.module.result(id))
             && let Some(address) = self.frame_memory(bytes)
         {
             return address;
@@ -169,23 +155,5 @@ impl Lowering<'_, '_> {
             self.frame_bytes.checked_add(bytes).filter(|&sum| sum <= MAX_FRAME_BYTES)?;
         let slot = self.e.slot(bytes as u32, abi::BUFFER_ALIGNMENT as u32);
         Some(self.e.slot_address(slot))
-    }
-
-    /// Whether a terminator may pass on `memref` or a view of it.
-    fn may_escape(&self, memref: ir::Value) -> bool {
-        let module = self.module;
-        let (mut pending, mut seen) = (vec![memref], FxHashSet::default());
-        while let Some(value) = pending.pop() {
-            for user in module.users(value) {
-                if module.op(user).definition().is_terminator() || !module.regions(user).is_empty()
-                {
-                    return true;
-                }
-                let views =
-                    module.results(user).iter().filter(|&&view| module.ty(view).is_memref());
-                pending.extend(views.filter(|&&view| seen.insert(view)));
-            }
-        }
-        false
     }
 }

@@ -20,7 +20,7 @@ impl Lowering<'_, '_> {
             [op.lower, op.upper, op.step].map(|bound| self.word(bound, !op.unsigned));
         let below = if op.unsigned { IntCond::Ult } else { IntCond::Slt };
 
-        let mut initial = self.flatten(&op.inits);
+        let mut initial = self.pass(&op.inits, &[]);
         initial.insert(0, lower);
         let types = self.e.types_of(&initial);
         let (head, exit) = (self.e.block(&types), self.e.block(&types[1..]));
@@ -32,8 +32,7 @@ impl Lowering<'_, '_> {
         let counter = Vector::scalar(&self.e, Element::INDEX, params[0]);
         let narrowed = self.e.resize_int(&counter, false, element);
         self.define(index, Lowered::Scalar(narrowed.registers[0]));
-        self.unflatten(carried, &params[1..]);
-        let mut next = self.scoped_block(body)?;
+        let mut next = self.block_receiving(body, carried, &params[1..])?;
         next.insert(0, self.e.add(params[0], step));
         let again = self.e.icmp(below, next[0], upper);
         self.e.branch(again, head, &next, exit, &next[1..]);
@@ -43,21 +42,21 @@ impl Lowering<'_, '_> {
 
     pub(super) fn while_loop(&mut self, id: OpId, op: &scf::While) -> Result<()> {
         let [before, after] = [0, 1].map(|region| self.module.regions(id)[region][0]);
-        let initial = self.flatten(&op.inits);
+        let initial = self.pass(&op.inits, &[]);
         let (head, body, exit) = (self.block_for(&op.inits), self.e.block(&[]), self.e.block(&[]));
         self.e.locate_loop(head, self.module.span(id));
         self.e.jump(head, &initial);
-        self.enter_with(head, self.module.arguments(before));
-        let condition_and_values = self.scoped_block(before)?;
+        let params = self.enter(head);
+        let condition_and_values =
+            self.block_receiving(before, self.module.arguments(before), &params)?;
         let (&condition, passed) = condition_and_values.split_first().expect("a condition");
         self.e.branch(condition, body, &[], exit, &[]);
 
         self.e.enter(body);
-        self.unflatten(self.module.arguments(after), passed);
-        let next = self.scoped_block(after)?;
+        let next = self.block_receiving(after, self.module.arguments(after), passed)?;
         self.e.jump(head, &next);
         self.enter(exit);
-        self.unflatten(self.module.results(id), passed);
+        self.receive(self.module.results(id), passed);
         Ok(())
     }
 
@@ -99,31 +98,38 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn inline_region(&mut self, id: OpId) -> Result<()> {
-        let (module, outer) = (self.module, self.scoped.len());
+        let module = self.module;
         let join = self.block_for(module.results(id));
-        self.region(&module.regions(id)[0], &mut |this, terminator| {
-            let results = this.flatten(module.operands(terminator));
-            this.release_scoped(outer);
+        self.region(&module.regions(id)[0], &mut |this, terminator, ended| {
+            let results = this.pass(module.operands(terminator), ended);
             this.e.jump(join, &results);
         })?;
-        self.scoped.truncate(outer);
         self.enter_with(join, module.results(id));
         Ok(())
     }
 
-    /// Translates the only block of a region, and gives its terminator's operands.
+    /// Translates the only block of a region, and gives what its terminator passes.
     pub(super) fn scoped_block(&mut self, block: ir::Block) -> Result<Registers> {
-        let outer = self.scoped.len();
+        self.block_receiving(block, &[], &[])
+    }
+
+    /// Like [`Lowering::scoped_block`], for a block whose `arguments` an edge has `passed`.
+    fn block_receiving(
+        &mut self,
+        block: ir::Block,
+        arguments: &[ir::Value],
+        passed: &[Value],
+    ) -> Result<Registers> {
+        let outer = self.holdings.len();
+        self.receive(arguments, passed);
         let terminator = self.block(block)?;
-        let yielded = self.flatten(self.module.operands(terminator));
-        self.release_scoped(outer);
-        self.scoped.truncate(outer);
-        Ok(yielded)
+        let ended = self.holdings.split_off(outer);
+        Ok(self.pass(self.module.operands(terminator), &ended))
     }
 
     /// A new block with parameters for values of the types of `values`.
     pub(super) fn block_for(&mut self, values: &[ir::Value]) -> Block {
-        let types: Vec<Type> = self.flat_types(values);
+        let types: Vec<Type> = self.passed_types(values);
         self.e.block(&types)
     }
 
@@ -137,6 +143,6 @@ impl Lowering<'_, '_> {
     /// Continues in `block`, whose parameters become `values`.
     fn enter_with(&mut self, block: Block, values: &[ir::Value]) {
         let params = self.enter(block);
-        self.unflatten(values, &params);
+        self.receive(values, &params);
     }
 }

@@ -7,6 +7,7 @@ mod check;
 mod control;
 mod descriptor;
 mod elementwise;
+mod holdings;
 mod memory;
 mod parallel;
 mod print;
@@ -17,6 +18,8 @@ mod view;
 
 use veclift_ir::dialect::arith::Signature;
 use veclift_ir::{self as ir, Op, OpId, Result};
+
+pub use holdings::Holding;
 
 use super::function::Lowering;
 use super::number::Element;
@@ -63,14 +66,17 @@ impl Lowering<'_, '_> {
             Op::IndexSwitch(op) => self.index_switch(id, op)?,
             Op::ExecuteRegion(_) | Op::AllocaScope(_) => self.inline_region(id)?,
             Op::Forall(op) => self.forall(id, op)?,
-            Op::Call(op) => self.call(id, op)?,
+            Op::Call(op) => {
+                self.call(id, op)?;
+                self.adopt_results(id, op);
+            }
             Op::Check(op) => self.check(id, op.condition, &op.message, &op.values),
             Op::Assert(op) => self.check(id, op.condition, &op.message, &[]),
             Op::Print(op) => self.print(op),
 
             Op::Alloc(op) => self.alloc(id, &op.sizes),
             Op::Alloca(op) => self.alloca(id, op),
-            Op::Dealloc(op) => self.dealloc(op),
+            Op::Dealloc(op) => self.dealloc(id, op),
             Op::ResultBuffer(op) => self.result_buffer(id, op),
             Op::GetGlobal(op) => self.get_global(id, op)?,
             Op::MemRefCast(op) => self.cast_memref(id, op.source),
