@@ -9,6 +9,7 @@ use veclift_ir::*;
 
 use super::Edge;
 use super::convert::retype;
+use super::copies::{self, Reason};
 use super::views::{self, buffer_type};
 use crate::build::{
     cast_to, collapsed_sizes, define_constant, make_available, mixed_sizes, reshape, spelt_as,
@@ -84,7 +85,7 @@ fn entry_result(rw: &mut Rewriter, op: OpId, position: usize) {
     let result = replace_allocation(rw, op, position).unwrap_or_else(|| {
         let sizes = rw.before(op).sizes(returned);
         let result = result_buffer(rw, returned, &sizes, position);
-        rw.copy(returned, result);
+        copies::copy(rw, returned, result, Reason::Borrowed);
         result
     });
     rw.set_operand(op, position, result);
@@ -184,7 +185,7 @@ pub fn with_layout(rw: &mut Rewriter, source: Value, ty: &Type) -> Result<Value>
     let fitting = if views::always_fits(rw.ty(source), ty) {
         source
     } else if views::always_fits(&plain, ty) {
-        views::copied(rw, source)
+        copies::copied(rw, source, Reason::Layout)
     } else {
         let has_symbols = match ty.as_memref().map(|memref| &memref.layout) {
             Some(Layout::Strided(s)) => s.offset == DYNAMIC || s.strides.contains(&DYNAMIC),
@@ -197,7 +198,7 @@ pub fn with_layout(rw: &mut Rewriter, source: Value, ty: &Type) -> Result<Value>
         }
         let sizes = rw.sizes(source).iter().filter_map(|size| size.as_value()).collect();
         let buffer = rw.value(memref::Alloc { sizes, symbols: Values::new() }, ty.clone());
-        rw.copy(source, buffer);
+        copies::copy(rw, source, buffer, Reason::Layout);
         buffer
     };
     let (Some(have), Some(want)) = (rw.ty(fitting).as_memref(), ty.as_memref()) else {

@@ -8,6 +8,7 @@ use veclift_ir::*;
 
 use super::analysis::{Plan, Substitute};
 use super::boundary::{self, Constants};
+use super::copies::{self, Reason};
 use super::views::{self, buffer_type};
 use super::{Edge, touches_tensors};
 use crate::build::cast_to;
@@ -86,7 +87,7 @@ impl Conversion<'_> {
             let old = rw.operands(op)[position];
             let new = match self.plan.substitutes.get(&(op, position)) {
                 None => continue,
-                Some(Substitute::Copy) => views::copied(rw, old),
+                Some(&Substitute::Copy(reason)) => copies::copied(rw, old, reason),
                 Some(Substitute::Blank) => views::blank(rw, old),
                 Some(&Substitute::Operand(other)) => rw.operands(op)[other],
             };
@@ -131,7 +132,7 @@ impl Conversion<'_> {
             }
             Op::MaterializeInDestination(store) => {
                 if store.source != store.dest {
-                    rw.copy(store.source, store.dest);
+                    copies::copy(rw, store.source, store.dest, Reason::Requested);
                 }
                 rw.erase(op);
             }
@@ -165,7 +166,10 @@ impl Conversion<'_> {
                 rw.value(memref::Alloc { sizes, symbols: Values::new() }, ty)
             }
             Op::TensorFromElements(fields) => from_elements(rw, &fields.elements, &ty),
-            Op::ExtractSlice(fields) => views::subview(rw, fields.source, fields.slice, ty.shape()),
+            Op::ExtractSlice(fields) => {
+                let window = views::subview(rw, fields.source, fields.slice, ty.shape());
+                self.detach(rw, op, window)
+            }
             Op::TensorCollapseShape(fields) => {
                 views::collapse(rw, fields.source, fields.groups, ty.shape())
             }
@@ -184,10 +188,10 @@ impl Conversion<'_> {
                     [fields.source, fields.shape].map(|v| views::row_major(rw, v));
                 rw.value(memref::Reshape { source, shape }, ty)
             }
-            Op::ToTensor(fields) if ty.is_ranked() => fields.buffer,
+            Op::ToTensor(fields) if ty.is_ranked() => self.detach(rw, op, fields.buffer),
             Op::ToBuffer(fields) => boundary::with_layout(rw, fields.tensor, &ty)?,
             Op::BufferizationClone(fields) if ty.is_ranked() => {
-                let copy = views::copied(rw, fields.source);
+                let copy = copies::copied(rw, fields.source, Reason::Requested);
                 boundary::with_layout(rw, copy, &ty)?
             }
             _ => {
@@ -197,12 +201,20 @@ impl Conversion<'_> {
         })
     }
 
+    /// The `view` that `op` gives, or a copy of it if the plan says so.
+    fn detach(&self, rw: &mut Rewriter, op: OpId, view: Value) -> Value {
+        let Some(&reason) = self.plan.detached.get(&op) else { return view };
+        let shape = Shape::from_slice(rw.ty(view).shape());
+        let copy = copies::copied(rw, view, reason);
+        views::with_shape(rw, copy, &shape)
+    }
+
     fn insert(&self, rw: &mut Rewriter, op: OpId, slice: Slice) {
         if !self.plan.finished.contains(&op) {
             let (source, dest) = (rw.operands(op)[0], rw.operands(op)[1]);
             let shape = Shape::from_slice(rw.ty(source).shape());
             let window = views::subview(rw, dest, slice, &shape);
-            rw.copy(source, window);
+            copies::copy(rw, source, window, Reason::Insertion);
         }
     }
 
@@ -224,26 +236,30 @@ impl Conversion<'_> {
         if rw.is::<scf::Forall>(op) {
             self.finish_insertions(rw, rw.terminator(rw.body(op)));
         }
-        for at in (0..rw.results(op).len()).rev() {
-            let (result, from_end) = (rw.results(op)[at], rw.results(op).len() - at);
-            if !self.plan.unmoved.contains(&result) {
-                retype(rw, &[result]);
-                continue;
-            }
-            let body = rw.body(op);
-            let mut buffer = None;
-            rw.update_op(op, |op| buffer = inits(op).map(|inits| inits.remove(at)));
-            if buffer.is_some() {
-                rw.remove_argument(body, rw.arguments(body).len() - from_end);
-            }
-            for block in rw.blocks(op).collect::<Vec<_>>() {
-                rw.update_op(rw.terminator(block), |terminator| {
-                    buffer = buffer.or(yielded(terminator).map(|values| values.remove(at)));
-                });
-            }
-            rw.replace_value(result, buffer.expect("an init or a yielded value"));
-            rw.remove_result(op, at);
+        let results = Values::from_slice(rw.results(op));
+        let moves: Vec<bool> = results.iter().map(|v| !self.plan.unmoved.contains(v)).collect();
+        retype(rw, &results);
+        if !moves.contains(&false) {
+            return;
         }
+        let body = rw.body(op);
+        let mut buffers = None;
+        rw.update_op(op, |op| buffers = inits(op).map(|inits| retain(inits, &moves)));
+        if buffers.is_some() {
+            let first = rw.arguments(body).len() - results.len();
+            rw.retain_arguments(body, |at| at < first || moves[at - first]);
+        }
+        for block in rw.blocks(op).collect::<Vec<_>>() {
+            rw.update_op(rw.terminator(block), |terminator| {
+                let all = yielded(terminator).map(|values| retain(values, &moves));
+                buffers = buffers.take().or(all);
+            });
+        }
+        let buffers = buffers.expect("inits or yielded values");
+        for at in (0..results.len()).filter(|&at| !moves[at]) {
+            rw.replace_value(results[at], buffers[at]);
+        }
+        rw.retain_results(op, |at| moves[at]);
     }
 
     fn finish_insertions(&self, rw: &mut Rewriter, terminator: OpId) {
@@ -259,6 +275,12 @@ impl Conversion<'_> {
 
 fn last(values: &[Value], count: usize) -> &[Value] {
     &values[values.len() - count..]
+}
+
+/// Leaves the `values` that are `kept`, and returns all of them.
+fn retain(values: &mut Values, kept: &[bool]) -> Values {
+    let rest = (0..values.len()).filter(|&at| kept[at]).map(|at| values[at]).collect();
+    std::mem::replace(values, rest)
 }
 
 fn inits(op: &mut Op) -> Option<&mut Values> {
@@ -301,7 +323,7 @@ fn scatter_in_place(rw: &mut Rewriter, op: OpId, scatter: vector::Scatter) {
     let plain = views::row_major(rw, scatter.base);
     rw.set_operand(op, 0, plain);
     if rw.defined_by::<memref::Alloc>(plain).is_some() && plain != scatter.base {
-        rw.after(outside_regions(rw, op)).copy(plain, scatter.base);
+        copies::copy(rw.after(outside_regions(rw, op)), plain, scatter.base, Reason::Layout);
     }
     drop_results(rw, op, &[scatter.base]);
 }

@@ -4,6 +4,7 @@
 //!
 //! - Each use of a `tensor.empty` gets one of its own, so it is a buffer of its own.
 //! - Each op that accumulates into a uniform tensor gets a fill of its own, right before it.
+//! - An update of a part waits for the reads of other parts of the old tensor.
 //! - What is only inserted into a window, or stored in an argument, is computed there.
 
 use veclift_ir::dialect::bufferization::{MaterializeInDestination, ToTensor};
@@ -16,12 +17,20 @@ use super::views::kept_dims;
 use crate::build::{empty_like, empty_of, make_available};
 use crate::query::*;
 
+/// The most uses of a tensor that an update of it looks through.
+const MAX_READS: usize = 64;
+
 pub fn choose(rw: &mut Rewriter, function: OpId) {
     let mut ops = Vec::new();
     rw.walk(function, &mut |op| ops.extend(touches_tensors(rw, op).then_some(op)));
     for &op in &ops {
         if !rw.is_erased(op) {
             separate(rw, op);
+        }
+    }
+    for &op in ops.iter().rev() {
+        if !rw.is_erased(op) {
+            wait_for_reads(rw, op);
         }
     }
     for &op in &ops {
@@ -110,6 +119,29 @@ fn empty_window(rw: &mut Rewriter, op: OpId) {
     let empty = empty_of(rw.before(op), &ty, &sizes);
     rw.replace(op, &[empty]);
     rw.erase_if_dead(rw.defining_op(extract.source).expect("a result"));
+}
+
+/// Moves an update below the last read of a part of its destination, so that only that part is
+/// needed afterwards.
+fn wait_for_reads(rw: &mut Rewriter, op: OpId) -> Option<()> {
+    let is_update =
+        matches!(rw.op(op), Op::InsertSlice(_) | Op::TensorInsert(_) | Op::TransferWrite(_));
+    let &result = rw.results(op).first().filter(|_| is_update)?;
+    let (block, dest) = (rw.block_of(op)?, destination(rw, result)?);
+    if rw.uses(dest).len() > MAX_READS {
+        return None;
+    }
+    let reads_part = |&user: &OpId| {
+        matches!(rw.op(user), Op::ExtractSlice(_) | Op::TensorExtract(_) | Op::TransferRead(_))
+    };
+    let reads = rw.users(dest).filter(reads_part).filter_map(|read| rw.ancestor_in(block, read));
+    let last = reads.fold(op, |a, b| if rw.is_before(a, b) { b } else { a });
+    let is_later = |user| rw.ancestor_in(block, user).is_none_or(|user| rw.is_before(last, user));
+    let can_wait = rw.users(result).all(is_later);
+    if can_wait && last != op && !rw.op(last).definition().is_terminator() {
+        rw.move_to(op, rw.cursor_after(last));
+    }
+    Some(())
 }
 
 /// Lets the chain of updates that ends in `insert`'s source start from the window that it goes to.

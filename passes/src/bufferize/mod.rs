@@ -5,14 +5,17 @@
 //! 3. [`analysis`] decides, without changing anything, which writes can happen in place.
 //! 4. [`convert`] turns each op into its form on buffers, and copies where it was told to.
 //!
-//! Each step is one walk. After the schedule, [`plan_memory`] decides where the buffers live.
+//! Each step is one walk. Before all passes, [`place_snapshots`] makes each `to_tensor` a value.
+//! After the schedule, [`plan_memory`] decides where the buffers live.
 
 mod analysis;
 mod boundary;
 mod convert;
+mod copies;
 mod destinations;
 mod memory;
 mod places;
+mod snapshots;
 mod sugar;
 mod timeline;
 mod views;
@@ -22,6 +25,7 @@ use veclift_ir::dialect::func::{Call, Func};
 use veclift_ir::*;
 
 pub use memory::plan_memory;
+pub use snapshots::place_snapshots;
 pub use sugar::{LoweredPack, LoweredUnpack, expand_op, expand_sugar, lower_pack, lower_unpack};
 
 /// Replaces every tensor in `scope` with a buffer.

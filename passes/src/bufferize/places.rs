@@ -169,6 +169,14 @@ impl Places {
         node.parent == Some(parent) && node.window.as_ref().is_some_and(|w| w.slice == window.slice)
     }
 
+    /// Whether `inner` lies in a window of `outer`, which is in the same buffer.
+    pub fn is_part_of(&self, inner: Place, outer: Place) -> bool {
+        if self.is_whole(outer) {
+            return !self.is_whole(inner);
+        }
+        inner != outer && self.lifted(inner, self.nodes[outer].depth) == outer
+    }
+
     /// Whether two places of one buffer may share an element.
     pub fn overlap(&self, a: Place, b: Place, module: &Module) -> bool {
         let depth = self.nodes[a].depth.min(self.nodes[b].depth);

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use veclift_ir::dialect::{Group, memref};
 use veclift_ir::*;
 
+use super::copies::{Reason, copied};
 use crate::build::{self, cast_to};
 
 pub type Dims = SmallVec<[usize; 8]>;
@@ -31,12 +32,6 @@ pub fn blank(rw: &mut Rewriter, model: Value) -> Value {
     rw.alloc(&sizes, rw.ty(model).element())
 }
 
-pub fn copied(rw: &mut Rewriter, source: Value) -> Value {
-    let copy = blank(rw, source);
-    rw.copy(source, copy);
-    copy
-}
-
 /// The buffer under a row-major type, or a copy if it lies otherwise.
 pub fn row_major(rw: &mut Rewriter, source: Value) -> Value {
     let ty = rw.ty(source);
@@ -48,7 +43,7 @@ pub fn row_major(rw: &mut Rewriter, source: Value) -> Value {
         let ty = Type::memref(&memref.shape, ty.element());
         return cast_to(rw, source, &ty);
     }
-    copied(rw, source)
+    copied(rw, source, Reason::Layout)
 }
 
 /// A window that may drop dimensions of size 1, to get `shape`.

@@ -3,9 +3,12 @@
 //! `VECLIFT_SEEDS=FIRST..END` runs other or more programs.
 
 mod control;
+mod copies;
 mod generator;
+mod lifetimes;
 mod memory;
 mod ops;
+mod wide;
 
 use std::ops::Range;
 

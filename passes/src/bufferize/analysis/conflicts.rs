@@ -11,7 +11,7 @@ use crate::query::overwrites;
 
 /// The most pending reads that one write examines before it gives up, and the most insertions
 /// that one read looks ahead.
-const PATIENCE: usize = 256;
+pub const PATIENCE: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Read {
@@ -20,18 +20,24 @@ pub struct Read {
     /// The operand's position, unless this only reserves the place during `user`.
     position: Option<usize>,
     deadline: Deadline,
+    /// The slice through which it reads.
+    pub slice: Option<OpId>,
 }
 
 impl Analysis<'_> {
     pub(super) fn define(&mut self, tensor: Value, location: Location) {
         self.tensors.insert(tensor, location);
-        let (module, place) = (self.module, location.place);
+        let (module, Location { place, slice, .. }) = (self.module, location);
+        if self.is_detached(slice) {
+            return;
+        }
         let pending = &mut self.buffers[self.places.buffer(place)].pending;
         for &Use { op: user, position } in module.uses(tensor) {
             let is_query = matches!(module.op(user), Op::TensorDim(_) | Op::TensorRank(_));
             if !is_query && !overwrites(module, user, position as usize) {
                 let deadline = self.timeline.deadline(tensor, user);
-                pending.push(Read { place, user, position: Some(position as usize), deadline });
+                let position = Some(position as usize);
+                pending.push(Read { place, user, position, deadline, slice });
             }
         }
     }
@@ -39,23 +45,67 @@ impl Analysis<'_> {
     /// Keeps every other write out of `place` until `user` has started.
     pub(super) fn reserve(&mut self, user: OpId, place: Place) {
         let deadline = Deadline { position: self.timeline.start(user), repeats: false };
-        self.state(place).pending.push(Read { place, user, position: None, deadline });
+        self.state(place).pending.push(Read { place, user, position: None, deadline, slice: None });
     }
 
     /// Whether `op` may change `written` through its operand at `position`.
     pub(super) fn is_free(&mut self, op: OpId, position: usize, written: Place) -> bool {
+        self.spoilt_reader(op, position, written).is_none()
+    }
+
+    /// An op that may need what `op` would change in `written` through its operand at `position`.
+    pub(super) fn spoilt_reader(
+        &mut self,
+        op: OpId,
+        position: usize,
+        written: Place,
+    ) -> Option<OpId> {
         let now = self.timeline.start(op);
         let mut next = 0;
         while let Some(&read) = self.state(written).pending.get(next) {
             if read.deadline.position < now {
                 self.state(written).pending.swap_remove(next);
             } else if next == PATIENCE || self.spoils(op, position, written, read) {
-                return false;
+                return Some(read.user);
             } else {
                 next += 1;
             }
         }
-        true
+        None
+    }
+
+    /// The slices whose reads that write would spoil, unless it would spoil any other.
+    pub(super) fn spoilt_slices(
+        &mut self,
+        op: OpId,
+        position: usize,
+        written: Place,
+    ) -> Option<Vec<OpId>> {
+        let now = self.timeline.start(op);
+        let pending = &mut self.state(written).pending;
+        if pending.len() > 2 * PATIENCE {
+            return None;
+        }
+        pending.retain(|read| read.deadline.position >= now);
+        let mut slices = Vec::new();
+        for read in pending.clone() {
+            if self.spoils(op, position, written, read) {
+                slices.push(read.slice?);
+            }
+        }
+        slices.sort();
+        slices.dedup();
+        Some(slices)
+    }
+
+    /// Whether anything in the buffer of `place` is needed by `op` or after it.
+    pub(super) fn is_needed(&mut self, op: OpId, place: Place) -> bool {
+        let now = self.timeline.start(op);
+        let pending = &mut self.state(place).pending;
+        while pending.last().is_some_and(|read| read.deadline.position < now) {
+            pending.pop();
+        }
+        !pending.is_empty()
     }
 
     pub(super) fn overlap(&self, a: Place, b: Place) -> bool {

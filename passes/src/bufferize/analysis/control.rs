@@ -3,14 +3,16 @@
 //! The general rule is a change of owner. The sender gives up a whole row-major buffer that it
 //! owns and no longer reads, or else a copy. The receiver may write it, and frees it at the end of
 //! its block unless it gave it away in turn. So sizes may change from one iteration to the next,
-//! carried values may swap, and nothing leaks.
+//! carried values may swap, and nothing leaks. What crosses a `cf` branch or has no rank gets no
+//! `dealloc`: lowering ends such a buffer once the code can no longer reach it.
 //!
 //! Two cases need no owner, and so work on any window: a loop whose body leaves a carried tensor
 //! where it found it, and branches that all yield updates of one outer tensor.
 
 use veclift_ir::*;
 
-use super::{Access, Analysis, Edge, Substitute};
+use super::{Access, Analysis, Edge};
+use crate::bufferize::copies::Reason;
 use crate::bufferize::timeline::runs_once;
 
 impl Analysis<'_> {
@@ -25,7 +27,7 @@ impl Analysis<'_> {
         }
         for tensor in std::mem::take(&mut self.received) {
             let Access::Owned(block) = self.state(self.place(tensor)).access else { continue };
-            // A buffer that later blocks may use lives until the call ends.
+            // A buffer that later blocks may use does not end with this one.
             let is_alone = module
                 .owner(block)
                 .is_some_and(|owner| module.regions(owner).iter().all(|region| region.len() <= 1));
@@ -120,9 +122,9 @@ impl Analysis<'_> {
     /// Gives the body a buffer that nothing else reads from now on.
     fn take_init(&mut self, op: OpId, position: usize) {
         if self.module.ty(self.module.operands(op)[position]).is_ranked()
-            && !self.can_write(op, position)
+            && let Some(reason) = self.obstacle(op, position)
         {
-            self.substitute(op, position, Substitute::Copy);
+            self.copy(op, position, reason);
         }
     }
 
@@ -168,10 +170,9 @@ impl Analysis<'_> {
     }
 
     pub(super) fn hand_over(&mut self, op: OpId, position: usize) {
-        if self.can_write(op, position) {
-            self.give_away_or_copy(op, position);
-        } else {
-            self.substitute(op, position, Substitute::Copy);
+        match self.obstacle(op, position) {
+            None => self.give_away_or_copy(op, position),
+            Some(reason) => self.copy(op, position, reason),
         }
     }
 
@@ -180,7 +181,7 @@ impl Analysis<'_> {
         if self.is_owned_here(self.place(tensor), op) {
             self.state(self.place(tensor)).access = Access::ReadOnly;
         } else if self.module.ty(tensor).is_ranked() {
-            self.substitute(op, position, Substitute::Copy);
+            self.copy(op, position, Reason::Borrowed);
         }
     }
 

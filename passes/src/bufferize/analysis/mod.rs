@@ -3,8 +3,12 @@
 //! One walk gives each tensor a [place](super::places) in some buffer. As a tensor gets its place,
 //! its uses become pending reads of that buffer. A write happens in place unless the buffer is
 //! read-only or a read that is still pending overlaps it ([`conflicts`]). Otherwise the op gets a
-//! private copy of its destination. Where tensors cross an edge of control flow, the buffer either
-//! provably stays the same or changes owner ([`control`]).
+//! private copy of its destination, or the readers get copies of their [`slices`]. Where tensors
+//! cross an edge of control flow, the buffer either provably stays the same or changes owner
+//! ([`control`]).
+//!
+//! That a view needs a buffer of its own shows only after it has been placed. The walk is then
+//! made once more, with those views detached from the start.
 //!
 //! A read is dropped once its time has passed and each write examines a bounded number of the
 //! others, so the cost is linear.
@@ -12,6 +16,7 @@
 mod conflicts;
 mod control;
 mod memrefs;
+mod slices;
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,9 +24,11 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::tensor;
 use veclift_ir::*;
 
+use super::copies::Reason;
 use super::places::{Buffer, Place, Places, Window};
 use super::timeline::Timeline;
 use super::{Edge, touches_tensors};
+use crate::analysis::Aliases;
 use crate::query::{outside_regions, overwrites, reads};
 use conflicts::Read;
 
@@ -29,6 +36,8 @@ use conflicts::Read;
 #[derive(Default)]
 pub struct Plan {
     pub substitutes: FxHashMap<(OpId, usize), Substitute>,
+    /// The slices and `to_tensor` ops that give a copy.
+    pub detached: FxHashMap<OpId, Reason>,
     /// Insertions whose source already lies in the window.
     pub finished: FxHashSet<OpId>,
     /// Results of loops and branches that lie in a buffer from outside, and need not be passed on.
@@ -40,7 +49,7 @@ pub struct Plan {
 /// What an op uses in place of an operand's buffer.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Substitute {
-    Copy,
+    Copy(Reason),
     /// A new buffer of the same shape.
     Blank,
     /// The buffer of the operand at this position, which nothing reads afterwards.
@@ -49,32 +58,47 @@ pub enum Substitute {
 
 /// `declared` names the functions without a body, whose results nobody owns.
 pub fn analyze(module: &Module, function: OpId, edge: Edge, declared: &FxHashSet<Name>) -> Plan {
-    let mut analysis = Analysis {
-        module,
-        edge,
-        declared,
-        timeline: Timeline::new(module, function),
-        places: Places::default(),
-        buffers: PrimaryMap::new(),
-        tensors: FxHashMap::default(),
-        lent: FxHashMap::default(),
-        received: Vec::new(),
-        plan: Plan::default(),
+    let walk = |plan: Plan| {
+        let mut analysis = Analysis {
+            module,
+            edge,
+            declared,
+            is_trial: plan.detached.is_empty(),
+            timeline: Timeline::new(module, function),
+            places: Places::default(),
+            buffers: PrimaryMap::new(),
+            tensors: FxHashMap::default(),
+            lent: FxHashMap::default(),
+            borrowers: Vec::new(),
+            aliases: Aliases::default(),
+            received: Vec::new(),
+            plan,
+        };
+        analysis.function(function);
+        analysis.plan
     };
-    analysis.function(function);
-    analysis.plan
+    let trial = walk(Plan::default());
+    if trial.detached.is_empty() {
+        return trial;
+    }
+    walk(Plan { detached: trial.detached, ..Plan::default() })
 }
 
 struct Analysis<'m> {
     module: &'m Module,
     edge: Edge,
     declared: &'m FxHashSet<Name>,
+    /// Whether this is the first walk, which may still detach slices.
+    is_trial: bool,
     timeline: Timeline<'m>,
     places: Places,
     buffers: PrimaryMap<Buffer, BufferState>,
     tensors: FxHashMap<Value, Location>,
-    /// The memrefs that a tensor lies in, each with the op that made that tensor.
+    /// The memrefs that a tensor has taken over, each with the op that made that tensor.
     lent: FxHashMap<Value, OpId>,
+    /// The `to_tensor` ops whose tensors lie in memrefs that the program may still change.
+    borrowers: Vec<OpId>,
+    aliases: Aliases,
     /// The tensors whose buffers came from across an edge.
     received: Vec<Value>,
     plan: Plan,
@@ -85,6 +109,8 @@ struct Location {
     place: Place,
     /// The first of the chain of updates in place that leads here. All share one memref.
     origin: Value,
+    /// The last `tensor.extract_slice` on the way here.
+    slice: Option<OpId>,
 }
 
 struct BufferState {
@@ -103,17 +129,19 @@ enum Access {
 impl Analysis<'_> {
     fn op(&mut self, op: OpId) {
         let module = self.module;
+        self.evict_borrowers(op);
         match module.op(op) {
             Op::Structured(fields) => self.structured(op, fields),
             _ if !module.regions(op).is_empty() => self.control_flow(op),
             _ if !touches_tensors(module, op) => {}
             Op::Empty(_) | Op::TensorFromElements(_) => self.define_owned(module.result(op)),
+            _ if self.plan.detached.contains_key(&op) => self.define_owned(module.result(op)),
             Op::ExtractSlice(extract) => {
                 let place = self.accessed(op, 0, self.place(extract.source));
-                self.define_view(module.result(op), place);
+                self.define_view(op, place);
             }
             Op::TensorCast(_) if module.ty(module.result(op)).is_ranked() => {
-                self.define_view(module.result(op), self.place(module.operands(op)[0]));
+                self.define_view(op, self.place(module.operands(op)[0]));
             }
             Op::TensorCast(_) | Op::TensorReshape(_) => self.unranked_reshape(op),
             Op::TensorCollapseShape(_) | Op::TensorExpandShape(_) => self.reshape(op),
@@ -172,20 +200,32 @@ impl Analysis<'_> {
     /// Places `result`, which is the operand at `position` with some elements replaced.
     fn update(&mut self, op: OpId, position: usize, result: Value) {
         let dest = self.module.operands(op)[position];
-        if self.can_write(op, position) {
+        let Some(reason) = self.obstacle(op, position) else {
             return self.define(result, self.tensors[&dest]);
+        };
+        if overwrites(self.module, op, position) {
+            self.substitute(op, position, Substitute::Blank);
+        } else {
+            self.copy(op, position, reason);
         }
-        let is_blank = overwrites(self.module, op, position);
-        self.substitute(op, position, if is_blank { Substitute::Blank } else { Substitute::Copy });
         self.define_owned(result);
     }
 
-    fn can_write(&mut self, op: OpId, position: usize) -> bool {
+    /// Why `op` cannot change its operand at `position` where that lies.
+    fn obstacle(&mut self, op: OpId, position: usize) -> Option<Reason> {
         let dest = self.module.operands(op)[position];
         let written = self.accessed(op, position, self.place(dest));
-        self.state(written).access != Access::ReadOnly
-            && !self.timeline.deadline(dest, op).repeats
-            && self.is_free(op, position, written)
+        if self.state(written).access == Access::ReadOnly {
+            return Some(Reason::ReadOnly);
+        }
+        if self.timeline.deadline(dest, op).repeats {
+            return Some(Reason::Repeats);
+        }
+        let reader = self.spoilt_reader(op, position, written)?;
+        if self.detach_slices(op, position, written) {
+            return None;
+        }
+        Some(Reason::ReadLater(reader))
     }
 
     fn insert_slice(&mut self, op: OpId) {
@@ -202,7 +242,7 @@ impl Analysis<'_> {
             None => self.state(from).access == Access::Writable,
         };
         if is_in_the_way {
-            self.substitute(op, 0, Substitute::Copy);
+            self.copy(op, 0, Reason::Overlap);
         }
         if let Some(result) = result {
             self.update(op, 1, result);
@@ -211,7 +251,7 @@ impl Analysis<'_> {
 
     fn reshape(&mut self, op: OpId) {
         let place = self.places.reshape(self.place(self.module.operands(op)[0]));
-        self.define_view(self.module.result(op), place);
+        self.define_view(op, place);
     }
 
     /// An unranked tensor cannot be copied, so one that may travel gets a read-only buffer.
@@ -232,12 +272,16 @@ impl Analysis<'_> {
         {
             return self.reshape(op);
         }
-        self.substitute(op, 0, Substitute::Copy);
+        self.copy(op, 0, Reason::Unranked);
         self.define_read_only(&[result]);
     }
 
     fn substitute(&mut self, op: OpId, position: usize, substitute: Substitute) {
         self.plan.substitutes.insert((op, position), substitute);
+    }
+
+    fn copy(&mut self, op: OpId, position: usize, reason: Reason) {
+        self.substitute(op, position, Substitute::Copy(reason));
     }
 
     fn place(&self, tensor: Value) -> Place {
@@ -259,14 +303,24 @@ impl Analysis<'_> {
         self.places.is_whole(place) && Some(self.state(place).access) == here
     }
 
-    fn define_view(&mut self, tensor: Value, place: Place) {
-        self.define(tensor, Location { place, origin: tensor });
+    /// Places the result of `op`, which is a view of its first operand.
+    fn define_view(&mut self, op: OpId, place: Place) {
+        let origin = self.module.result(op);
+        let mut slice = self.tensors[&self.module.operands(op)[0]].slice;
+        if self.module.is::<tensor::ExtractSlice>(op) && !self.is_detached(slice) {
+            slice = Some(op);
+        }
+        self.define(origin, Location { place, origin, slice });
+    }
+
+    fn is_detached(&self, slice: Option<OpId>) -> bool {
+        slice.is_some_and(|slice| self.plan.detached.contains_key(&slice))
     }
 
     fn define_in_new_buffer(&mut self, tensor: Value, access: Access) {
         let buffer = self.buffers.push(BufferState { access, pending: Vec::new() });
         let place = self.places.root(buffer);
-        self.define_view(tensor, place);
+        self.define(tensor, Location { place, origin: tensor, slice: None });
     }
 
     fn define_owned(&mut self, tensor: Value) {

@@ -93,6 +93,8 @@ fn creation(rw: &mut Rewriter, op: OpId, fields: Op, ty: Type) -> Value {
             let buffer = ranked_behind_cast(rw, fields.buffer).expect("it is sugar");
             let ranked = Type::tensor(rw.ty(buffer).shape(), ty.element());
             let source = rw.value(bufferization::ToTensor { buffer, ..fields }, ranked);
+            let wrapper = rw.defining_op(source).expect("a result");
+            *rw.attributes_mut(wrapper) = rw.attributes(op).clone();
             cast_to(rw, source, &ty)
         }
         Op::Pad(fields) => pad::expand_pad(rw, &fields, rw.body(op), &ty),

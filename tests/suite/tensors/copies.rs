@@ -1,0 +1,95 @@
+//! Where a write and a read conflict, the smaller side is copied, and the report says so.
+
+use veclift::Jit;
+use veclift::ndarray::{Array2, Axis, s};
+
+use crate::support::BACKENDS;
+
+const ROWS: usize = 6;
+
+fn input() -> Array2<i32> {
+    Array2::from_shape_fn((ROWS, 4), |(i, j)| (i * i * 10 + j) as i32)
+}
+
+/// Runs `step` for each row `%i` but the first, with `%t` and `%row` carried.
+/// Returns what the report says is copied in each iteration.
+fn copies_in_loop(step: &str, expected: Array2<i32>) -> Vec<String> {
+    let text = format!(
+        "!t = tensor<?x4xi32>
+         !row = tensor<4xi32>
+         func.func @main(%x: !t) -> !t {{
+           %c0 = arith.constant 0 : index
+           %c1 = arith.constant 1 : index
+           %n = tensor.dim %x, %c0 : !t
+           %first = tensor.extract_slice %x[0, 0] [1, 4] [1, 1] : !t to !row
+           %r:2 = scf.for %i = %c1 to %n step %c1 iter_args(%t = %x, %row = %first) -> (!t, !row) {{
+             %j = arith.shrui %i, %c1 : index
+             {step}
+           }}
+           return %r#0 : !t
+         }}"
+    );
+    let kernel = |jit: Jit| jit.compile(&text).unwrap().function("main").unwrap();
+    for backend in BACKENDS {
+        let found: Array2<i32> = kernel(Jit::new().backend(backend)).call(input().view()).unwrap();
+        assert_eq!(found, expected, "{backend:?}");
+    }
+    let remarks = kernel(Jit::new()).report().unwrap().remarks;
+    let copies = remarks.iter().filter_map(|remark| {
+        let (copied, _) =
+            remark.message.strip_prefix("copies a ")?.split_once(" in each iteration")?;
+        Some(copied.to_owned())
+    });
+    copies.collect()
+}
+
+fn assert_only_rows(copies: &[String]) {
+    assert!(!copies.is_empty() && copies.iter().all(|ty| ty == "tensor<4xi32>"), "{copies:?}");
+}
+
+fn swapped() -> Array2<i32> {
+    let mut order: Vec<usize> = (0..ROWS).collect();
+    (1..ROWS).for_each(|i| order.swap(i, i / 2));
+    input().select(Axis(0), &order)
+}
+
+#[test]
+fn a_swap_copies_rows() {
+    let [take_i, take_j, put_j, put_i] = [
+        "%a = tensor.extract_slice %t[%i, 0] [1, 4] [1, 1] : !t to !row",
+        "%b = tensor.extract_slice %t[%j, 0] [1, 4] [1, 1] : !t to !row",
+        "%half = tensor.insert_slice %a into %t[%j, 0] [1, 4] [1, 1] : !row into !t",
+        "%next = tensor.insert_slice %b into %half[%i, 0] [1, 4] [1, 1] : !row into !t",
+    ];
+    for ops in [[take_i, take_j, put_j, put_i], [take_i, put_j, take_j, put_i]] {
+        let step = format!("{}\n scf.yield %next, %row : !t, !row", ops.join("\n"));
+        assert_only_rows(&copies_in_loop(&step, swapped()));
+    }
+}
+
+#[test]
+fn a_row_that_outlives_its_update_is_copied() {
+    let step = "
+        %old = tensor.extract_slice %t[%i, 0] [1, 4] [1, 1] : !t to !row
+        %sum = arith.addi %row, %old : !row
+        %next = tensor.insert_slice %sum into %t[%i, 0] [1, 4] [1, 1] : !row into !t
+        scf.yield %next, %old : !t, !row";
+    let mut expected = input();
+    expected.slice_mut(s![1.., ..]).zip_mut_with(&input().slice(s![..-1, ..]), |a, b| *a += b);
+    assert_only_rows(&copies_in_loop(step, expected));
+}
+
+#[test]
+fn a_copy_of_the_whole_is_named() {
+    let step = "
+        %changed = tensor.insert_slice %row into %t[%i, 0] [1, 4] [1, 1] : !row into !t
+        %next = arith.addi %changed, %t : !t
+        scf.yield %next, %row : !t, !row";
+    let mut expected = input();
+    for i in 1..ROWS {
+        let mut changed = expected.clone();
+        changed.row_mut(i).assign(&input().row(0));
+        expected += &changed;
+    }
+    assert!(copies_in_loop(step, expected).contains(&"tensor<?x4xi32>".to_owned()));
+}
