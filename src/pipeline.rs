@@ -80,10 +80,12 @@ fn run_stage(
                 hoist::hoist(rw, root);
             }
         }
-        // No tensor is left, and every forall may really run in parallel.
+        // No tensor is left, every forall may really run in parallel, and no buffer is read before
+        // it is written.
         "bufferize" => {
             bufferize::run(rw, root, Some(entry))?;
             expand::serialize_races(rw, root);
+            guard::zero_unwritten(rw, root);
         }
         // No structured op is left.
         "schedule" => schedule::run(rw, root, options, target),

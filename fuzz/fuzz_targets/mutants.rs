@@ -20,8 +20,9 @@ fuzz_target!(|text: &str| {
     if std::env::var_os("VECLIFT_COMPARE").is_none() {
         return drop(BACKENDS.map(|backend| run(text, backend)));
     }
-    let text: String =
-        text.lines().map(|line| with_defined_memory(line).unwrap_or(line.into()) + "\n").collect();
+    // Memory after a release is unspecified.
+    let lines = text.split_inclusive('\n');
+    let text: String = lines.filter(|line| !line.contains("memref.dealloc")).collect();
     let [reference, compiled @ ..] = BACKENDS.map(|backend| run(&text, backend));
     for outcome in compiled {
         match (&reference, outcome) {
@@ -34,28 +35,6 @@ fuzz_target!(|text: &str| {
         }
     }
 });
-
-/// What a line must become for no memory to be unspecified: new arrays are filled, and none is freed.
-fn with_defined_memory(line: &str) -> Option<String> {
-    if line.contains("memref.dealloc") {
-        return Some(String::new());
-    }
-    let (name, op) = line.split("//").next()?.trim().split_once(" = ")?;
-    ["memref.alloc", "tensor.empty", "bufferization.alloc_tensor"]
-        .iter()
-        .find(|new| op.starts_with(**new))?;
-    let ty = &op[op.find("memref<").or_else(|| op.find("tensor<"))?..];
-    let mut elements =
-        ["bf16", "f16", "f32", "f64", "i16", "i1", "i8", "i32", "i64", "index"].into_iter();
-    let element = elements.find(|element| ty.contains(element) && !ty.contains("vector"))?;
-    let (own, point) = (name.replace('%', "%own"), if element.contains('f') { ".0" } else { "" });
-    let zero = format!("{own}zero = arith.constant 0{point} : {element}");
-    let fill = format!("linalg.fill ins({own}zero : {element})");
-    Some(match ty.starts_with("memref") {
-        true => format!("{name} = {op} {zero} {fill} outs({name} : {ty})"),
-        false => format!("{own} = {op} {zero} {name} = {fill} outs({own} : {ty}) -> {ty}"),
-    })
-}
 
 fn run(text: &str, backend: Backend) -> veclift::Result<String> {
     let printed = Printed::default();

@@ -215,7 +215,7 @@ impl Memory {
     }
 
     /// Translates extents of `frame` into those of the memref that it views, as far as possible.
-    fn lift(
+    pub fn lift(
         &mut self,
         module: &Module,
         mut frame: Value,

@@ -10,8 +10,12 @@
 //!   %x = memref.load %a[%i]             //  scf.for %i = %c0 to %n step %c1 {
 //! }                                     //    %x = memref.load %a[%i]
 //! ```
+//!
+//! What a program leaves undefined is zero: [lanes] from here on, and [unwritten] memory once it is
+//! in buffers.
 
 mod access;
+mod lanes;
 mod linalg;
 mod placement;
 mod require;
@@ -29,12 +33,12 @@ use veclift_ir::*;
 
 use crate::analysis::{Aliases, Indices, Linear};
 use placement::Premise;
+pub use unwritten::zero_unwritten;
 
 /// Guards every op nested in `root`, and removes what only the compiler may claim.
 pub fn guard(rw: &mut Rewriter, root: OpId) {
     let has_constants = trust::remove_privileges(rw, root);
     let ops = rw.nested(root);
-    unwritten::settle(rw, &ops);
     let mut guard = Guard::new(rw, has_constants);
     ops.into_iter().for_each(|op| guard.protect(op));
 }
@@ -54,9 +58,7 @@ pub fn guard_new_arrays(
 ) -> Result<()> {
     let allocations = |module: &Module| {
         let mut ops = module.nested(module.root());
-        ops.retain(|&op| {
-            matches!(module.op(op), Op::Empty(_) | Op::Pad(_) | Op::Alloc(_) | Op::Alloca(_))
-        });
+        ops.retain(|&op| makes_array(module.op(op)));
         ops
     };
     let old = FxHashSet::from_iter(allocations(rw));
@@ -65,6 +67,22 @@ pub fn guard_new_arrays(
     let mut guard = Guard::new(rw, true);
     new.for_each(|op| guard.protect(op));
     Ok(())
+}
+
+/// Whether an op gives an array sizes that none of its operands has.
+fn makes_array(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Empty(_)
+            | Op::AllocTensor(_)
+            | Op::TensorSplat(_)
+            | Op::Generate(_)
+            | Op::Pad(_)
+            | Op::Concat(_)
+            | Op::Alloc(_)
+            | Op::Alloca(_)
+            | Op::Realloc(_)
+    )
 }
 
 type Forms = SmallVec<[Linear; 4]>;
@@ -103,10 +121,9 @@ impl<'g, 'r> Guard<'g, 'r> {
         }
     }
 
+    /// The match has no default, so that a new op must say what it requires.
+    #[deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
     fn protect(&mut self, op: OpId) {
-        if !may_fail(self.rw.op(op)) {
-            return;
-        }
         // These two regions may hold nothing more.
         let is_closed =
             |&op: &OpId| self.rw.is::<vector::Mask>(op) || self.rw.is::<scf::InParallel>(op);
@@ -165,16 +182,15 @@ impl<'g, 'r> Guard<'g, 'r> {
                 self.transfer(x.dest, &x.indices, x.vector, (&x.map, &x.in_bounds), x.mask)
             }
 
+            Op::VectorExtract(x) => self.extracted_lanes(op, x),
+            Op::VectorInsert(x) => self.inserted_lanes(op, x),
+            Op::Shuffle(x) => self.shuffled_lanes(op, x),
+
             Op::Structured(x) => self.structured(x),
             Op::Softmax(x) => self.same_shape(x.input, x.output),
             Op::Pack(x) => self.pack(x),
             Op::Unpack(x) => self.unpack(x),
-            fields => self.shape_rules(op, fields),
-        }
-    }
 
-    fn shape_rules(&mut self, op: OpId, fields: &Op) {
-        match fields {
             Op::Func(_) => self.learn_arguments(op),
             Op::Alloc(x) => self.allocation(op, &x.sizes),
             Op::Alloca(x) => self.allocation(op, &x.sizes),
@@ -183,6 +199,7 @@ impl<'g, 'r> Guard<'g, 'r> {
             Op::TensorSplat(x) => self.allocation(op, &x.sizes),
             Op::Generate(x) => self.allocation(op, &x.sizes),
             Op::AllocTensor(x) if x.copy.is_none() => self.allocation(op, &x.sizes),
+            Op::ResultBuffer(x) => self.allocation(op, &x.sizes),
             Op::MemRefDim(x) => self.dimension(x.source, x.index),
             Op::TensorDim(x) => self.dimension(x.source, x.index),
             Op::MemRefCopy(x) => self.same_shape(x.source, x.dest),
@@ -210,7 +227,32 @@ impl<'g, 'r> Guard<'g, 'r> {
             Op::Concat(x) => self.concat(op, x),
             Op::TensorGather(x) => self.windows(x.source, x.indices, &x.dims, self.rw.result(op)),
             Op::TensorScatter(x) => self.windows(x.dest, x.indices, &x.dims, x.source),
-            _ => {}
+
+            // The verifier has seen that the types agree, and they say all there is to know.
+            Op::AllocTensor(_) | Op::TensorFromElements(_) | Op::TensorCollapseShape(_) => {}
+            Op::TypeCast(_) | Op::MemorySpaceCast(_) | Op::GetGlobal(_) | Op::Call(_) => {}
+            // These touch no element. A prefetch may name any address, and the runtime ignores a
+            // release of memory that is not live.
+            Op::MemRefRank(_) | Op::TensorRank(_) | Op::ExtractAlignedPointer(_) | Op::Root(_) => {}
+            Op::Prefetch(_) | Op::AffinePrefetch(_) | Op::Dealloc(_) | Op::DeallocTensor(_) => {}
+            // Values, and lanes at positions that the verifier has seen.
+            Op::Constant(_) | Op::Poison(_) | Op::AffineLinearize(_) | Op::LinalgIndex(_) => {}
+            Op::CreateMask(_) | Op::ConstantMask(_) | Op::Contract(_) | Op::OuterProduct(_) => {}
+            Op::DotPairs(_) | Op::Reduction(_) | Op::MultiReduction(_) | Op::Scan(_) => {}
+            Op::ExtractStridedSlice(_) | Op::InsertStridedSlice(_) | Op::Broadcast(_) => {}
+            Op::Step(_) | Op::VectorFromElements(_) | Op::ToElements(_) | Op::Interleave(_) => {}
+            Op::Deinterleave(_) | Op::VectorTranspose(_) | Op::ShapeCast(_) => {}
+            Op::VectorBitCast(_) | Op::Print(_) => {}
+            // Structure and control flow. The ops that they hold are guarded by themselves.
+            Op::Module(_) | Op::Global(_) | Op::While(_) | Op::If(_) | Op::IndexSwitch(_) => {}
+            Op::ExecuteRegion(_) | Op::AllocaScope(_) | Op::Mask(_) | Op::InParallel(_) => {}
+            Op::Reduce(_) | Op::Return(_) | Op::ScfYield(_) | Op::Condition(_) => {}
+            Op::ReduceReturn(_) | Op::AffineYield(_) | Op::AllocaScopeReturn(_) => {}
+            Op::AtomicYield(_) | Op::TensorYield(_) | Op::LinalgYield(_) | Op::VectorYield(_) => {}
+            Op::Branch(_) | Op::CondBranch(_) | Op::Switch(_) | Op::Assert(_) | Op::Check(_) => {}
+            // These never become code.
+            Op::UnrealizedCast(_) | Op::Opaque(_) | Op::NamedSequence(_) | Op::Transform(_) => {}
+            Op::TransformYield(_) => {}
         }
     }
 
@@ -256,9 +298,4 @@ impl<'g, 'r> Guard<'g, 'r> {
             }
         })
     }
-}
-
-/// Sorts out the commonest ops that need nothing.
-fn may_fail(op: &Op) -> bool {
-    !matches!(op, Op::Constant(_) | Op::Global(_) | Op::Call(_)) && !op.definition().is_terminator()
 }

@@ -77,8 +77,8 @@ impl Guard<'_, '_> {
         self.static_sizes(&sizes, &ty);
     }
 
-    /// A second read of `shape` may give other sizes, if it is fresh or released memory. So a tensor
-    /// takes the sizes that were checked, and legalization checks those that a memref gets.
+    /// A second read of `shape` may give other sizes, if it is released memory. So a tensor takes
+    /// the sizes that were checked, and legalization checks those that a memref gets.
     pub(super) fn reshape(&mut self, op: OpId, source: Value, shape: Value) {
         let ty = self.rw.ty(self.rw.result(op)).clone();
         let Some(source) = self.ranked_origin(source) else {

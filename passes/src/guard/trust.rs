@@ -7,7 +7,7 @@ use veclift_ir::dialect::{
 use veclift_ir::*;
 
 use super::Guard;
-use crate::analysis::{Origin, root_of};
+use crate::analysis::{Origin, root_of, viewed};
 
 /// Removes the claims that later passes believe. Says whether the program can make a memref that
 /// must not be written. It needs no such care for its arguments, which the caller checks.
@@ -17,12 +17,9 @@ pub(super) fn remove_privileges(rw: &mut Rewriter, root: OpId) -> bool {
     let callee = |&op: &OpId| Some(rw.get::<func::Call>(op)?.callee.clone());
     let called: FxHashSet<Name> = ops.iter().filter_map(callee).collect();
     for op in ops {
+        has_constants = has_constants || may_bring_constant(rw, op);
         match rw.op(op) {
-            Op::Global(global) => has_constants |= global.constant,
-            Op::ToBuffer(_) => has_constants = true,
             Op::Func(function) => {
-                has_constants |= rw.entry_block(op, 0).is_none()
-                    && function.ty.results.iter().any(Type::is_memref);
                 if (0..function.ty.inputs.len()).any(|argument| function.is_exclusive(argument)) {
                     rw.update(op, |function: &mut func::Func| {
                         for attributes in &mut function.argument_attributes {
@@ -47,6 +44,24 @@ pub(super) fn remove_privileges(rw: &mut Rewriter, root: OpId) -> bool {
         }
     }
     has_constants
+}
+
+/// Whether `op` may bring a memref into the program that must not be written. Any op that gives a
+/// memref may, unless it is known to make a buffer or to pass one on.
+fn may_bring_constant(module: &Module, op: OpId) -> bool {
+    match module.op(op) {
+        Op::Global(global) => global.constant,
+        Op::Func(function) => {
+            module.entry_block(op, 0).is_none() && function.ty.results.iter().any(Type::is_memref)
+        }
+        Op::Alloc(_) | Op::Alloca(_) | Op::Realloc(_) | Op::BufferizationClone(_) => false,
+        Op::GetGlobal(_) | Op::Call(_) | Op::Arith(_) => false,
+        _ if !module.regions(op).is_empty() => false,
+        _ => {
+            let mut memrefs = module.results(op).iter().filter(|&&it| module.ty(it).is_memref());
+            memrefs.any(|&memref| viewed(module, memref).is_none())
+        }
+    }
 }
 
 /// Gives a poison integer one value, so that a check and the access that it covers see the same.
@@ -74,7 +89,9 @@ impl Guard<'_, '_> {
         let mut written = Values::new();
         self.rw.op(op).definition().effects(&mut |effect| match effect {
             Effect::Write(value) if self.rw.ty(value).is_memref() => written.push(value),
-            _ => {}
+            Effect::Write(_) | Effect::Read(_) | Effect::Free(_) | Effect::Allocate => {}
+            // A callee guards its own writes, and a host function is told what it may write.
+            Effect::Unknown | Effect::Partial | Effect::Check | Effect::Output => {}
         });
         // The store that follows lets the tensor be updated where it lies, from now on.
         if let Some(wrapper) = self.rw.get::<bufferization::ToTensor>(op).filter(|it| it.writable) {

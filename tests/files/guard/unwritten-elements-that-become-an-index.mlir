@@ -17,5 +17,3 @@ func.func @main() -> i32 {
   %entry = call @kernel(%table, %c4) : (tensor<?xi32>, index) -> i32
   return %entry : i32
 }
-
-// after guard: lacks tensor.empty

@@ -102,7 +102,7 @@ impl Definition for Constant {
 }
 
 op_struct! {
-    /// An unspecified value.
+    /// A value that MLIR leaves undefined. It is zero.
     pub struct Poison = "ub.poison" {}
     syntax "$attrs : $result"
 }

@@ -3,7 +3,7 @@
 use crate::dialect::prelude::*;
 
 op_struct! {
-    /// A new buffer with unspecified contents.
+    /// A new buffer. What is not yet written reads as zero.
     pub struct Alloc = "memref.alloc" {
         /// One for each dynamic size.
         pub sizes: Values,

@@ -3,7 +3,7 @@
 use crate::dialect::prelude::*;
 
 op_struct! {
-    /// A tensor with unspecified contents.
+    /// A tensor whose elements are yet to be written. Until then they read as zero.
     pub struct Empty = "tensor.empty" {
         /// One for each dynamic size.
         pub sizes: Values,

@@ -254,7 +254,7 @@ impl Indices {
     }
 
     /// Equal to the product modulo 2^64.
-    fn product(&mut self, a: Linear, b: Linear) -> Option<Linear> {
+    pub fn product(&mut self, a: Linear, b: Linear) -> Option<Linear> {
         match (a.as_constant(), b.as_constant()) {
             (Some(factor), _) => return Some(b * factor),
             (_, Some(factor)) => return Some(a * factor),

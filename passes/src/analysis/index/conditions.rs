@@ -11,6 +11,36 @@ use crate::analysis::Loop;
 const MAX_PARTS: usize = 16;
 
 impl Indices {
+    /// Lets later proofs use that an `i1` is true once `after` has run.
+    pub fn assume_true(&mut self, module: &Module, after: OpId, condition: Value) {
+        for fact in self.implied(module, condition, true) {
+            self.assume(after, fact);
+        }
+    }
+
+    /// Whether an `i1` is true when `at` runs and the `premises` are not negative.
+    pub fn proves_true(
+        &mut self,
+        module: &Module,
+        at: OpId,
+        premises: &[Linear],
+        condition: Value,
+    ) -> bool {
+        let mut parts = vec![condition];
+        for _ in 0..MAX_PARTS {
+            let Some(part) = parts.pop() else { break };
+            if let Some(Arith { op: ArithOp::AndI, args, .. }) = module.defined_by(part) {
+                parts.extend(args);
+                continue;
+            }
+            let if_false = self.implied(module, part, false);
+            if !if_false.iter().any(|fact| self.proves_given(module, at, premises, &(-fact - 1))) {
+                return false;
+            }
+        }
+        parts.is_empty()
+    }
+
     /// Forms that are not negative because `at` runs, the innermost reasons first.
     pub(super) fn conditions_around(&mut self, module: &Module, at: OpId) -> Vec<Linear> {
         let mut facts = Vec::new();

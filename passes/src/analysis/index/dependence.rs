@@ -33,6 +33,14 @@ impl Indices {
         if let Meaning::Product(pair) = &self.knowledge(symbol).meaning { Some(pair) } else { None }
     }
 
+    /// The dividend and the divisor of a symbol that stands for a quotient.
+    pub fn division_behind(&self, symbol: Symbol) -> Option<(&Linear, i64)> {
+        match &self.knowledge(symbol).meaning {
+            Meaning::Quotient(dividend, divisor) => Some((dividend, *divisor)),
+            _ => None,
+        }
+    }
+
     /// A form that is at most `form`, and depends only on values that pass `test`.
     /// For an upper bound, negate before and after.
     pub fn lower_bound(&self, form: &Linear, test: impl Fn(Value) -> bool) -> Option<Linear> {
@@ -51,6 +59,34 @@ impl Indices {
             };
         }
         None
+    }
+
+    /// Forms of which one is at most `form`: its cases, for each minimum or choice in it that
+    /// depends on a value that fails `test`.
+    pub fn lower_cases(&self, form: &Linear, test: impl Fn(Value) -> bool) -> Vec<Linear> {
+        let (mut pending, mut cases) = (vec![form.clone()], Vec::new());
+        for _ in 0..STEPS {
+            let Some(form) = pending.pop() else { break };
+            let splits = |&&(symbol, _): &&(Symbol, i64)| {
+                !self.knowledge(symbol).cases.is_empty()
+                    && !self.depends_only_on(&symbol.into(), &test)
+            };
+            let Some(&(symbol, factor)) = form.terms().iter().rfind(splits) else {
+                cases.push(form);
+                continue;
+            };
+            let known = self.knowledge(symbol);
+            // Any one case bounds a maximum. It is mostly a size that is kept from being negative.
+            let is_maximum = match known.meaning {
+                Meaning::Max(_) => factor > 0,
+                Meaning::Min(_) => factor < 0,
+                _ => false,
+            };
+            let skipped = if is_maximum { known.cases.len() - 1 } else { 0 };
+            pending.extend(known.cases[skipped..].iter().map(|case| form.substitute(symbol, case)));
+        }
+        cases.extend(pending);
+        cases
     }
 
     /// Computes a form at the cursor, modulo 2^64. It must be [available](Self::is_available).

@@ -18,6 +18,17 @@ impl Indices {
 
     /// Whether `form` is not negative when `at` runs, given the conditions and loops around it.
     pub fn proves(&mut self, module: &Module, at: OpId, form: &Linear) -> bool {
+        self.proves_given(module, at, &[], form)
+    }
+
+    /// [`Self::proves`] where the `premises` are not negative.
+    pub(super) fn proves_given(
+        &mut self,
+        module: &Module,
+        at: OpId,
+        premises: &[Linear],
+        form: &Linear,
+    ) -> bool {
         if self.always(form) {
             return true;
         }
@@ -25,6 +36,7 @@ impl Indices {
             return false;
         }
         let mut facts = self.conditions_around(module, at);
+        facts.extend_from_slice(premises);
         self.add_assumptions(module, at, form, &mut facts);
         facts.truncate(u64::BITS as usize);
         !facts.is_empty() && Proof { indices: self, facts: &facts, steps: STEPS }.holds(form, 0)

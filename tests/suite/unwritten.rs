@@ -1,1 +1,0 @@
-//! Memory that is read before it is written.
