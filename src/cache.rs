@@ -2,9 +2,9 @@
 
 use std::fmt;
 use std::hash::Hash;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
+use veclift_runtime::Lock;
 
 use crate::{Kernel, Result};
 
@@ -23,7 +23,7 @@ use crate::{Kernel, Result};
 /// ```
 pub struct Cache<K> {
     capacity: usize,
-    state: Mutex<State<K>>,
+    state: Lock<State<K>>,
 }
 
 struct State<K> {
@@ -35,7 +35,7 @@ struct State<K> {
 impl<K: Hash + Eq> Cache<K> {
     /// An empty cache that holds at most `capacity` kernels.
     pub fn new(capacity: usize) -> Self {
-        Cache { capacity, state: Mutex::new(State { kernels: IndexMap::new(), clock: 0 }) }
+        Cache { capacity, state: Lock::default() }
     }
 
     /// Returns the kernel for `key`, or else compiles and keeps one. An error is not kept.
@@ -46,11 +46,11 @@ impl<K: Hash + Eq> Cache<K> {
         key: K,
         compile: impl FnOnce() -> Result<Kernel>,
     ) -> Result<Kernel> {
-        if let Some(kernel) = self.state().touch(&key) {
+        if let Some(kernel) = self.state.lock().touch(&key) {
             return Ok(kernel);
         }
         let kernel = compile()?;
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if let Some(kernel) = state.touch(&key) {
             return Ok(kernel);
         }
@@ -65,7 +65,7 @@ impl<K: Hash + Eq> Cache<K> {
 
     /// The number of kernels held.
     pub fn len(&self) -> usize {
-        self.state().kernels.len()
+        self.state.lock().kernels.len()
     }
 
     /// Whether no kernel is held.
@@ -75,11 +75,13 @@ impl<K: Hash + Eq> Cache<K> {
 
     /// Drops every kernel. Clones that were handed out stay usable.
     pub fn clear(&self) {
-        self.state().kernels.clear();
+        self.state.lock().kernels.clear();
     }
+}
 
-    fn state(&self) -> MutexGuard<'_, State<K>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+impl<K> Default for State<K> {
+    fn default() -> Self {
+        State { kernels: IndexMap::new(), clock: 0 }
     }
 }
 

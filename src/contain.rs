@@ -1,26 +1,19 @@
 //! Keeps the compiler's recursion and its bugs from ending the embedder's process.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::thread;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use veclift_runtime::{StackNeed, insulated};
 
 use crate::{Error, ErrorKind, Result};
 
 /// What a program at the limits of nesting may take, even in a debug build. A thread of Rust's
 /// default size has it.
-const STACK_NEEDED: usize = 1536 << 10;
+const STACK: StackNeed = StackNeed::bounded(1536 << 10);
 
-/// Runs a part of the compiler: on a thread of its own if this one is short of stack.
-pub(crate) fn contained<T: Send>(compile: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    if veclift_runtime::has_stack_for(STACK_NEEDED) {
-        return catching_bugs(compile);
-    }
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().stack_size(4 * STACK_NEEDED);
-        let running = builder.spawn_scoped(scope, || catching_bugs(compile)).map_err(|error| {
-            Error::new(ErrorKind::Runtime, format!("cannot start a thread to compile on: {error}"))
-        })?;
-        running.join().unwrap_or_else(|panic| resume_unwind(panic))
-    })
+/// Runs a part of the compiler, whatever the caller's stack and floating-point mode.
+pub(crate) fn contained<T>(compile: impl FnOnce() -> Result<T>) -> Result<T> {
+    insulated(STACK, || catching_bugs(compile))
+        .unwrap_or_else(|why| Err(Error::new(ErrorKind::Runtime, why.to_string())))
 }
 
 /// Debug builds let a panic through, so that no test takes it for a refusal.

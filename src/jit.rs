@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::io::Write;
-use std::sync::{Arc, OnceLock};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
 
+use once_cell::race::OnceNonZeroUsize;
 use rustc_hash::FxHashMap;
 use veclift_passes::Options;
-use veclift_runtime::{HostFunction, Output};
+use veclift_runtime::{HostFunction, MemoryLimit, Output};
 
 use crate::report::RemarkHandler;
 use crate::{HostCall, HostError, Program, Remark, Result};
@@ -31,7 +33,7 @@ pub struct Jit {
     pub(crate) options: Options,
     pub(crate) backend: Backend,
     threads: Option<usize>,
-    memory_limit: Option<usize>,
+    pub(crate) memory_limit: MemoryLimit,
     pub(crate) host_functions: FxHashMap<Arc<str>, HostFunction>,
     pub(crate) output: Output,
     pub(crate) on_remark: Option<RemarkHandler>,
@@ -110,18 +112,18 @@ impl Jit {
         self
     }
 
-    /// Sets the most bytes that one call may allocate at a time, new results included. The default
-    /// is the machine's memory.
+    /// Sets the most bytes that one call may keep resident: its scratch memory, its new results and
+    /// its globals. The default is the machine's memory, or the container's limit if that is less.
     pub fn memory_limit(mut self, bytes: usize) -> Jit {
-        self.memory_limit = Some(bytes);
+        self.memory_limit = MemoryLimit::new(bytes);
         self
     }
 
     /// Implements a function that programs declare without a body.
     ///
     /// It may take scalars, vectors, tensors and memrefs, and return scalars. If it fails or
-    /// panics, the kernel's call returns an error. It runs on the stack of a thread of the call.
-    /// However deep the program recurses, it leaves a quarter of that stack, up to 1 MiB.
+    /// panics, the kernel's call returns an error. It runs on the calling thread, in the default
+    /// floating-point mode. However deep the program recurses, it leaves it 1 MiB of stack.
     ///
     /// ```
     /// let jit = veclift::Jit::new().host_function("total", |call| {
@@ -166,13 +168,9 @@ impl Jit {
 
     pub(crate) fn thread_count(&self) -> usize {
         // Asking the system reads several files.
-        static CORES: OnceLock<usize> = OnceLock::new();
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        self.threads.unwrap_or_else(|| *CORES.get_or_init(cores))
-    }
-
-    pub(crate) fn memory_for_a_call(&self) -> usize {
-        self.memory_limit.unwrap_or_else(veclift_runtime::physical_memory)
+        static CORES: OnceNonZeroUsize = OnceNonZeroUsize::new();
+        let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        self.threads.unwrap_or_else(|| CORES.get_or_init(cores).get())
     }
 }
 

@@ -2,19 +2,22 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use veclift_interp::Interpreter;
 use veclift_ir::dialect::func::Func;
 use veclift_ir::limits::MAX_SOURCE_BYTES;
 use veclift_ir::{Diagnostic, Listener, Module, OpId, Rewriter, Target};
-use veclift_runtime::Globals;
+use veclift_runtime::{Globals, Lock};
 
 use crate::contain::contained;
 use crate::report::ScheduleRemarks;
 use crate::source::Source;
 use crate::{Backend, Error, ErrorKind, Jit, Kernel, Result, pipeline};
+
+/// The memory limit is at least this many times the L2 cache that the schedule plans for.
+const LIMIT_PER_CACHE: usize = 16;
 
 /// A verified module, with the options to compile it under. Displays as MLIR text.
 ///
@@ -49,7 +52,7 @@ pub struct Program {
 pub(crate) struct State {
     pub globals: Arc<Globals>,
     /// The interpreter keeps its own.
-    pub interpreter: Mutex<Interpreter>,
+    pub interpreter: Lock<Interpreter>,
 }
 
 impl Program {
@@ -241,7 +244,10 @@ impl Program {
 
     pub(crate) fn target(&self) -> Target {
         let host = veclift_lower::host_target(self.jit.backend != Backend::Cranelift);
-        Target { threads: self.jit.thread_count(), ..host }
+        // A thread's cache blocks take about as much as L2 holds, so a tight limit shrinks them.
+        let for_blocks = self.jit.memory_limit.chosen().unwrap_or(usize::MAX) / LIMIT_PER_CACHE;
+        let l2_bytes = host.l2_bytes.min(for_blocks.max(host.l1_bytes));
+        Target { threads: self.jit.thread_count(), l2_bytes, ..host }
     }
 
     pub(crate) fn fault(&self, diagnostic: Diagnostic) -> Error {

@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use once_cell::race::OnceBox;
 use veclift_ir::{Diagnostic, Span};
 
 use crate::{Error, ErrorKind};
@@ -132,7 +133,7 @@ struct Text {
     /// The bytes that were left out: where in the whole text, and where that is in `kept`.
     cuts: Vec<(Range<usize>, usize)>,
     /// Where each line begins in `kept`.
-    lines: OnceLock<Vec<usize>>,
+    lines: OnceBox<Vec<usize>>,
 }
 
 impl Text {
@@ -150,7 +151,7 @@ impl Text {
         }
         kept.push_str(&whole[done..]);
         let offsets = start..start + whole.len();
-        Text { name: name.into(), offsets, kept, cuts, lines: OnceLock::new() }
+        Text { name: name.into(), offsets, kept, cuts, lines: OnceBox::new() }
     }
 
     fn position_in_kept(&self, offset: usize) -> usize {
@@ -168,7 +169,7 @@ impl Text {
         let lines = self.lines.get_or_init(|| {
             let first = text.len() - text.trim_start_matches('\u{feff}').len();
             let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);
-            std::iter::once(first).chain(later).collect()
+            Box::new(std::iter::once(first).chain(later).collect())
         });
         let start = self.position_in_kept(span.start).max(lines[0]);
         let line = lines.partition_point(|&begin| begin <= start);

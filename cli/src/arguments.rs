@@ -161,7 +161,7 @@ pub struct Compile {
     /// Do not fuse multiplies with adds, or reorder floating-point reductions
     #[arg(long, help_heading = COMPILING)]
     strict_fp: bool,
-    /// The most memory for one call, such as 512M or 4G [default: the machine's]
+    /// The most memory for one call, such as 512M or 4G [default: the machine's or the container's]
     #[arg(long, value_name = "BYTES", value_parser = bytes, help_heading = COMPILING)]
     memory_limit: Option<usize>,
     /// List the generated code in /tmp/perf-PID.map, for profilers

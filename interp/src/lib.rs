@@ -16,9 +16,6 @@ mod machine;
 mod memory;
 mod view;
 
-use std::sync::mpsc;
-use std::thread;
-
 use rustc_hash::FxHashMap;
 use veclift_ir::{Diagnostic, Module, Name, OpId};
 
@@ -31,12 +28,14 @@ use machine::Machine;
 pub struct Interpreter {
     /// The most bytes that one call may hold at a time, beside its arguments.
     pub memory_limit: usize,
+    /// The most bytes of the caller's stack that nested calls may take.
+    pub stack_limit: usize,
     globals: FxHashMap<Name, Vec<u8>>,
 }
 
 impl Default for Interpreter {
     fn default() -> Self {
-        Self { memory_limit: 1 << 32, globals: FxHashMap::default() }
+        Self { memory_limit: 1 << 32, stack_limit: 1 << 20, globals: FxHashMap::default() }
     }
 }
 
@@ -51,23 +50,10 @@ impl Interpreter {
         arguments: &mut [Data],
         host: &mut dyn Host,
     ) -> Result<Vec<Data>, Diagnostic> {
-        let failure = |message: String| Diagnostic::new(module.span(function), message);
-        let (requests, served) = mpsc::sync_channel(1024);
-        let run = move || {
-            let mut machine = Machine::new(module, self.memory_limit, requests);
-            machine.restore_globals(std::mem::take(&mut self.globals));
-            let results = machine.call_from_outside(function, arguments);
-            self.globals = machine.saved_globals();
-            results.map_err(|fault| fault.at(module.span(function)).into())
-        };
-        // A thread of its own gives the interpreter a stack of known size, whoever calls it.
-        thread::scope(|scope| {
-            let builder = thread::Builder::new().stack_size(machine::STACK_BYTES);
-            let running = builder
-                .spawn_scoped(scope, run)
-                .map_err(|error| failure(format!("cannot start the interpreter: {error}")))?;
-            served.into_iter().for_each(|request| request.serve(host));
-            running.join().map_err(|_| failure("internal error in the interpreter".into()))?
-        })
+        let mut machine = Machine::new(module, self.memory_limit, self.stack_limit, host);
+        machine.restore_globals(std::mem::take(&mut self.globals));
+        let results = machine.call_from_outside(function, arguments);
+        self.globals = machine.saved_globals();
+        results.map_err(|fault| fault.at(module.span(function)).into())
     }
 }

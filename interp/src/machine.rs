@@ -1,7 +1,7 @@
 //! The state of one call, and the walk through blocks.
 
+use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::mpsc::SyncSender;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -10,13 +10,10 @@ use veclift_ir::{
 };
 
 use crate::fault::{Fault, Outcome, ensure, fail};
-use crate::host::Request;
+use crate::host::Host;
 use crate::liveness::Liveness;
 use crate::memory::Memory;
 use crate::view::View;
-
-/// The size of the interpreter's stack. Calls may take half, which leaves ample room for nesting.
-pub(crate) const STACK_BYTES: usize = 128 << 20;
 
 /// What a value holds. Vectors and tensors are copied when they are updated while shared.
 #[derive(Clone)]
@@ -66,7 +63,7 @@ impl Datum {
 pub(crate) struct Machine<'m> {
     pub module: &'m Module,
     pub memory: Memory,
-    pub host: SyncSender<Request>,
+    pub host: RefCell<&'m mut dyn Host>,
     pub symbols: FxHashMap<Name, OpId>,
     pub globals: FxHashMap<Name, View>,
     /// The functions that are running.
@@ -79,15 +76,21 @@ pub(crate) struct Machine<'m> {
     pub values: Vec<Option<Datum>>,
     liveness: Liveness,
     stack_start: usize,
+    stack_limit: usize,
 }
 
 /// Running.
 impl<'m> Machine<'m> {
-    pub fn new(module: &'m Module, memory_limit: usize, host: SyncSender<Request>) -> Self {
+    pub fn new(
+        module: &'m Module,
+        memory_limit: usize,
+        stack_limit: usize,
+        host: &'m mut dyn Host,
+    ) -> Self {
         Self {
             module,
             memory: Memory::new(memory_limit),
-            host,
+            host: RefCell::new(host),
             symbols: module.symbols(),
             globals: FxHashMap::default(),
             callers: Vec::new(),
@@ -96,6 +99,7 @@ impl<'m> Machine<'m> {
             values: vec![None; module.value_count()],
             liveness: Liveness::new(module),
             stack_start: stack_address(),
+            stack_limit,
         }
     }
 
@@ -146,7 +150,7 @@ impl<'m> Machine<'m> {
 
     pub fn ensure_stack(&self) -> Outcome {
         let (used, depth) = (self.stack_start.abs_diff(stack_address()), self.callers.len());
-        ensure!(used < STACK_BYTES / 2, "calls nest {depth} deep, past the limit of the stack");
+        ensure!(used < self.stack_limit, "calls nest {depth} deep, past the limit of the stack");
         Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! Describes the machine that this process runs on.
 
-use std::sync::OnceLock;
-
+use once_cell::race::OnceBox;
 use veclift_ir::{Arch, Target};
 
 use crate::lir::{Backend, Isa};
@@ -9,8 +8,8 @@ use crate::lir::{Backend, Isa};
 /// This machine, for one thread. Without `wide`, or where the wide emitter cannot run, the target
 /// has Cranelift's 128-bit vectors.
 pub fn host_target(wide: bool) -> Target {
-    static HOST: OnceLock<Target> = OnceLock::new();
-    let host = HOST.get_or_init(detect);
+    static HOST: OnceBox<Target> = OnceBox::new();
+    let host = HOST.get_or_init(|| Box::new(detect()));
     if wide { host.clone() } else { host.for_cranelift() }
 }
 

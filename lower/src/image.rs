@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::PrimaryMap;
+use veclift_runtime::StackNeed;
 
 use crate::lir::FuncId;
 
@@ -99,9 +100,9 @@ impl Image {
         }
     }
 
-    /// A bound on the stack that a call of `entry` uses without recursion: the deepest chain of
-    /// frames, or with cycles among the calls the sum of all.
-    pub fn stack_bytes(&self, entry: FuncId) -> usize {
+    /// The stack that a call of `entry` needs: the deepest chain of frames, or with cycles among
+    /// the calls the sum of all for each round.
+    pub fn stack_need(&self, entry: FuncId) -> StackNeed {
         let callees = |function: FuncId| {
             self.objects[function].relocations.iter().filter_map(|it| match it.target {
                 Symbol::Function(callee) => Some(callee),
@@ -114,7 +115,8 @@ impl Image {
         while let Some((function, unvisited)) = path.last_mut() {
             if let Some(callee) = unvisited.find(|&callee| depths[callee].is_none()) {
                 if path.len() == self.objects.len() {
-                    return self.objects.values().map(|object| object.frame_bytes).sum();
+                    let frames = self.objects.values().map(|object| object.frame_bytes);
+                    return StackNeed::recursive(frames.sum());
                 }
                 path.push((callee, callees(callee)));
             } else {
@@ -124,6 +126,6 @@ impl Image {
                 path.pop();
             }
         }
-        depths[entry].unwrap_or(0)
+        StackNeed::bounded(depths[entry].unwrap_or(0))
     }
 }

@@ -25,7 +25,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use veclift_ir::{Diagnostic, Module, OpId, Result, Span, Target};
-use veclift_runtime::{Globals, abi};
+use veclift_runtime::{Globals, StackNeed, abi};
 
 use backend::Compiler;
 use code::Code;
@@ -49,7 +49,7 @@ pub fn compile(
     let image = Compiler::new(isa).and_then(|mut compiler| compiler.image(&program.module));
     let image = image.map_err(|reason| failure(&program, reason))?;
     clock.lap("machine code");
-    let code = Code::install(&image).map_err(|reason| failure(&program, reason))?;
+    let code = Code::install(&image).map_err(|error| failure(&program, error.to_string()))?;
     clock.lap("install");
     let functions = (program.module.functions.into_iter())
         .map(|(id, func)| FunctionInfo {
@@ -64,7 +64,7 @@ pub fn compile(
         sites: program.sites,
         externals: program.externals,
         has_mutable_globals: program.data.has_mutable_globals,
-        stack_bytes: image.stack_bytes(program.entry),
+        stack: image.stack_need(program.entry),
         backend: isa.backend,
         functions,
         times: clock.laps,
@@ -116,8 +116,7 @@ pub struct Compiled {
     /// By the index that the code passes to the host.
     pub externals: Vec<External>,
     pub has_mutable_globals: bool,
-    /// A bound on the stack that a call uses without recursion.
-    pub stack_bytes: usize,
+    pub stack: StackNeed,
     pub backend: Backend,
     pub functions: Vec<FunctionInfo>,
     /// How long each stage took.

@@ -33,6 +33,10 @@
 //! A program states a bound on its stack use without recursion, which the runtime checks on entry.
 //! Before a call that may recurse, code fails if an address in its own frame is below
 //! [`Context::stack_limit`].
+//!
+//! # Floating point
+//!
+//! Code runs in the default mode: to nearest, with subnormals, and with every exception masked.
 
 use std::mem::offset_of;
 
@@ -126,13 +130,15 @@ pub struct Host {
     pub result: unsafe extern "C" fn(*mut Context, index: u64, sizes: *const u64) -> *mut u8,
     /// Runs the iterations `0..count` and returns the status of the first that failed. `cost`
     /// estimates one iteration in scalar operations, so that small loops stay on one thread; 0
-    /// means unknown. Loops may nest.
+    /// means unknown. `bytes` is what one iteration is known to allocate, so that no more threads
+    /// start than the memory limit has room for. Loops may nest.
     pub parallel_for: unsafe extern "C" fn(
         *mut Context,
         body: ParallelBody,
         captures: *const u8,
         count: u64,
         cost: u64,
+        bytes: u64,
     ) -> Status,
     /// Prints a number without a newline. `kind` is a [`Number`].
     pub print_number: unsafe extern "C" fn(*mut Context, kind: u64, bits: u64),

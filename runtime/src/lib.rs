@@ -7,8 +7,11 @@
 pub mod abi;
 mod array;
 mod call;
+mod caller;
+mod fork;
 mod host;
 mod memory;
+mod perf_map;
 mod threads;
 
 pub use array::{
@@ -19,6 +22,9 @@ pub use call::{
     CallError, DYNAMIC, DYNAMIC_STRIDE, Delivery, Environment, Executable, Failure, Globals,
     Layout, Lent, Parameter, Passing, Placement, Signature,
 };
+pub use caller::{NoStack, StackNeed, in_default_float_mode, insulated};
+pub use fork::Lock;
 pub use host::{External, HostCall, HostError, HostFunction, Output, builtin};
-pub use memory::{Buffer, ScratchSize, has_stack_for, physical_memory};
+pub use memory::{Buffer, MemoryLimit, ScratchSize, discard_pages};
+pub use perf_map::add_to_perf_map;
 pub use threads::Executor;

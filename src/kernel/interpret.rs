@@ -1,7 +1,5 @@
 //! The reference interpreter as a back end, behind the same checks and the same printing.
 
-use std::sync::PoisonError;
-
 use rustc_hash::FxHashMap;
 use veclift_interp::{Array, Data, Host, Interpreter};
 use veclift_ir::dialect::{func, memref};
@@ -10,10 +8,16 @@ use veclift_runtime::abi::Number as NumberKind;
 use veclift_runtime::{
     Buffer, CallError, DYNAMIC_STRIDE, Delivery, External, Layout, Operand, Output,
 };
-use veclift_runtime::{Failure, Parameter, Passing, Placement};
+use veclift_runtime::{Failure, Parameter, Passing, Placement, StackNeed};
 
-use super::{Kernel, signature};
+use super::{Kernel, globals, signature};
 use crate::{ElementType, Error, ErrorKind, Program, Result, Tensor};
+
+/// The stack that a program's calls may take.
+const RECURSION_BYTES: usize = 64 << 20;
+
+/// As much again leaves ample room for nesting within a function, and for host functions.
+pub(super) const STACK: StackNeed = StackNeed::bounded(2 * RECURSION_BYTES);
 
 pub(super) struct Interpreted {
     /// The program after its own schedule.
@@ -30,22 +34,18 @@ impl Interpreted {
             false => program.clone(),
         };
         let module = &program.module;
-        let (symbols, mut externals) = (module.symbols(), FxHashMap::default());
-        let (mut reached, mut next) = (indexmap::IndexSet::from([entry]), 0);
-        while let Some(&function) = reached.get_index(next) {
-            next += 1;
-            if module.entry_block(function, 0).is_none() {
-                let external = signature::external(module, function, &program.jit);
+        let mut externals = FxHashMap::default();
+        for symbol in globals::symbols_reached(module, entry) {
+            if module.is::<func::Func>(symbol) && module.entry_block(symbol, 0).is_none() {
+                let external = signature::external(module, symbol, &program.jit);
                 let external = external.map_err(|diagnostic| program.fault(diagnostic))?;
                 externals.insert(external.name.as_str().into(), external);
             }
-            let callee = |op| symbols.get(&module.get::<func::Call>(op)?.callee).copied();
-            module.walk(function, &mut |op| reached.extend(callee(op)));
         }
 
         let is_mutable =
             |&op: &OpId| module.get::<memref::Global>(op).is_some_and(|global| !global.constant);
-        let has_mutable_globals = symbols.values().any(is_mutable);
+        let has_mutable_globals = module.symbols().values().any(is_mutable);
         Ok(Interpreted { program, externals, has_mutable_globals })
     }
 
@@ -57,7 +57,7 @@ impl Interpreted {
     ) -> Result<Vec<Tensor>> {
         let signature = &kernel.0.signature;
         signature.check(arguments, &delivery).map_err(|error| kernel.explain(*error, arguments))?;
-        let (mut data, mut memory) = (Vec::new(), self.program.jit.memory_for_a_call());
+        let (mut data, mut memory) = (Vec::new(), self.program.jit.memory_limit.bytes());
         let failed =
             |why: String| kernel.explain(CallError::Failed(Failure::of_call(why)), &mut []);
         for (index, (parameter, argument)) in
@@ -105,12 +105,12 @@ impl Interpreted {
         let mut host = RuntimeHost { engine: self, output: &self.program.jit.output };
         let mut call = |interpreter: &mut Interpreter| {
             interpreter.memory_limit = memory;
+            interpreter.stack_limit = RECURSION_BYTES;
             interpreter.call(&self.program.module, kernel.0.entry, arguments, &mut host)
         };
         let state = &kernel.0.program.state;
         let outcome = if self.has_mutable_globals {
-            let shared = || state.interpreter.lock().unwrap_or_else(PoisonError::into_inner);
-            let turn = state.globals.take_turn(|| Ok(call(&mut shared())));
+            let turn = state.globals.take_turn(|| Ok(call(&mut state.interpreter.lock())));
             turn.map_err(|error| kernel.explain(*error, &mut []))?
         } else {
             call(&mut Interpreter::default())

@@ -2,6 +2,7 @@
 
 mod derive;
 mod errors;
+mod globals;
 mod interpret;
 mod native;
 mod plan;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use veclift_ir::OpId;
-use veclift_runtime::{Delivery, Lent, Operand, Signature};
+use veclift_runtime::{CallError, Delivery, Failure, Lent, Operand, Signature, insulated};
 
 pub use plan::Plan;
 pub use results::Results;
@@ -76,26 +77,19 @@ enum Engine {
 
 impl Kernel {
     pub(crate) fn compile(program: Program, entry: OpId) -> Result<Kernel> {
+        contained(|| Kernel::new(program, entry))
+    }
+
+    fn new(program: Program, entry: OpId) -> Result<Kernel> {
         let declared = signature::of_entry(&program.module, entry, &program.jit);
         let mut signature = declared.map_err(|diagnostic| program.fault(diagnostic))?;
         let mut times = program.times.clone();
-        let engine = contained(|| {
-            Ok(match program.jit.backend {
-                Backend::Interp => {
-                    Engine::Interpreted(Box::new(Interpreted::new(&program, entry)?))
-                }
-                _ => {
-                    let module = native::optimise(&program, entry, &mut times)?;
-                    Engine::Native(Native::new(
-                        &program,
-                        &module,
-                        entry,
-                        &mut signature,
-                        &mut times,
-                    )?)
-                }
-            })
-        })?;
+        let engine = if program.jit.backend == Backend::Interp {
+            Engine::Interpreted(Box::new(Interpreted::new(&program, entry)?))
+        } else {
+            let module = native::optimise(&program, entry, &mut times)?;
+            Engine::Native(Native::new(&program, &module, entry, &mut signature, &mut times)?)
+        };
         Ok(Kernel(Arc::new(Inner {
             engine,
             program,
@@ -164,6 +158,22 @@ impl Kernel {
     fn dispatch(
         &self,
         arguments: &mut [Operand],
+        delivery: Delivery,
+        lent: Option<&mut Lent>,
+    ) -> Result<Vec<Tensor>> {
+        let stack = match &self.0.engine {
+            Engine::Native(native) => native.executable.stack(),
+            Engine::Interpreted(_) => interpret::STACK,
+        };
+        insulated(stack, || self.call_engine(arguments, delivery, lent)).unwrap_or_else(|why| {
+            Err(self.explain(CallError::Failed(Failure::of_call(why.to_string())), &mut []))
+        })
+    }
+
+    #[inline]
+    fn call_engine(
+        &self,
+        arguments: &mut [Operand],
         mut delivery: Delivery,
         mut lent: Option<&mut Lent>,
     ) -> Result<Vec<Tensor>> {
@@ -202,7 +212,8 @@ impl Kernel {
             return Ok(self.clone());
         }
         self.derive(|derived| {
-            changed.iter().for_each(|&(index, (_, shape))| derived.fix_shape(index, shape))
+            changed.iter().for_each(|&(index, (_, shape))| derived.fix_shape(index, shape));
+            Ok(())
         })
     }
 
@@ -250,19 +261,21 @@ impl Kernel {
         if let Some(pair) = values.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             return Err(self.bad_argument(pair[0].0, "it is bound twice"));
         }
-        let mut derived = Derived::new(&self.0.program, self.0.entry);
-        for (index, value) in values {
-            derived.bind(index, &self.constant_for(index, value)?);
-        }
-        let (program, entry) = derived.finish();
-        Kernel::compile(program, entry)
+        self.derive(|derived| {
+            for (index, value) in values {
+                derived.bind(index, &self.constant_for(index, value)?);
+            }
+            Ok(())
+        })
     }
 
-    fn derive(&self, change: impl FnOnce(&mut Derived)) -> Result<Kernel> {
-        let mut derived = Derived::new(&self.0.program, self.0.entry);
-        change(&mut derived);
-        let (program, entry) = derived.finish();
-        Kernel::compile(program, entry)
+    fn derive(&self, change: impl FnOnce(&mut Derived) -> Result<()>) -> Result<Kernel> {
+        contained(|| {
+            let mut derived = Derived::new(&self.0.program, self.0.entry);
+            change(&mut derived)?;
+            let (program, entry) = derived.finish();
+            Kernel::new(program, entry)
+        })
     }
 
     /// The function's name, without the `@`.

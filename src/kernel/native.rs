@@ -1,7 +1,5 @@
 //! From a module to machine code that the runtime can call.
 
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,7 +8,7 @@ use veclift_ir::{Module, OpId, limits};
 use veclift_lower::Compiled;
 use veclift_runtime::{Environment, Executable, External, ScratchSize, Signature};
 
-use super::{signature, sizes};
+use super::{globals, signature, sizes};
 use crate::{Program, Result};
 
 // Compiled code counts on the IR's limits, and the runtime holds the arguments to its own.
@@ -45,6 +43,9 @@ impl Native {
         signature: &mut Signature,
         times: &mut Times,
     ) -> Result<Native> {
+        // Lowering fills the globals, so they have to fit before it does.
+        let global_bytes = globals::resident_bytes(module, entry, program.jit.memory_limit);
+        let global_bytes = global_bytes.map_err(|diagnostic| program.fault(diagnostic))?;
         let compiled = veclift_lower::compile(
             module,
             entry,
@@ -64,10 +65,11 @@ impl Native {
             compiled.externals.iter().map(|declared| external(program, module, &declared.name));
         let environment = Environment {
             externals: externals.collect::<Result<_>>()?,
-            stack_bytes: compiled.stack_bytes,
+            stack: compiled.stack,
             globals: compiled.has_mutable_globals.then(|| program.state.globals.clone()),
+            global_bytes,
             threads: program.jit.thread_count(),
-            memory_limit: program.jit.memory_for_a_call(),
+            memory_limit: program.jit.memory_limit,
             output: program.jit.output.clone(),
         };
         #[allow(unsafe_code)]
@@ -104,6 +106,5 @@ fn add_to_perf_map(compiled: &Compiled) -> std::io::Result<()> {
         format!("{:x} {:x} veclift::{name}\n", code.as_ptr().addr(), code.len())
     };
     let lines: String = compiled.functions.iter().map(line).collect();
-    let path = format!("/tmp/perf-{}.map", std::process::id());
-    OpenOptions::new().create(true).append(true).open(path)?.write_all(lines.as_bytes())
+    veclift_runtime::add_to_perf_map(&lines)
 }

@@ -59,6 +59,8 @@ impl Kernel {
             )));
         }
         let result_shapes = signature.results.iter().map(|result| result.sizes().into()).collect();
+        // The system is asked for the default only once, and that is not to be during a run.
+        program.jit.memory_limit.bytes();
         let threads = program.jit.thread_count();
         let layout = Layout::from_size_align(scratch.total(threads), BUFFER_ALIGNMENT);
         let layout = layout

@@ -3,8 +3,7 @@
 //! A variant takes such an argument as the row-major array that it is in memory, and transposes it
 //! in the IR. Fusion folds that into the indexing maps of its users, so nothing is copied.
 
-use std::sync::OnceLock;
-
+use once_cell::race::OnceBox;
 use smallvec::SmallVec;
 use veclift_ir::Type;
 use veclift_runtime::{Delivery, Operand};
@@ -21,7 +20,7 @@ const MAX_OPS: usize = 400;
 const MAX_VARIANTS: usize = 16;
 
 /// Filled from the front, and read without a lock.
-pub(super) struct Variants(Box<[OnceLock<Variant>]>);
+pub(super) struct Variants(Box<[OnceBox<Variant>]>);
 
 pub(super) struct Variant {
     /// For each argument, the order of its dimensions in memory if it is transposed.
@@ -32,7 +31,7 @@ pub(super) struct Variant {
 
 impl Variants {
     pub fn on_demand() -> Variants {
-        Variants((0..MAX_VARIANTS).map(|_| OnceLock::new()).collect())
+        Variants((0..MAX_VARIANTS).map(|_| OnceBox::new()).collect())
     }
 
     pub fn none() -> Variants {
@@ -43,10 +42,11 @@ impl Variants {
 impl Kernel {
     pub(super) fn variant_for(&self, arguments: &mut [Operand]) -> Option<&Variant> {
         let slots = &self.0.variants.0;
-        let mut compiled = slots.iter().map_while(OnceLock::get);
+        let mut compiled = slots.iter().map_while(OnceBox::get);
         let variant = compiled.find(|variant| variant.takes(arguments)).or_else(|| {
             let orders = self.transpositions(arguments)?;
-            let compile = || Variant { orders: orders.clone(), kernel: self.transposed(&orders) };
+            let compile =
+                || Box::new(Variant { orders: orders.clone(), kernel: self.transposed(&orders) });
             slots
                 .iter()
                 .map(|slot| slot.get_or_init(compile))
@@ -74,7 +74,8 @@ impl Kernel {
         let mut orders =
             orders.iter().enumerate().filter_map(|(index, order)| Some((index, order.as_ref()?)));
         self.derive(|derived| {
-            orders.by_ref().for_each(|(index, order)| derived.transpose(index, order))
+            orders.by_ref().for_each(|(index, order)| derived.transpose(index, order));
+            Ok(())
         })
         .ok()
     }

@@ -2,8 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use super::{Account, Signature, Thread, results};
 use super::{Call, DYNAMIC, Delivery, Executable, Layout, Lent, Outcome, Parameter, Passing};
-use super::{Signature, Thread, results};
 use crate::abi::{Slot, descriptor};
 use crate::{ElementType, Operand, Tensor};
 
@@ -50,8 +50,9 @@ impl Executable {
             .then_some(())?;
         }
 
-        let (call, no_presets) =
-            (Call::new(self, delivery, lent.as_deref()), [std::ptr::null_mut(); MAX_RESULTS]);
+        let account = Account::new(self);
+        let call = Call::new(&account, delivery, lent.as_deref());
+        let no_presets = [std::ptr::null_mut(); MAX_RESULTS];
         let run = |stack_limit| {
             let mut thread = Thread::new(&call, 0, stack_limit);
             thread.context.results = no_presets.as_ptr();

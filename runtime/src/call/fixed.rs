@@ -6,8 +6,11 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Call, Delivery, Executable, Lent, Outcome, Parameter, Passing, Signature, Thread};
+use super::{
+    Account, Call, Delivery, Executable, Lent, Outcome, Parameter, Passing, Signature, Thread,
+};
 use crate::abi::{Slot, descriptor};
+use crate::caller::float_mode;
 use crate::{ElementType, Operand};
 
 const MAX_OPERANDS: usize = 8;
@@ -112,8 +115,8 @@ impl Expected {
 }
 
 impl Executable {
-    /// Calls the code if the operands are exactly what a static signature expects, and else does
-    /// nothing.
+    /// Calls the code if the operands are exactly what a static signature expects, and the thread
+    /// is fit to run it as it is. Else it does nothing.
     #[inline(always)]
     pub fn call_fixed(
         &self,
@@ -139,10 +142,10 @@ impl Executable {
             outputs[index].matches(&destinations[index]).then_some(())?;
             presets[index].write(destinations[index].data);
         }
+        let stack_limit = self.environment.stack.limit().filter(|_| float_mode::is_default())?;
+        let (slots, presets) = (slots.as_mut_ptr().cast(), presets.as_ptr().cast());
         // SAFETY: the slots describe checked arguments, and the presets checked destinations.
-        Some(unsafe {
-            self.run_fixed(slots.as_mut_ptr().cast(), presets.as_ptr().cast(), lent.as_deref())
-        })
+        Some(unsafe { self.run_fixed(slots, presets, stack_limit, lent.as_deref()) })
     }
 
     /// The code computes each result in its preset buffer, so there is nothing to deliver.
@@ -154,10 +157,12 @@ impl Executable {
         &self,
         slots: *mut Slot,
         presets: *const *mut u8,
+        stack_limit: usize,
         lent: Option<&Lent>,
     ) -> Outcome<()> {
-        let call = Call::new(self, &Delivery::Tensors, lent);
-        let mut thread = Thread::new(&call, 0, self.stack_limit()?);
+        let account = Account::new(self);
+        let call = Call::new(&account, &Delivery::Tensors, lent);
+        let mut thread = Thread::new(&call, 0, stack_limit);
         thread.context.results = presets;
         // SAFETY: the caller vouches for the slots and the presets.
         unsafe { self.run(&mut thread, slots) }

@@ -1,18 +1,27 @@
 //! The mutable globals of a program, which all its kernels share.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
+use once_cell::race::OnceBox;
+
 use super::{Failure, Outcome};
-use crate::Buffer;
-use crate::threads::lock;
+use crate::{Buffer, Lock};
 
 #[derive(Default)]
 pub struct Globals {
-    buffers: Mutex<HashMap<String, Arc<Buffer>>>,
-    turn: Mutex<()>,
-    holder: Mutex<Option<ThreadId>>,
+    /// A tree by the bits of the names' hashes. It only grows, so it needs no lock, and a child of
+    /// `fork` always finds it whole.
+    buffers: OnceBox<Node>,
+    turn: Lock<()>,
+    holder: Lock<Option<ThreadId>>,
+}
+
+struct Node {
+    name: String,
+    buffer: Arc<Buffer>,
+    children: [OnceBox<Node>; 2],
 }
 
 impl Globals {
@@ -21,29 +30,33 @@ impl Globals {
         &self,
         name: &str,
         bytes: usize,
-        initialise: impl FnOnce() -> Result<Buffer, E>,
+        initialise: impl Fn() -> Result<Buffer, E>,
     ) -> Result<Arc<Buffer>, E> {
-        let mut buffers = lock(&self.buffers);
-        if let Some(buffer) = buffers.get(name).filter(|buffer| buffer.len() == bytes) {
-            return Ok(Arc::clone(buffer));
+        let new_node = || {
+            let buffer = Arc::new(initialise()?);
+            Ok(Box::new(Node { name: name.into(), buffer, children: Default::default() }))
+        };
+        let mut path = BuildHasherDefault::<DefaultHasher>::new().hash_one(name);
+        let mut node = self.buffers.get_or_try_init(new_node)?;
+        while node.name != name || node.buffer.len() != bytes {
+            node = node.children[path as usize & 1].get_or_try_init(new_node)?;
+            path = path.rotate_right(1);
         }
-        let buffer = Arc::new(initialise()?);
-        buffers.insert(name.into(), Arc::clone(&buffer));
-        Ok(buffer)
+        Ok(Arc::clone(&node.buffer))
     }
 
     /// Runs a call that may use the globals, while no other does. A call from one of its own host
     /// functions would wait for ever, so it is refused.
     pub fn take_turn<T>(&self, call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
         let this_thread = Some(thread::current().id());
-        if *lock(&self.holder) == this_thread {
+        if *self.holder.lock() == this_thread {
             let message = "a program with mutable globals was called from its own host function";
             return Err(Failure::of_call(message).into());
         }
-        let _turn = lock(&self.turn);
-        *lock(&self.holder) = this_thread;
+        let _turn = self.turn.lock();
+        *self.holder.lock() = this_thread;
         let outcome = call();
-        *lock(&self.holder) = None;
+        *self.holder.lock() = None;
         outcome
     }
 }

@@ -3,8 +3,10 @@
 //! There are three ways in, each more general and slower than the one before.
 //! [`call_fixed`](Executable::call_fixed) takes static shapes, and
 //! [`call_direct`](Executable::call_direct) any row-major arrays. [`call`](Executable::call) takes
-//! everything, copies what the code cannot use as it is, and words the errors.
+//! everything, copies what the code cannot use as it is, and words the errors. The last two expect
+//! to be [`insulated`](crate::insulated), and the first declines where that would make a difference.
 
+mod account;
 mod direct;
 mod fixed;
 mod globals;
@@ -23,10 +25,11 @@ pub use marshal::Placement;
 pub use signature::{DYNAMIC, DYNAMIC_STRIDE, Layout, Parameter, Passing, Signature};
 pub(crate) use thread::{Call, Thread};
 
+use self::account::Account;
 use self::fixed::Fixed;
 use crate::abi::{self, MAX_FAILURE_VALUES, Slot};
-use crate::memory::{KeptScratch, LentScratch, stack};
-use crate::{Executor, External, Operand, Output, ScratchSize, Tensor};
+use crate::memory::{KeptScratch, LentScratch};
+use crate::{Executor, External, MemoryLimit, Operand, Output, ScratchSize, StackNeed, Tensor};
 
 /// Machine code, with all that it takes to call it safely from any number of threads.
 pub struct Executable {
@@ -44,13 +47,13 @@ pub struct Executable {
 pub struct Environment {
     /// By the index that the code passes to [`abi::Host::external`].
     pub externals: Vec<External>,
-    /// A bound on the code's stack use without recursion.
-    pub stack_bytes: usize,
+    pub stack: StackNeed,
     /// The program's mutable globals, if the code uses any.
     pub globals: Option<Arc<Globals>>,
+    /// The memory of the globals that the code uses, which counts against the limit.
+    pub global_bytes: usize,
     pub threads: usize,
-    /// The most bytes that one call may have allocated at once.
-    pub memory_limit: usize,
+    pub memory_limit: MemoryLimit,
     pub output: Output,
 }
 
@@ -145,7 +148,8 @@ impl Executable {
         lent: Option<&mut Lent>,
     ) -> Outcome<Vec<Tensor>> {
         self.signature.check(arguments, &delivery)?;
-        let call = Call::new(self, &delivery, lent.as_deref());
+        let account = Account::new(self);
+        let call = Call::new(&account, &delivery, lent.as_deref());
         let mut thread = Thread::new(&call, 0, self.stack_limit()?);
         let no_presets: SmallVec<[_; 64]> = smallvec![std::ptr::null_mut(); self.results().len()];
         thread.context.results = no_presets.as_ptr();
@@ -182,15 +186,14 @@ impl Executable {
     }
 
     #[inline]
+    pub fn stack(&self) -> StackNeed {
+        self.environment.stack
+    }
+
+    #[inline]
     fn stack_limit(&self) -> Outcome<usize> {
-        #[cold]
-        fn too_little(bytes: usize) -> Box<CallError> {
-            let message =
-                format!("the thread has too little stack left for {bytes} bytes of frames");
-            Failure::of_call(message).into()
-        }
-        let bytes = self.environment.stack_bytes;
-        stack::limit(bytes).ok_or_else(|| too_little(bytes))
+        let limit = self.environment.stack.limit();
+        limit.ok_or_else(|| Failure::of_call("the thread has too little stack left").into())
     }
 
     fn results(&self) -> &[Parameter] {

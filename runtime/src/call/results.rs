@@ -25,7 +25,7 @@ pub(super) fn buffer(
         let usable = destination.is_row_major() && bytes != 0;
         return if usable { Ok(destination.data) } else { thread.allocate(bytes as u64, 1) };
     }
-    thread.call.charge(bytes)?;
+    thread.call.account.charge_apart(bytes)?;
     let mut tensor = new_tensor(thread.call.delivery, result, shape).map_err(|e| e.to_string())?;
     let data = tensor.operand_mut().data;
     thread.holdings().new_results.push((index, tensor));
@@ -67,7 +67,7 @@ fn take_tensor(thread: &mut Thread, index: usize, value: &Operand) -> Result<Ten
         Some(position) => thread.holdings().new_results.swap_remove(position).1,
         None => {
             let bytes = byte_len(value.shape(), result.element).unwrap_or(usize::MAX);
-            thread.call.charge(bytes).map_err(ArrayError)?;
+            thread.call.account.charge_apart(bytes).map_err(ArrayError)?;
             new_tensor(thread.call.delivery, result, value.shape())?
         }
     };

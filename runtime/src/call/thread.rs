@@ -1,13 +1,12 @@
 //! The state behind a [`Context`], and the [`Host`] functions that work on it.
 
 use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{CallError, Delivery, Executable, Failure, Lent, results};
+use super::{Account, CallError, Delivery, Executable, Failure, Lent, results};
 use crate::abi::{Context, Host, MAX_FAILURE_VALUES, Number, Slot, Status};
 use crate::memory::Arena;
-use crate::threads::{SharedPool, parallel_for};
-use crate::{Buffer, Executor, Tensor};
+use crate::threads::{Crew, SharedPool, parallel_for};
+use crate::{Buffer, Executor, StackNeed, Tensor};
 
 /// The status of a failure that belongs to no site.
 const NO_SITE: Status = Status::MAX;
@@ -17,19 +16,19 @@ pub(crate) struct Call<'a> {
     pub(super) executable: &'a Executable,
     pub(super) delivery: &'a Delivery<'a, 'a>,
     lent: Option<&'a Lent<'a>>,
-    allocated: AtomicUsize,
+    pub account: &'a Account<'a>,
 }
 
 impl<'a> Call<'a> {
     #[inline]
     pub(super) fn new(
-        executable: &'a Executable,
+        account: &'a Account<'a>,
         delivery: &'a Delivery<'_, '_>,
         lent: Option<&'a Lent<'a>>,
     ) -> Self {
         // SAFETY: this only shortens lifetimes, behind a reference that cannot store anything.
         let delivery = unsafe { &*std::ptr::from_ref(delivery).cast() };
-        Call { executable, delivery, lent, allocated: AtomicUsize::new(0) }
+        Call { executable: account.executable, delivery, lent, account }
     }
 
     pub fn threads(&self) -> usize {
@@ -40,17 +39,12 @@ impl<'a> Call<'a> {
         self.lent.map_or(&SharedPool, |lent| lent.executor)
     }
 
-    pub fn stack_bytes(&self) -> usize {
-        self.executable.environment.stack_bytes
+    pub fn uses_shared_pool(&self) -> bool {
+        self.lent.is_none()
     }
 
-    /// Counts bytes against the call's limit.
-    pub(super) fn charge(&self, bytes: usize) -> Result<(), String> {
-        let limit = self.executable.environment.memory_limit;
-        let add = |total: usize| total.checked_add(bytes).filter(|&total| total <= limit);
-        self.allocated.fetch_update(Relaxed, Relaxed, add).map(drop).map_err(|_| {
-            format!("allocating {bytes} bytes exceeds the memory limit of {limit} bytes for a call")
-        })
+    pub fn stack(&self) -> StackNeed {
+        self.executable.environment.stack
     }
 }
 
@@ -59,21 +53,26 @@ impl<'a> Call<'a> {
 pub(crate) struct Thread<'a> {
     pub context: Context,
     pub call: &'a Call<'a>,
-    pub in_parallel_loop: bool,
+    /// The workers of the parallel loop that this thread is in, for as long as it is.
+    pub crew: Option<&'a Crew>,
     worker: usize,
     /// Made when it is first needed, so that a small kernel pays for none of it.
     holdings: ManuallyDrop<Option<Holdings>>,
 }
 
 #[derive(Default)]
-pub(super) struct Holdings {
-    arena: Option<Arena>,
+pub(crate) struct Holdings {
+    /// The thread's arena if the caller has lent the scratch memory. Else the account has it.
+    lent_arena: Option<Arena>,
+    has_used_arena: bool,
+    /// Whether the call has had loops on the shared pool, which then expects more.
+    pub has_used_pool: bool,
+    /// Outside the arena, where no memref can cover them.
+    descriptors: Vec<Buffer>,
     /// Why a host function failed.
     cause: Option<String>,
     /// The result whose destination turned out to have another shape.
     pub unfit_destination: Option<usize>,
-    /// A failed call may have taken all the memory there is, so the kernel does not keep it.
-    has_failed: bool,
     /// The buffers made for results, with their indices.
     pub new_results: Vec<(usize, Tensor)>,
 }
@@ -83,7 +82,7 @@ impl<'a> Thread<'a> {
     pub fn new(call: &'a Call<'a>, worker: usize, stack_limit: usize) -> Self {
         let values = [0; MAX_FAILURE_VALUES];
         let context = Context { host: &HOST, results: std::ptr::null(), stack_limit, values };
-        Thread { context, call, in_parallel_loop: false, worker, holdings: ManuallyDrop::new(None) }
+        Thread { context, call, crew: None, worker, holdings: ManuallyDrop::new(None) }
     }
 
     #[inline]
@@ -100,7 +99,7 @@ impl<'a> Thread<'a> {
 
     #[cold]
     pub fn take_failure(&mut self, status: Status) -> Failure {
-        self.holdings().has_failed = true;
+        self.call.account.note_failure();
         let site = (status != NO_SITE).then(|| status as usize - 1);
         Failure { site, values: self.context.values, cause: self.holdings().cause.take() }
     }
@@ -125,28 +124,77 @@ impl<'a> Thread<'a> {
     pub(super) fn allocate(&mut self, bytes: u64, alignment: u64) -> Result<*mut u8, String> {
         let refused = || format!("the system cannot allocate {bytes} bytes");
         let footprint = Arena::footprint(bytes as usize, alignment as usize).ok_or_else(refused)?;
-        self.call.charge(footprint)?;
-        self.arena().allocate(footprint, alignment as usize).ok_or_else(refused)
+        let account = self.call.account;
+        self.charge(|| account.charge(footprint))?;
+        let Some(address) = self.with_arena(|arena| arena.allocate(footprint, alignment as usize))
+        else {
+            account.refund(footprint);
+            return Err(refused());
+        };
+        if let Some(arena) = &mut self.holdings().lent_arena {
+            if account.is_exceeded_by(arena.resident()) {
+                arena.trim();
+            }
+        } else {
+            account.note_demand();
+            if account.is_exceeded_by(account.scratch().resident()) {
+                account.scratch().trim();
+            }
+        }
+        Ok(address)
     }
 
-    pub(super) fn holdings(&mut self) -> &mut Holdings {
+    fn allocate_descriptor(&mut self, bytes: usize) -> Result<*mut u8, String> {
+        self.charge(|| self.call.account.charge_apart(descriptor_footprint(bytes)))?;
+        let buffer = Buffer::zeroed(bytes).ok_or("the system is out of memory")?;
+        Ok(self.holdings().descriptors.push_mut(buffer).as_ptr())
+    }
+
+    /// In a parallel loop, the memory that is lacking may be released by another worker.
+    fn charge(&self, attempt: impl Fn() -> Result<(), String>) -> Result<(), String> {
+        match (attempt(), self.crew) {
+            (Err(_), Some(crew)) => crew.retry(attempt),
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// Releases all that the thread has allocated, which nothing may use any more.
+    fn release_all(&mut self) {
+        let account = self.call.account;
+        let Some(holdings) = &mut *self.holdings else { return };
+        for descriptor in holdings.descriptors.drain(..) {
+            account.refund_apart(descriptor_footprint(descriptor.len()));
+        }
+        if holdings.has_used_arena {
+            let bytes = self.with_arena(Arena::release_all);
+            self.holdings().has_used_arena = false;
+            if bytes > 0 {
+                account.refund(bytes);
+            }
+        }
+    }
+
+    pub fn holdings(&mut self) -> &mut Holdings {
         self.holdings.get_or_insert_with(Holdings::default)
     }
 
-    fn arena(&mut self) -> &mut Arena {
+    fn with_arena<T>(&mut self, change: impl FnOnce(&mut Arena) -> T) -> T {
         let (call, worker) = (self.call, self.worker);
-        self.holdings().arena.get_or_insert_with(|| match call.lent {
-            Some(lent) => lent.scratch.take(worker),
-            None => call.executable.scratch.take(worker),
-        })
+        let holdings = self.holdings();
+        holdings.has_used_arena = true;
+        match call.lent {
+            Some(lent) => {
+                change(holdings.lent_arena.get_or_insert_with(|| lent.scratch.take(worker)))
+            }
+            None => call.account.scratch().with_arena(worker, change),
+        }
     }
 
     #[inline(never)]
     fn release_holdings(&mut self) {
-        if let Some(Holdings { arena: Some(arena), has_failed: false, .. }) = &mut *self.holdings
-            && self.call.lent.is_none()
-        {
-            self.call.executable.scratch.keep(self.worker, arena);
+        self.release_all();
+        if self.holdings().has_used_pool {
+            SharedPool::end_call();
         }
         *self.holdings = None;
     }
@@ -166,6 +214,10 @@ impl Drop for Thread<'_> {
             self.release_holdings();
         }
     }
+}
+
+fn descriptor_footprint(bytes: usize) -> usize {
+    bytes + 2 * size_of::<Buffer>()
 }
 
 static HOST: Host = Host {
@@ -189,19 +241,15 @@ unsafe extern "C" fn allocate(context: *mut Context, bytes: u64, alignment: u64)
 unsafe extern "C" fn release(context: *mut Context, root: *mut u8) {
     // SAFETY: generated code passes on the context that it was given.
     let thread = unsafe { Thread::of(context) };
-    if let Some(footprint) = thread.holdings().arena.as_mut().and_then(|arena| arena.release(root))
-    {
-        thread.call.allocated.fetch_sub(footprint, Relaxed);
+    if let Some(footprint) = thread.with_arena(|arena| arena.release(root)) {
+        thread.call.account.refund(footprint);
     }
 }
 
 unsafe extern "C" fn allocate_descriptor(context: *mut Context, bytes: u64) -> *mut u8 {
     // SAFETY: generated code passes on the context that it was given.
     let thread = unsafe { Thread::of(context) };
-    let address = thread.call.charge(bytes as usize + 2 * size_of::<Buffer>()).and_then(|()| {
-        let buffer = Buffer::zeroed(bytes as usize).ok_or("the system is out of memory")?;
-        Ok(thread.arena().apart.push_mut(buffer).as_ptr())
-    });
+    let address = thread.allocate_descriptor(bytes as usize);
     thread.or_null(address)
 }
 

@@ -3,7 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-use ndarray::{ArrayViewD, ArrayViewMutD, Axis, IxDyn, RawArrayViewMut, ShapeBuilder};
+use ndarray::{
+    ArrayBase, ArrayViewD, ArrayViewMutD, Axis, IxDyn, RawData, ShapeBuilder, StrideShape,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::Output;
@@ -59,14 +61,18 @@ impl<'a> HostCall<'a> {
 
     /// Borrows a memref, tensor or vector argument for reading.
     pub fn array<T: Element>(&self, index: usize) -> Result<ArrayViewD<'_, T>, ArrayError> {
+        let (layout, lowest) = self.borrow(index, false)?;
         // SAFETY: `borrow` has made sure that nobody writes the elements.
-        Ok(unsafe { self.borrow(index, false)?.deref_into_view() })
+        let array = unsafe { ArrayViewD::from_shape_ptr(layout, lowest) };
+        Ok(self.with_signs(index, array))
     }
 
     /// Borrows a memref argument for writing.
     pub fn array_mut<T: Element>(&self, index: usize) -> Result<ArrayViewMutD<'_, T>, ArrayError> {
+        let (layout, lowest) = self.borrow(index, true)?;
         // SAFETY: `borrow` has made sure that the elements are writable, distinct and not borrowed.
-        Ok(unsafe { self.borrow(index, true)?.deref_into_view_mut() })
+        let array = unsafe { ArrayViewMutD::from_shape_ptr(layout, lowest) };
+        Ok(self.with_signs(index, array))
     }
 
     /// Sets a result. Each must be set before the host function returns.
@@ -102,11 +108,27 @@ impl<'a> HostCall<'a> {
         }
     }
 
+    /// Reverses the dimensions along which an argument steps backwards.
+    fn with_signs<S: RawData>(
+        &self,
+        index: usize,
+        mut array: ArrayBase<S, IxDyn>,
+    ) -> ArrayBase<S, IxDyn> {
+        for (dim, &stride) in self.arguments[index].0.strides().iter().enumerate() {
+            if stride < 0 {
+                array.invert_axis(Axis(dim));
+            }
+        }
+        array
+    }
+
+    /// Gives an argument's lowest element, and the strides without their signs, which reach the
+    /// same elements from there.
     fn borrow<T: Element>(
         &self,
         index: usize,
         mutable: bool,
-    ) -> Result<RawArrayViewMut<T, IxDyn>, ArrayError> {
+    ) -> Result<(StrideShape<IxDyn>, *mut T), ArrayError> {
         let argument = self.argument::<T>(index)?;
         let (shape, strides) = (argument.shape(), argument.strides());
         let refuse = |why: &str| Err(ArrayError(format!("argument {index} {why}")));
@@ -117,8 +139,7 @@ impl<'a> HostCall<'a> {
             return refuse("cannot be written");
         }
         let Some((low, high)) = reach(shape, strides) else {
-            // SAFETY: an empty array has no elements to access.
-            return Ok(unsafe { RawArrayViewMut::from_shape_ptr(shape, std::ptr::dangling_mut()) });
+            return Ok((IxDyn(shape).into(), std::ptr::dangling_mut()));
         };
         if !argument.data.cast::<T>().is_aligned() {
             return refuse("is not aligned for its element type");
@@ -136,18 +157,15 @@ impl<'a> HostCall<'a> {
         let step =
             |(&size, stride): (&usize, &isize)| if size > 1 { stride.unsigned_abs() } else { 0 };
         let steps: Dims<usize> = shape.iter().zip(strides).map(step).collect();
-        // SAFETY: from the lowest element, the strides without their signs reach the same elements.
-        let mut array =
-            unsafe { RawArrayViewMut::from_shape_ptr(IxDyn(shape).strides(IxDyn(&steps)), first) };
-        (0..shape.len())
-            .filter(|&dim| strides[dim] < 0)
-            .for_each(|dim| array.invert_axis(Axis(dim)));
-        // SAFETY: the elements are initialised bytes.
-        let is_bool =
-            || unsafe { array.clone().cast::<u8>().deref_into_view() }.iter().all(|&b| b <= 1);
+        let layout = IxDyn(shape).strides(IxDyn(&steps));
+        let is_bool = || {
+            // SAFETY: the elements are initialised bytes, which nobody writes.
+            let bytes = unsafe { ArrayViewD::from_shape_ptr(layout.clone(), first.cast::<u8>()) };
+            bytes.iter().all(|&byte| byte <= 1)
+        };
         if T::TYPE == ElementType::Bool && !is_bool() {
             return refuse("has elements that were never set");
         }
-        Ok(array)
+        Ok((layout, first))
     }
 }

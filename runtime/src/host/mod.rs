@@ -15,6 +15,7 @@ pub use host_call::HostCall;
 pub use output::Output;
 
 use crate::abi::Slot;
+use crate::caller::float_mode;
 use crate::{Operand, Signature};
 
 /// Why a host function failed. The kernel's call then fails with this message.
@@ -40,6 +41,7 @@ impl External {
         let call = HostCall::new(&self.signature, arguments, output);
         let outcome =
             catch_unwind(AssertUnwindSafe(|| (self.function)(&call).map_err(|e| e.to_string())));
+        float_mode::reset();
         match outcome {
             Ok(Ok(())) => {
                 call.into_results().map_err(|index| format!("did not set result {index}"))

@@ -2,33 +2,50 @@
 
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use half::{bf16, f16};
 
 use crate::abi::Number;
-use crate::threads::lock;
+use crate::caller::float_mode;
+use crate::{Lock, fork};
 
 /// Where a program's printing goes: standard output by default.
 #[derive(Clone, Default)]
-pub struct Output(Option<Arc<Mutex<dyn Write + Send>>>);
+pub struct Output(Option<Arc<Lock<Writer>>>);
+
+/// A child of `fork` has none if another thread was in the middle of writing.
+type Writer = Option<Box<dyn Write + Send>>;
 
 impl Output {
     pub fn to(writer: impl Write + Send + 'static) -> Output {
-        Output(Some(Arc::new(Mutex::new(writer))))
+        Output(Some(Arc::new(Lock::new(Some(Box::new(writer))))))
     }
 
     /// Prints bytes. As in C, a program is not told if that fails.
     pub fn text(&self, text: &[u8]) {
         let _ = catch_unwind(AssertUnwindSafe(|| match &self.0 {
-            Some(writer) => lock(writer).write_all(text),
-            None => io::stdout().write_all(text),
+            Some(writer) => writer.lock().as_mut().map_or(Ok(()), |writer| writer.write_all(text)),
+            None => write_to_stdout(text),
         }));
+        float_mode::reset();
     }
 
     pub fn number(&self, kind: Number, bits: u64) {
         self.text(format_number(kind, bits).as_bytes());
     }
+}
+
+fn write_to_stdout(text: &[u8]) -> io::Result<()> {
+    // In a child, the lock of Rust's standard output may belong to a thread that is gone.
+    #[cfg(unix)]
+    if fork::is_child() {
+        use std::os::fd::FromRawFd;
+        // SAFETY: standard output is open, and is not closed here.
+        let file = unsafe { std::fs::File::from_raw_fd(libc::STDOUT_FILENO) };
+        return std::mem::ManuallyDrop::new(file).write_all(text);
+    }
+    io::stdout().write_all(text)
 }
 
 pub(super) fn format_number(kind: Number, bits: u64) -> String {

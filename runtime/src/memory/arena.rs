@@ -3,13 +3,14 @@
 //! It is first fit over a list of chunks that only grows during a call, so a use after release
 //! reads stale data but never unmapped memory. Its records lie outside the chunks, where a program
 //! cannot overwrite them. The same requests on the same chunks get the same addresses, so a second
-//! call touches only pages that the first one did.
+//! call touches only pages that the first one did. It keeps a bound on how many those are, and can
+//! give the free ones back to the system.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Buffer;
+use super::{Buffer, discard_pages};
 use crate::abi::BUFFER_ALIGNMENT;
 
 /// Small requests share a chunk of at least this size.
@@ -22,38 +23,36 @@ type Blocks = SmallVec<[Range<usize>; 16]>;
 struct Chunk {
     address: *mut u8,
     positions: Range<usize>,
+    /// No page from this position on is resident on the arena's account.
+    touched: usize,
+    /// `None` if the memory is borrowed.
+    owner: Option<Buffer>,
 }
 
 #[derive(Default)]
 pub(crate) struct Arena {
     chunks: SmallVec<[Chunk; 4]>,
-    owned: Vec<Buffer>,
     /// Sorted, with no two adjacent.
     free: Blocks,
     /// Sorted.
     live: Blocks,
-    /// Allocations outside the chunks, which are never reused.
-    pub apart: Vec<Buffer>,
+    /// A bound on the bytes that are resident or have been given out.
+    resident: usize,
 }
 
-impl Arena {
-    /// Starts with the chunks that an earlier call left.
-    pub fn with_buffers(owned: Vec<Buffer>) -> Arena {
-        let mut arena = Arena::default();
-        owned.iter().for_each(|buffer| arena.add_chunk(buffer.as_ptr(), buffer.len()));
-        arena.owned = owned;
-        arena
-    }
+// SAFETY: the addresses are those of the arena's own buffers, or of memory that is lent to it alone.
+unsafe impl Send for Arena {}
 
+impl Arena {
     /// Starts with borrowed memory, aligned to [`BUFFER_ALIGNMENT`].
     pub fn over(address: *mut u8, len: usize) -> Arena {
         let mut arena = Arena::default();
-        arena.add_chunk(address, len);
+        arena.add_chunk(address, len, None);
         arena
     }
 
-    pub fn take_buffers(&mut self) -> Vec<Buffer> {
-        std::mem::take(&mut self.owned)
+    pub fn resident(&self) -> usize {
+        self.resident
     }
 
     /// The bytes that a request takes up.
@@ -76,8 +75,11 @@ impl Arena {
         let place = self.live.partition_point(|block| block.start < start);
         self.live.insert(place, start..start + footprint);
 
-        let chunk = self.chunks.iter().find(|chunk| chunk.positions.contains(&start))?;
+        let chunk = self.chunks.iter_mut().find(|chunk| chunk.positions.contains(&start))?;
+        chunk.touched = chunk.touched.max(start + footprint);
         let address = chunk.address.wrapping_add(start - chunk.positions.start);
+        let touched = self.chunks.iter().map(|chunk| chunk.touched - chunk.positions.start).sum();
+        self.resident = (self.resident + footprint).min(touched);
         Some(address.map_addr(|address| address.next_multiple_of(alignment.max(1))))
     }
 
@@ -103,20 +105,45 @@ impl Arena {
         Some(footprint)
     }
 
+    /// Frees every block, and returns the sum of their footprints.
+    pub fn release_all(&mut self) -> usize {
+        self.free.clear();
+        self.free.extend(self.chunks.iter().map(|chunk| chunk.positions.clone()));
+        self.live.drain(..).map(|block| block.len()).sum()
+    }
+
+    /// Gives the free pages back to the system, unless they are borrowed.
+    pub fn trim(&mut self) {
+        for chunk in self.chunks.iter_mut().filter(|chunk| chunk.owner.is_some()) {
+            for hole in self.free.iter().filter(|hole| chunk.positions.contains(&hole.start)) {
+                let address = chunk.address.wrapping_add(hole.start - chunk.positions.start);
+                // SAFETY: the hole lies in the arena's own buffer, and holds unspecified values.
+                unsafe { discard_pages(address, hole.len()) };
+                if hole.end == chunk.positions.end {
+                    chunk.touched = hole.start;
+                }
+            }
+        }
+        self.resident = self.live.iter().map(Range::len).sum();
+    }
+
+    fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        self.chunks.iter().filter_map(|chunk| chunk.owner.as_ref())
+    }
+
     /// Adds a chunk, and returns the index of its hole. Doubling keeps the chunks few, and pages
     /// that are never touched cost nothing.
     fn grow(&mut self, footprint: usize) -> Option<usize> {
-        let capacity = self.owned.iter().map(Buffer::len).sum::<usize>();
+        let capacity = self.buffers().map(Buffer::len).sum::<usize>();
         let buffer = Buffer::zeroed(footprint.max(capacity).max(MIN_CHUNK))
             .or_else(|| Buffer::zeroed(footprint))?;
-        self.add_chunk(buffer.as_ptr(), buffer.len());
-        self.owned.push(buffer);
+        self.add_chunk(buffer.as_ptr(), buffer.len(), Some(buffer));
         Some(self.free.len() - 1)
     }
 
-    fn add_chunk(&mut self, address: *mut u8, len: usize) {
+    fn add_chunk(&mut self, address: *mut u8, len: usize, owner: Option<Buffer>) {
         let start = self.chunks.last().map_or(0, |chunk| chunk.positions.end + 1);
-        self.chunks.push(Chunk { address, positions: start..start + len });
+        self.chunks.push(Chunk { address, positions: start..start + len, touched: start, owner });
         self.free.push(start..start + len);
     }
 }
@@ -147,7 +174,7 @@ mod tests {
             assert!(live.iter().all(|(at, len)| end <= at.addr() || at.addr() + len <= start));
             let holds =
                 |b: &Buffer| b.as_ptr().addr() <= start && end <= b.as_ptr().addr() + b.len();
-            assert!(arena.owned.iter().any(holds));
+            assert!(arena.buffers().any(holds));
             live.push((address, bytes));
         }
     }
@@ -160,15 +187,32 @@ mod tests {
             let larger = allocate(&mut arena, kilobytes << 10, 1);
             arena.release(std::mem::replace(&mut current, larger));
         }
-        assert!(arena.owned.iter().map(Buffer::len).sum::<usize>() < 10 << 20);
+        assert!(arena.buffers().map(Buffer::len).sum::<usize>() < 10 << 20);
     }
 
     #[test]
     fn a_second_call_gets_the_same_addresses() {
         let call = |arena: &mut Arena| [100, 1 << 20, 64, 3 << 20].map(|n| allocate(arena, n, 1));
-        let mut first = Arena::default();
-        let addresses = call(&mut first);
-        assert_eq!(call(&mut Arena::with_buffers(first.take_buffers())), addresses);
+        let mut arena = Arena::default();
+        let addresses = call(&mut arena);
+        let resident = arena.resident();
+        assert_eq!(arena.release_all(), resident);
+        assert_eq!((call(&mut arena), arena.resident()), (addresses, resident));
+    }
+
+    #[test]
+    fn an_outgrown_chunk_counts_until_it_is_trimmed() {
+        let mut arena = Arena::default();
+        let small = allocate(&mut arena, 1 << 20, 1);
+        arena.release(small);
+        let large = allocate(&mut arena, 3 << 20, 1);
+        // SAFETY: the block is live, and has this size.
+        let large = unsafe { std::slice::from_raw_parts_mut(large, 3 << 20) };
+        large.fill(7);
+        assert_eq!(arena.resident(), 4 << 20);
+        arena.trim();
+        assert_eq!(arena.resident(), 3 << 20);
+        assert!(large.iter().all(|&byte| byte == 7));
     }
 
     #[test]

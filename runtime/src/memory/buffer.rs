@@ -115,3 +115,20 @@ fn ask_for_huge_pages(allocation: NonNull<u8>, len: usize) {
         };
     }
 }
+
+/// Gives the whole pages among these bytes back to the system. They stay accessible.
+///
+/// # Safety
+/// The bytes are the caller's, and nothing depends on their values.
+pub unsafe fn discard_pages(start: *mut u8, len: usize) {
+    #[cfg(unix)]
+    // SAFETY: `sysconf` only reads a setting, and the pages lie within the caller's bytes.
+    unsafe {
+        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        let padding = start.addr().wrapping_neg() % page;
+        let whole_pages = len.saturating_sub(padding) / page * page;
+        if whole_pages > 0 {
+            libc::madvise(start.add(padding).cast(), whole_pages, libc::MADV_DONTNEED);
+        }
+    }
+}

@@ -1,34 +1,121 @@
 //! Where the arenas of a call get their first memory: from the kernel, or from the caller.
 
 use std::marker::PhantomData;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use super::{Arena, Buffer};
+use super::Arena;
+use crate::Lock;
 use crate::abi::BUFFER_ALIGNMENT;
 use crate::threads::lock;
 
-/// The chunks of finished calls, kept so that the next call finds its pages mapped and in cache.
-/// There is one shelf for each worker, with one set of chunks for each call that ran at once.
-pub(crate) struct KeptScratch(Box<[Mutex<Vec<Vec<Buffer>>>]>);
+/// Scratch up to this size is kept whatever the calls need.
+const ALWAYS_KEPT: usize = 64 << 20;
 
-impl KeptScratch {
-    pub fn new(workers: usize) -> Self {
-        KeptScratch((0..workers.max(1)).map(|_| Mutex::default()).collect())
-    }
+/// Larger scratch is kept while it is within this factor of what two calls in a row needed.
+const MAX_EXCESS: usize = 4;
 
-    pub fn take(&self, worker: usize) -> Arena {
-        Arena::with_buffers(self.shelf(worker).pop().unwrap_or_default())
-    }
+/// The arenas of one call at a time, one for each worker.
+pub(crate) struct Scratch {
+    /// Only trimming takes the lock of another worker.
+    arenas: Box<[Mutex<Arena>]>,
+    /// The sum over the arenas.
+    resident: AtomicUsize,
+    /// The most bytes that the call has had in use.
+    demand: AtomicUsize,
+    is_spoilt: AtomicBool,
+}
 
-    pub fn keep(&self, worker: usize, arena: &mut Arena) {
-        let buffers = arena.take_buffers();
-        if !buffers.is_empty() {
-            self.shelf(worker).push(buffers);
+impl Scratch {
+    fn new(workers: usize) -> Scratch {
+        Scratch {
+            arenas: (0..workers).map(|_| Mutex::default()).collect(),
+            resident: AtomicUsize::new(0),
+            demand: AtomicUsize::new(0),
+            is_spoilt: AtomicBool::new(false),
         }
     }
 
-    fn shelf(&self, worker: usize) -> MutexGuard<'_, Vec<Vec<Buffer>>> {
-        lock(&self.0[worker % self.0.len()])
+    pub fn with_arena<T>(&self, worker: usize, change: impl FnOnce(&mut Arena) -> T) -> T {
+        let mut arena = lock(&self.arenas[worker]);
+        let before = arena.resident();
+        let outcome = change(&mut arena);
+        if arena.resident() != before {
+            self.resident.fetch_add(arena.resident().wrapping_sub(before), Relaxed);
+        }
+        outcome
+    }
+
+    pub fn resident(&self) -> usize {
+        self.resident.load(Relaxed)
+    }
+
+    /// Gives the free pages of every arena back to the system.
+    #[cold]
+    pub fn trim(&self) {
+        for worker in 0..self.arenas.len() {
+            self.with_arena(worker, Arena::trim);
+        }
+    }
+
+    pub fn note_demand(&self, bytes: usize) {
+        if bytes > self.demand.load(Relaxed) {
+            self.demand.fetch_max(bytes, Relaxed);
+        }
+    }
+
+    /// Keeps this scratch from being used by another call.
+    pub fn spoil(&self) {
+        self.is_spoilt.store(true, Relaxed);
+    }
+}
+
+/// The scratch of finished calls, kept so that the next call finds its pages mapped and in cache.
+pub(crate) struct KeptScratch {
+    workers: usize,
+    shelf: Lock<Shelf>,
+    /// What is resident of the scratch that the next call would take.
+    resident: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Shelf {
+    /// One for each call that ran at once.
+    #[expect(clippy::vec_box, reason = "a call holds only the pointer")]
+    idle: Vec<Box<Scratch>>,
+    last_demand: usize,
+}
+
+impl KeptScratch {
+    pub fn new(workers: usize) -> Self {
+        KeptScratch { workers: workers.max(1), shelf: Lock::default(), resident: 0.into() }
+    }
+
+    pub fn resident(&self) -> usize {
+        self.resident.load(Relaxed)
+    }
+
+    pub fn take(&self) -> Box<Scratch> {
+        let mut shelf = self.shelf.lock();
+        let scratch = shelf.idle.pop();
+        self.resident.store(shelf.idle.last().map_or(0, |next| next.resident()), Relaxed);
+        drop(shelf);
+        scratch.unwrap_or_else(|| Box::new(Scratch::new(self.workers)))
+    }
+
+    /// Keeps the scratch of a call that has ended, if it is likely to be needed again.
+    pub fn keep(&self, mut scratch: Box<Scratch>) {
+        if *scratch.is_spoilt.get_mut() {
+            return;
+        }
+        let demand = std::mem::take(scratch.demand.get_mut());
+        let mut shelf = self.shelf.lock();
+        let lasting_demand = demand.min(shelf.last_demand);
+        shelf.last_demand = demand;
+        if scratch.resident() <= ALWAYS_KEPT.max(lasting_demand.saturating_mul(MAX_EXCESS)) {
+            self.resident.store(scratch.resident(), Relaxed);
+            shelf.idle.push(scratch);
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! Parallel loops: who runs them, and how their iterations are shared out.
 
+mod crew;
 mod parallel_for;
+mod patience;
 mod pool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use crew::Crew;
 pub(crate) use parallel_for::parallel_for;
 pub(crate) use pool::SharedPool;
 
@@ -41,7 +44,7 @@ impl Executor for () {
     }
 }
 
-/// Locks `mutex` even after a panic: one failed call must not fail all later ones.
+/// Locks a mutex that only one call uses, even after a panic. Others are [`Lock`](crate::Lock)s.
 pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

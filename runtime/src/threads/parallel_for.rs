@@ -12,10 +12,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use smallvec::SmallVec;
 
-use super::lock;
+use super::{Crew, lock};
 use crate::abi::{Context, OK, ParallelBody, Status};
 use crate::call::{Call, Failure, Thread};
-use crate::memory::stack;
+use crate::caller::{float_mode, insulated};
 
 const CHUNKS_PER_WORKER: usize = 16;
 
@@ -29,30 +29,39 @@ pub(crate) unsafe extern "C" fn parallel_for(
     captures: *const u8,
     count: u64,
     cost: u64,
+    bytes: u64,
 ) -> Status {
     // SAFETY: generated code passes on the context that it was given.
     let thread = unsafe { Thread::of(context) };
     let worthwhile =
         if cost == 0 { count } else { count.saturating_mul(cost) / MIN_COST_PER_WORKER };
-    let workers = (thread.call.threads() as u64).min(count).min(worthwhile) as usize;
-    if workers < 2 || thread.in_parallel_loop {
+    let mut workers = (thread.call.threads() as u64).min(count).min(worthwhile) as usize;
+    while workers > 1 && !thread.call.account.has_room_for(workers.saturating_mul(bytes as usize)) {
+        workers -= 1;
+    }
+    if workers < 2 || thread.crew.is_some() {
         // SAFETY: the body belongs with these captures.
         return if count == 0 { OK } else { unsafe { body(context, captures, 0, count) } };
     }
 
-    thread.in_parallel_loop = true;
     let (call, stack_limit) = (thread.call, thread.context.stack_limit);
-    let job = Job::new(call, context, body, captures, count, workers);
+    let crew = Crew::default();
+    let job = Job::new(call, &crew, context, body, captures, count, workers);
+    thread.crew = Some(&crew);
+    if call.uses_shared_pool() {
+        thread.holdings().has_used_pool = true;
+    }
     let panic = catch_unwind(AssertUnwindSafe(|| call.executor().run(workers, &|w| job.join(w))));
+    float_mode::reset();
 
     // SAFETY: the workers are done, so this thread has its context back. It finishes whatever the
     // executor left undone.
     let thread = unsafe {
         (*context).stack_limit = stack_limit;
-        job.work(context, 0);
+        crew.take_part(|| job.work(context, 0));
         Thread::of(context)
     };
-    thread.in_parallel_loop = false;
+    thread.crew = None;
     let failure = lock(&job.failure).take();
     match (failure, panic) {
         (Some((_, failure)), _) => thread.adopt(failure),
@@ -70,12 +79,13 @@ struct Job<'a> {
     count: u64,
     chunks: usize,
     shares: SmallVec<[Share; 64]>,
+    crew: &'a Crew,
     first_failed_chunk: AtomicUsize,
     failure: Mutex<Option<(usize, Failure)>>,
 }
 
 // SAFETY: only the worker that claims share 0 uses `caller`, and the captures are only read. Of the
-// call, a worker changes only atomics, locked shelves and the lent scratch under its own number,
+// call, a worker changes only atomics, locked arenas and the lent scratch under its own number,
 // which it has claimed. No parallel body asks for a result's buffer.
 unsafe impl Sync for Job<'_> {}
 
@@ -91,6 +101,7 @@ impl<'a> Job<'a> {
     #[inline]
     fn new(
         call: &'a Call<'a>,
+        crew: &'a Crew,
         caller: *mut Context,
         body: ParallelBody,
         captures: *const u8,
@@ -104,13 +115,28 @@ impl<'a> Job<'a> {
             claimed: AtomicBool::new(false),
         };
         let shares = (0..workers).map(share).collect();
-        let (first_failed_chunk, failure) = (AtomicUsize::new(usize::MAX), Mutex::new(None));
-        Job { call, caller, body, captures, count, chunks, shares, first_failed_chunk, failure }
+        Job {
+            call,
+            caller,
+            body,
+            captures,
+            count,
+            chunks,
+            shares,
+            crew,
+            first_failed_chunk: AtomicUsize::new(usize::MAX),
+            failure: Mutex::new(None),
+        }
     }
 
-    /// Takes part as this worker. An executor is safe code, so it may give any number, even twice.
+    /// Takes part as this worker, on any thread. Without a stack it leaves the work to the others.
     fn join(&self, worker: usize) {
-        let Some(stack_limit) = stack::limit(self.call.stack_bytes()) else { return };
+        let _ = insulated(self.call.stack(), || self.crew.take_part(|| self.claim(worker)));
+    }
+
+    /// An executor is safe code, so it may give any number, even twice.
+    fn claim(&self, worker: usize) {
+        let Some(stack_limit) = self.call.stack().limit() else { return };
         if self.shares.get(worker).is_none_or(|share| share.claimed.swap(true, Relaxed)) {
             return;
         }
@@ -122,7 +148,7 @@ impl<'a> Job<'a> {
             }
         } else {
             let mut thread = Thread::new(self.call, worker, stack_limit);
-            thread.in_parallel_loop = true;
+            thread.crew = Some(self.crew);
             // SAFETY: the context is this thread's own.
             unsafe { self.work(thread.context(), worker) };
         }

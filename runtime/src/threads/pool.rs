@@ -1,35 +1,59 @@
 //! The default threads, tuned for many short parallel loops in a row.
 //!
 //! Waking a sleeping thread takes tens of microseconds, as long as a small loop runs. So a helper
-//! polls its own mailbox for a while before it sleeps, and the caller never waits for one that has
+//! polls its own mailbox for [a while](patience) before it sleeps, and the caller never waits for one that has
 //! not started: it takes the offer back. Helpers start at the first parallel loop. One loop has the
 //! pool at a time; a loop that finds it busy runs on its calling thread.
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::AtomicU8;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::time::Instant;
 use std::{hint, thread};
 
 use super::Executor;
-
-/// How long an idle helper stays awake.
-const POLLING_TIME: Duration = Duration::from_millis(2);
+use super::patience::{self, Patience};
+use crate::{Lock, fork};
 
 /// Polls between two offers of the core to other threads.
 const POLLS_PER_YIELD: u32 = 256;
 
 const HELPER_STACK: usize = 8 << 20;
 
-static HELPERS: Mutex<Vec<Helper>> = Mutex::new(Vec::new());
+static POOL: Lock<Pool> = Lock::new(Pool { helpers: Vec::new(), generation: 0 });
+
+/// Whether the call that last had the pool still runs, and so may come with another loop. It is
+/// only a hint.
+static IS_IN_CALL: AtomicBool = AtomicBool::new(false);
+
+#[derive(Default)]
+struct Pool {
+    helpers: Vec<Helper>,
+    /// The process whose threads they are.
+    generation: u32,
+}
 
 /// The process's pool of helper threads.
 pub(crate) struct SharedPool;
 
+impl SharedPool {
+    /// Tells the helpers that no more loops of this call will come.
+    pub fn end_call() {
+        IS_IN_CALL.store(false, Relaxed);
+    }
+}
+
 impl Executor for SharedPool {
     fn run(&self, workers: usize, task: &(dyn Fn(usize) + Sync)) {
-        let Ok(mut helpers) = HELPERS.try_lock() else { return task(0) };
+        let Some(mut pool) = POOL.try_lock() else { return task(0) };
+        if pool.generation != fork::generation() {
+            *pool = Pool { helpers: Vec::new(), generation: fork::generation() };
+        }
+        if !IS_IN_CALL.load(Relaxed) {
+            IS_IN_CALL.store(true, Relaxed);
+        }
+        let helpers = &mut pool.helpers;
         while helpers.len() + 1 < workers {
             let Some(helper) = Helper::start(helpers.len() + 1) else { break };
             helpers.push(helper);
@@ -60,6 +84,8 @@ const RUNNING: u8 = 2;
 #[repr(align(128))]
 struct Mailbox {
     state: AtomicU8,
+    /// Counts the offers, so that the helper also learns of those that were taken back.
+    offers: AtomicUsize,
     task: UnsafeCell<*const (dyn Fn(usize) + Sync)>,
 }
 
@@ -77,8 +103,11 @@ struct Helper {
 impl Helper {
     fn start(worker: usize) -> Option<Helper> {
         let nothing: Task = &|_| {};
-        let mailbox =
-            Arc::new(Mailbox { state: AtomicU8::new(IDLE), task: UnsafeCell::new(nothing) });
+        let mailbox = Arc::new(Mailbox {
+            state: AtomicU8::new(IDLE),
+            offers: AtomicUsize::new(0),
+            task: UnsafeCell::new(nothing),
+        });
         let own = Arc::clone(&mailbox);
         let builder = thread::Builder::new().name(format!("veclift-{worker}"));
         let handle = builder.stack_size(HELPER_STACK).spawn(move || own.serve(worker)).ok()?;
@@ -89,6 +118,7 @@ impl Helper {
         // SAFETY: the helper is idle, and only the pool's holder gets here.
         unsafe { *self.mailbox.task.get() = task };
         self.mailbox.state.store(OFFERED, Release);
+        self.mailbox.offers.store(self.mailbox.offers.load(Relaxed) + 1, Release);
         self.thread.unpark();
     }
 
@@ -105,26 +135,41 @@ impl Helper {
 
 impl Mailbox {
     fn serve(&self, worker: usize) {
+        let mut patience = Patience::default();
         loop {
-            self.await_offer();
+            let began = Instant::now();
+            let offers = self.offers.load(Acquire);
             if self.state.compare_exchange(OFFERED, RUNNING, Acquire, Relaxed).is_ok() {
                 // SAFETY: the offering thread keeps the task alive until the state is idle again.
                 unsafe { (**self.task.get())(worker) };
                 self.state.store(IDLE, Release);
             }
+            patience.earn(began.elapsed());
+            wait_until(|| self.offers.load(Relaxed) != offers, &mut patience);
         }
     }
+}
 
-    fn await_offer(&self) {
-        let mut awake_since = Instant::now();
-        while !poll(|| self.state.load(Relaxed) == OFFERED) {
-            if awake_since.elapsed() < POLLING_TIME {
-                thread::yield_now();
-            } else {
-                thread::park();
-                awake_since = Instant::now();
-            }
+/// Polls during a call and for as long after it as the patience lasts, and then sleeps.
+fn wait_until(has_offer: impl Fn() -> bool, patience: &mut Patience) {
+    let idle_since = Instant::now();
+    let mut last_look = idle_since;
+    while !poll(&has_offer) {
+        let now = Instant::now();
+        if IS_IN_CALL.load(Relaxed) {
+            patience.earn(now - last_look);
+        } else {
+            patience.spend(now - last_look);
         }
+        last_look = now;
+        if patience.is_spent() || now - idle_since > patience::MAX {
+            *patience = Patience::default();
+            while !has_offer() {
+                thread::park();
+            }
+            return;
+        }
+        thread::yield_now();
     }
 }
 

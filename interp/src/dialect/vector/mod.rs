@@ -5,7 +5,6 @@ mod lanes;
 mod reduce;
 
 use super::prelude::*;
-use crate::host::Request;
 
 impl Machine<'_> {
     pub(super) fn evaluate_vector(&mut self, op: OpId) -> Outcome<Datum> {
@@ -72,38 +71,40 @@ impl Machine<'_> {
 
     pub(super) fn print(&self, fields: &vector::Print) -> Outcome {
         if let Some(text) = &fields.text {
-            return self.request(Request::Text(text.clone()));
+            self.host.borrow_mut().print_text(text);
+            return Ok(());
         }
         match fields.source.map(|source| self.get(source)).transpose()? {
-            Some(Datum::Number(number)) => self.request(Request::Number(*number))?,
+            Some(Datum::Number(number)) => self.host.borrow_mut().print_number(*number),
             Some(Datum::Array(view)) if view.shape.is_empty() => {
-                self.print_lanes(&view.reshaped(&[1]))?
+                self.print_lanes(&view.reshaped(&[1]))
             }
-            Some(Datum::Array(view)) => self.print_lanes(view)?,
+            Some(Datum::Array(view)) => self.print_lanes(view),
             None => {}
         }
-        self.punctuate(fields.punctuation)
+        self.punctuate(fields.punctuation);
+        Ok(())
     }
 
-    fn print_lanes(&self, view: &View) -> Outcome {
+    fn print_lanes(&self, view: &View) {
         let Some(&size) = view.shape.first() else {
-            return self.request(Request::Number(view.at(&[])));
+            return self.host.borrow_mut().print_number(view.at(&[]));
         };
         for at in 0..size {
-            self.punctuate(if at == 0 { Punctuation::Open } else { Punctuation::Comma })?;
-            self.print_lanes(&view.inner(&[at]))?;
+            self.punctuate(if at == 0 { Punctuation::Open } else { Punctuation::Comma });
+            self.print_lanes(&view.inner(&[at]));
         }
-        self.punctuate(Punctuation::Close)
+        self.punctuate(Punctuation::Close);
     }
 
-    fn punctuate(&self, punctuation: Punctuation) -> Outcome {
+    fn punctuate(&self, punctuation: Punctuation) {
         let text = match punctuation {
-            Punctuation::None => return Ok(()),
+            Punctuation::None => return,
             Punctuation::Newline => "\n",
             Punctuation::Comma => ", ",
             Punctuation::Open => "( ",
             Punctuation::Close => " )",
         };
-        self.request(Request::Text(text.into()))
+        self.host.borrow_mut().print_text(text);
     }
 }

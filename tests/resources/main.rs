@@ -1,6 +1,12 @@
 //! What calls and compilations take from the process. These tests watch the allocator and the
 //! resident memory, so they have a binary to themselves and run one at a time.
 
+#[cfg(target_os = "linux")]
+mod forks;
+mod limit;
+#[cfg(target_os = "linux")]
+mod resident;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -20,6 +26,12 @@ unsafe impl GlobalAlloc for Counting {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         // SAFETY: the caller keeps the same contract.
         unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller keeps the same contract.
+        unsafe { System.alloc_zeroed(layout) }
     }
 
     unsafe fn dealloc(&self, address: *mut u8, layout: Layout) {
@@ -100,57 +112,4 @@ fn a_second_call_reuses_the_scratch_of_the_first() -> Result<()> {
     assert!(allocations_in(|| kernel.call_into((&x, &w), &mut y))? > 0);
     assert_eq!(allocations_in(|| kernel.call_into((&x, &w), &mut y))?, 0);
     Ok(())
-}
-
-#[cfg(target_os = "linux")]
-mod cycles {
-    use super::*;
-
-    fn resident_kilobytes() -> usize {
-        let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-        line.trim_end_matches("kB").trim().parse().unwrap()
-    }
-
-    /// By how many kilobytes compiling, calling and dropping grows the resident memory.
-    fn growth(cycles: usize) -> Result<usize> {
-        let _alone = alone();
-        let cycle = |number: usize| {
-            let text = format!(
-                "func.func @f(%x: tensor<?xi32>) -> i32 {{
-                   %c = arith.constant dense<[{number}, 1, 2, 3]> : tensor<4xi32>
-                   %y = tensor.concat dim(0) %c, %x : (tensor<4xi32>, tensor<?xi32>) -> tensor<?xi32>
-                   %four = arith.constant 4 : index
-                   %where = tensor.extract %y[%four] : tensor<?xi32>
-                   %index = arith.index_cast %where : i32 to index
-                   %r = tensor.extract %y[%index] : tensor<?xi32>
-                   return %r : i32
-                 }}"
-            );
-            let backend = [Backend::Auto, Backend::Cranelift][number % 2];
-            let kernel = Jit::new().backend(backend).compile(&text)?.function("f")?;
-            assert_eq!(kernel.call::<i32>(&[0; 100])?, number as i32);
-            Result::<()>::Ok(())
-        };
-        (0..20).try_for_each(cycle)?;
-        let before = resident_kilobytes();
-        (0..cycles).try_for_each(cycle)?;
-        let growth = resident_kilobytes().saturating_sub(before);
-        println!("{cycles} cycles grew the resident memory by {growth} kB");
-        Ok(growth)
-    }
-
-    /// One leaked page of code in each cycle would be twice the bound.
-    #[test]
-    fn dropped_kernels_are_freed() -> Result<()> {
-        assert!(growth(300)? < 600);
-        Ok(())
-    }
-
-    #[test]
-    #[ignore = "takes minutes; run it with --release"]
-    fn a_hundred_thousand_cycles_grow_memory_by_less_than_10_mb() -> Result<()> {
-        assert!(growth(100_000)? < 10_000);
-        Ok(())
-    }
 }

@@ -1,5 +1,7 @@
 //! `scf.forall`: its body becomes a function over a range of flat indices, for `parallel_for`.
 
+mod estimate;
+
 use rustc_hash::FxHashSet;
 use veclift_ir::dialect::scf;
 use veclift_ir::{self as ir, Op, OpId, Result};
@@ -9,11 +11,6 @@ use crate::legalize::function::Lowering;
 use crate::legalize::value::Lowered;
 use crate::legalize::vector::Registers;
 use crate::lir::{Address, Binary, IntCond, Type, Value, Values};
-
-/// The trip count assumed of a loop whose bounds are not known outside the parallel loop.
-const ASSUMED_TRIPS: i64 = 32;
-/// The cost assumed of a call, in scalar operations.
-const CALL_COST: i64 = 1 << 12;
 
 impl Lowering<'_, '_> {
     pub(super) fn forall(&mut self, id: OpId, op: &scf::Forall) -> Result<()> {
@@ -60,7 +57,8 @@ impl Lowering<'_, '_> {
         }
 
         let (function, cost) = (self.e.func_address(function), self.cost(id, self.module.body(id)));
-        let status = self.ask_host(Host::PARALLEL_FOR, &[function, memory, count, cost], Type::I32);
+        let arguments = [function, memory, count, cost, self.allocated_bytes(id)];
+        let status = self.ask_host(Host::PARALLEL_FOR, &arguments, Type::I32);
         self.propagate(status);
         Ok(())
     }
@@ -155,47 +153,6 @@ impl Lowering<'_, '_> {
         }
         Ok(false)
     }
-
-    /// Estimates the scalar operations of one run of `block`, from values outside `forall`.
-    fn cost(&mut self, forall: OpId, block: ir::Block) -> Value {
-        let module = self.module;
-        let (mut own, mut nested) = (0, self.e.i64(0));
-        for op in module.ops(block) {
-            own += own_cost(module, op);
-            for inner in module.blocks(op) {
-                let (cost, trips) = (self.cost(forall, inner), self.estimated_trips(forall, op));
-                nested = self.e.step(nested, cost, trips);
-            }
-        }
-        self.e.binary_imm(Binary::Add, nested, own)
-    }
-
-    fn estimated_trips(&mut self, forall: OpId, op: OpId) -> Value {
-        let module = self.module;
-        let bounds = match module.op(op) {
-            Op::For(op) => [op.lower, op.upper, op.step],
-            Op::While(_) | Op::Forall(_) => return self.e.i64(ASSUMED_TRIPS),
-            _ => return self.e.i64(1),
-        };
-        let known = bounds.map(|bound| match module.constant_int(bound) {
-            Some(number) => Some(self.e.i64(number)),
-            None if module.is_defined_inside(bound, forall) => None,
-            None => Some(self.word(bound, true)),
-        });
-        match known {
-            [Some(lower), Some(upper), Some(step)] => self.trip_count(lower, upper, step),
-            _ => self.e.i64(ASSUMED_TRIPS),
-        }
-    }
-}
-
-/// The scalar operations of `op`, without those of its regions.
-fn own_cost(module: &ir::Module, op: OpId) -> i64 {
-    if matches!(module.op(op), Op::Call(_)) {
-        return CALL_COST;
-    }
-    let types = module.results(op).iter().chain(module.operands(op)).map(|&value| module.ty(value));
-    types.filter(|ty| ty.is_vector()).filter_map(ir::Type::element_count).max().unwrap_or(1)
 }
 
 /// How a value reaches an outlined body.

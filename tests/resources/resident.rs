@@ -1,0 +1,122 @@
+//! What stays resident and mapped, as Linux counts it.
+
+use veclift::{Backend, Jit, Result};
+
+use crate::alone;
+
+fn resident_kilobytes() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.trim_end_matches("kB").trim().parse().unwrap()
+}
+
+/// By how many kilobytes compiling, calling and dropping grows the resident memory.
+fn growth(cycles: usize) -> Result<usize> {
+    let _alone = alone();
+    let cycle = |number: usize| {
+        let text = format!(
+            "func.func @f(%x: tensor<?xi32>) -> i32 {{
+               %c = arith.constant dense<[{number}, 1, 2, 3]> : tensor<4xi32>
+               %y = tensor.concat dim(0) %c, %x : (tensor<4xi32>, tensor<?xi32>) -> tensor<?xi32>
+               %four = arith.constant 4 : index
+               %where = tensor.extract %y[%four] : tensor<?xi32>
+               %index = arith.index_cast %where : i32 to index
+               %r = tensor.extract %y[%index] : tensor<?xi32>
+               return %r : i32
+             }}"
+        );
+        let backend = [Backend::Auto, Backend::Cranelift][number % 2];
+        let kernel = Jit::new().backend(backend).compile(&text)?.function("f")?;
+        assert_eq!(kernel.call::<i32>(&[0; 100])?, number as i32);
+        Result::<()>::Ok(())
+    };
+    (0..20).try_for_each(cycle)?;
+    let before = resident_kilobytes();
+    (0..cycles).try_for_each(cycle)?;
+    let growth = resident_kilobytes().saturating_sub(before);
+    println!("{cycles} cycles grew the resident memory by {growth} kB");
+    Ok(growth)
+}
+
+/// One leaked page of code in each cycle would be twice the bound.
+#[test]
+fn dropped_kernels_are_freed() -> Result<()> {
+    assert!(growth(300)? < 600);
+    Ok(())
+}
+
+#[test]
+#[ignore = "takes minutes; run it with --release"]
+fn a_hundred_thousand_cycles_grow_memory_by_less_than_10_mb() -> Result<()> {
+    assert!(growth(100_000)? < 10_000);
+    Ok(())
+}
+
+#[test]
+fn dropped_kernels_leave_no_gaps_between_mappings() -> Result<()> {
+    let _alone = alone();
+    let mappings = || std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
+    let compile = |number: i32| {
+        let text = format!(
+            "func.func @f() -> i32 {{ %c = arith.constant {number} : i32  return %c : i32 }}"
+        );
+        Ok((number, Jit::new().compile(&text)?.function("f")?))
+    };
+    let before = mappings();
+    let mut kernels = (0..600).map(compile).collect::<Result<Vec<_>>>()?;
+    kernels.retain(|(number, _)| number % 2 == 0);
+    assert!(mappings() < before + 50, "{before} mappings became {}", mappings());
+
+    kernels.extend((600..700).map(compile).collect::<Result<Vec<_>>>()?);
+    for (number, kernel) in kernels {
+        assert_eq!(kernel.call::<i32>(())?, number);
+    }
+    Ok(())
+}
+
+/// Fills buffers of `%n`, `2 * %n` and so on up to `%last` bytes, one after the other, and calls
+/// `@look` while each is live.
+const GROWING: &str = "func.func private @look(memref<?xi8>)
+    func.func @f(%n: index, %last: index) {
+      %one = arith.constant 1 : i8
+      %end = arith.addi %last, %n : index
+      scf.for %size = %n to %end step %n {
+        %m = memref.alloc(%size) : memref<?xi8>
+        linalg.fill ins(%one : i8) outs(%m : memref<?xi8>)
+        func.call @look(%m) : (memref<?xi8>) -> ()
+        memref.dealloc %m : memref<?xi8>
+      }
+      return
+    }";
+
+const MIB: usize = 1 << 20;
+
+#[test]
+fn outgrown_scratch_counts_against_the_limit() -> Result<()> {
+    let _alone = alone();
+    let before = resident_kilobytes();
+    let jit = Jit::new().threads(1).memory_limit(120 * MIB).host_function("look", move |_| {
+        let growth = resident_kilobytes().saturating_sub(before) >> 10;
+        if growth < 135 { Ok(()) } else { Err(format!("{growth} MiB are resident").into()) }
+    });
+    let kernel = jit.compile(GROWING)?.function("f")?;
+    kernel.call::<()>((38 * MIB, 114 * MIB))?;
+    for size in [40, 41, 82, 83, 119] {
+        kernel.call::<()>((size * MIB, size * MIB))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn huge_scratch_is_kept_only_while_calls_need_it() -> Result<()> {
+    let _alone = alone();
+    let jit = Jit::new().threads(1).host_function("look", |_| Ok(()));
+    let kernel = jit.compile(GROWING)?.function("f")?;
+    let before = resident_kilobytes();
+    for (size, is_kept) in [(100, false), (100, true), (100, true), (1, false)] {
+        kernel.call::<()>((size * MIB, size * MIB))?;
+        let growth = resident_kilobytes().saturating_sub(before) >> 10;
+        assert_eq!(growth > 50, is_kept, "{growth} MiB after a call that took {size}");
+    }
+    Ok(())
+}
