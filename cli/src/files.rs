@@ -1,5 +1,6 @@
 //! Reading programs, and writing files whole or not at all.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -24,19 +25,15 @@ pub fn read_text(path: &Path) -> Result<(String, String)> {
         }
         io::Result::Ok(bytes)
     };
-    let text = match read().map_err(|error| format!("cannot read {name}: {error}"))? {
-        bytes if bytes.starts_with(b"ML\xEFR") => {
-            return Err(format!(
-                "{name}: expected MLIR text, found bytecode; `mlir-opt` converts it"
-            )
-            .into());
-        }
-        bytes if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") => {
-            return Err(format!("{name}: expected UTF-8 text, found UTF-16").into());
-        }
-        // Other encodings differ only in comments and strings.
-        bytes => String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
+    let bytes = read().map_err(|error| format!("cannot read {name}: {error}"))?;
+    if bytes.starts_with(b"ML\xEFR") {
+        let message = format!("{name}: expected MLIR text, found bytecode; `mlir-opt` converts it");
+        return Err(message.into());
+    }
+    let text = match encoding_rs::UTF_8.decode(&bytes).0 {
+        // A model's text is too large to copy for nothing.
+        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes)?,
+        text => text.into_owned(),
     };
     Ok((name, text))
 }

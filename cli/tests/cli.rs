@@ -206,3 +206,29 @@ fn opt_explain_and_emit_describe_the_program() {
     assert!(folder.succeeds("emit f.mlir --stage clif").contains("fmul"));
     assert!(folder.succeeds("emit f.mlir --stage asm").contains("ret"));
 }
+
+#[test]
+fn text_is_read_in_the_encoding_of_its_byte_order_mark() {
+    let program =
+        "// \u{e9}\r\nfunc.func @main() {\r\n vector.print str \"\u{6f22}\"\r\n return\r\n}";
+    let schedule = "module attributes {transform.with_named_sequence} {
+          transform.named_sequence @__transform_main(%root: !transform.any_op) { transform.yield }
+        }";
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.into(),
+        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    let folder = Folder::with("encodings", "");
+    for encode in encodings {
+        let save = |name, text| fs::write(folder.0.join(name), encode(&format!("\u{feff}{text}")));
+        save("f.mlir", program).unwrap();
+        save("s.mlir", schedule).unwrap();
+        assert_eq!(folder.succeeds("run f.mlir --schedule s.mlir"), "\u{6f22}");
+        assert_eq!(folder.succeeds("run -"), "\u{6f22}");
+        save("f.mlir", "\r\n  oops").unwrap();
+        folder.fails("run f.mlir", 1, "f.mlir:2:3");
+    }
+    fs::write(folder.0.join("f.mlir"), b"// caf\xE9\nfunc.func @main() { return }").unwrap();
+    assert_eq!(folder.succeeds("run f.mlir"), "");
+}
