@@ -19,14 +19,14 @@ pub(super) fn remove_privileges(rw: &mut Rewriter, root: OpId) -> bool {
     for op in ops {
         has_constants = has_constants || may_bring_constant(rw, op);
         match rw.op(op) {
-            Op::Func(function) => {
-                if (0..function.ty.inputs.len()).any(|argument| function.is_exclusive(argument)) {
-                    rw.update(op, |function: &mut func::Func| {
-                        for attributes in &mut function.argument_attributes {
-                            attributes.remove(func::Func::EXCLUSIVE);
-                        }
-                    });
-                }
+            Op::Func(function)
+                if (0..function.ty.inputs.len()).any(|at| function.is_exclusive(at)) =>
+            {
+                rw.update(op, |function: &mut func::Func| {
+                    for attributes in &mut function.argument_attributes {
+                        attributes.remove(func::Func::EXCLUSIVE);
+                    }
+                });
             }
             Op::ResultBuffer(result) => {
                 let fresh = memref::Alloc { sizes: result.sizes.clone(), symbols: Values::new() };

@@ -247,3 +247,23 @@ fn unrolled_tiles_may_each_be_cut_short() {
     leaves(&unrolled.replace("GAP", "%c4"), 0, [7, 7, 7, 0, 7, 7, 7, 7]);
     leaves(&unrolled.replace("GAP", "%c2"), 0, [7, 7, 7, 7, 7, 0, 7, 7]);
 }
+
+#[test]
+fn released_memory_holds_nothing_of_an_earlier_call() {
+    let text = "
+        func.func @main(%x: i32, %written: index, %out: memref<?xi32>) {
+          %c0 = arith.constant 0 : index
+          %n = memref.dim %out, %c0 : memref<?xi32>
+          %m = memref.alloc(%n) : memref<?xi32>
+          affine.for %i = 0 to %written { affine.store %x, %m[%i] : memref<?xi32> }
+          memref.dealloc %m : memref<?xi32>
+          memref.copy %m, %out : memref<?xi32> to memref<?xi32>
+          return
+        }";
+    for backend in BACKENDS {
+        let (kernel, mut out) = (compile(text, backend), vec![0; 100]);
+        kernel.call::<()>((-1, 100usize, &mut out[..])).unwrap();
+        kernel.call::<()>((7, 10usize, &mut out[..])).unwrap();
+        assert!(out.iter().all(|&element| element == 0 || element == 7), "{backend:?}: {out:?}");
+    }
+}

@@ -130,3 +130,19 @@ fn sizes_that_only_checks_relate_need_no_fill() {
         assert!(!is_filled(&text), "{op}");
     }
 }
+
+#[test]
+fn a_failed_call_leaves_only_its_own_values() {
+    let text = program(
+        "%head = tensor.insert_slice %t into %e[0] [4] [1] : tensor<4xi32> into tensor<8xi32>
+         %x = tensor.extract %head[%a] : tensor<8xi32>
+         %at = arith.index_cast %x : i32 to index
+         %far = arith.addi %at, %b : index
+         %r = tensor.insert %seven into %head[%far] : tensor<8xi32>",
+    );
+    for backend in BACKENDS {
+        let mut result = Array1::from_elem(8, -1);
+        compile(&text, backend).call_into((6i64, 8i64), &mut result).unwrap_err();
+        assert!(result.iter().all(|element| (-1..=4).contains(element)), "{backend:?}: {result}");
+    }
+}
