@@ -8,8 +8,9 @@ use veclift_ir::{Module, OpId, Value};
 
 use crate::analysis::{Extent, Footprint, Indices, Linear, Range};
 
-/// With more separate regions than this, written or in doubt, a buffer is simply filled.
-pub const MAX_REGIONS: usize = 64;
+/// With more separate regions than this, written or in doubt, a buffer is simply filled. So the cost
+/// of an access is bounded.
+pub const MAX_REGIONS: usize = 24;
 
 /// Into how many pieces a difference may fall before the rest is left in it.
 const MAX_PIECES: usize = 16;
@@ -183,9 +184,10 @@ impl Prover<'_> {
             for piece in &pieces {
                 self.cut(piece.clone(), part, whole, &mut rest);
             }
-            if rest.len() <= MAX_PIECES {
-                pieces = rest;
+            if rest.len() > MAX_PIECES {
+                break;
             }
+            pieces = rest;
         }
         pieces
     }

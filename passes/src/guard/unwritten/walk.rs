@@ -26,12 +26,13 @@ pub fn follow(analysis: &mut Analysis, root: Value, is_all_memory: bool) -> Outc
         .partition(|used| module.ancestor_in(block, used.op).is_some());
     let (written, unproved) = Default::default();
     let mut walk = Walk { analysis, module, root, is_all_memory, written, scope: 0, unproved };
+    let whole = walk.whole(root);
     for (op, uses) in in_order(module, block, &inside) {
         walk.op(op, &uses)?;
         if let Some(&(read, _)) = walk.unproved.first() {
             return Err(read);
         }
-        if walk.is_memory_written(op) {
+        if is_all_memory && whole.as_ref().is_some_and(|whole| walk.written.contains(whole)) {
             return Ok(true);
         }
     }
