@@ -12,7 +12,7 @@ mod slices;
 mod worklist;
 
 use duplicates::Duplicates;
-pub use sets::{PatternSet, apply_sets};
+pub use sets::{PatternSet, Patterns};
 use veclift_ir::{Op, OpId, Rewriter, limits};
 use worklist::Worklist;
 

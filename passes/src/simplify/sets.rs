@@ -4,6 +4,7 @@ use veclift_ir::dialect::require;
 use veclift_ir::*;
 
 use super::{Rule, apply_rules, canonicalize, slices};
+use crate::transform::settings::{Read, Settings};
 use crate::vector::{combine, contract, rank, rearrange, reduce, transfers, unit_dims};
 use crate::{bufferize, graph};
 
@@ -14,41 +15,81 @@ pub struct PatternSet<'a> {
     pub options: &'a Attributes,
 }
 
-/// Applies the sets together, until none of their patterns matches.
-pub fn apply_sets(rw: &mut Rewriter, root: OpId, sets: &[PatternSet]) -> Result<bool, String> {
-    let mut rules = Vec::<Box<dyn Fn(&mut Rewriter, OpId) -> Option<()>>>::new();
-    for set in sets {
-        rules.extend(set.rules()?.iter().map(|rule| Box::new(rule) as _));
-        let rank = set.max_rank();
-        match set.name {
+/// The rules of some sets, with their settings.
+pub struct Patterns(Vec<Box<dyn Fn(&mut Rewriter, OpId) -> Option<()>>>);
+
+impl Patterns {
+    pub fn of(sets: &[PatternSet]) -> Result<Self, String> {
+        let mut patterns = Self(Vec::new());
+        for &PatternSet { name, options } in sets {
+            Settings::read(options, |settings| patterns.add_set(name, settings))
+                .map_err(|message| format!("the set `{name}`: {message}"))?;
+        }
+        Ok(patterns)
+    }
+
+    /// Applies them together, until none matches. Says whether any did.
+    pub fn apply(&self, rw: &mut Rewriter, root: OpId) -> bool {
+        apply_rules(rw, root, &|rw, op| self.0.iter().find_map(|rule| rule(rw, op)))
+    }
+
+    fn add(&mut self, rule: impl Fn(&mut Rewriter, OpId) -> Option<()> + 'static) {
+        self.0.push(Box::new(rule));
+    }
+
+    fn add_set(&mut self, name: &str, settings: &mut Settings) -> Read<()> {
+        let strategy = match name {
+            "vector.lower_contraction" => settings.choice("lowering_strategy", "contraction")?,
+            "vector.lower_multi_reduction" => {
+                settings.choice("lowering_strategy", "multi_reduction")?
+            }
+            "vector.lower_transpose" => settings.choice("lowering_strategy", "transpose")?,
+            "vector.split_transfer_full_partial" => {
+                settings.choice("split_transfer_strategy", "split")?
+            }
+            _ => None,
+        };
+        rules(name, strategy)?.iter().for_each(|rule| self.add(rule));
+        match name {
             "vector.lower_transfer" => {
-                rules.push(Box::new(move |rw, op| transfers::to_load_or_store(rw, op, rank)))
+                let rank = settings.optional("max_transfer_rank")?.unwrap_or(1);
+                self.add(move |rw, op| transfers::to_load_or_store(rw, op, rank));
             }
             "vector.transfer_to_scf" => {
-                rules.push(Box::new(move |rw, op| transfers::to_rows(rw, op, rank)))
+                let rank = settings.optional("max_transfer_rank")?.unwrap_or(1);
+                settings.moot::<bool>("full_unroll")?;
+                self.add(move |rw, op| transfers::to_rows(rw, op, rank));
             }
+            "tensor.fold_tensor_empty" => {
+                let must_be_alone: bool = settings.or_default("fold_single_use_only")?;
+                self.add(move |rw, op| {
+                    let &source = rw.operands(op).first()?;
+                    require(!must_be_alone || rw.users(source).nth(1).is_none())?;
+                    slices::view_of_empty(rw, op)
+                });
+            }
+            "vector.lower_transpose" => settings.moot::<bool>("avx2_lowering_strategy")?,
+            "tensor.rewrite_as_constant" => settings.moot::<bool>("aggressive")?,
+            "linalg.fold_pack_unpack_into_empty" => {
+                settings.moot::<bool>("fold_single_use_only")?
+            }
+            "memref.alloc_to_alloca" => settings.moot::<i64>("size_limit")?,
             _ => {}
         }
+        Ok(())
     }
-    Ok(apply_rules(rw, root, &|rw, op| rules.iter().find_map(|rule| rule(rw, op))))
 }
 
-impl PatternSet<'_> {
-    fn max_rank(&self) -> usize {
-        self.options.get("max_transfer_rank").and_then(Attribute::as_int).unwrap_or(1) as usize
-    }
-
-    fn rules(&self) -> Result<&'static [Rule], String> {
-        let strategy = self.options.get("lowering_strategy").and_then(Attribute::as_keyword);
-        let row = SETS.iter().find(|(key, _)| match key.split_once(':') {
-            Some((name, own)) => name == self.name && strategy.is_none_or(|wanted| wanted == own),
-            None => *key == self.name,
-        });
-        row.map(|row| row.1).ok_or_else(|| match strategy {
-            Some(strategy) => format!("`{}` has no strategy `{strategy}`", self.name),
-            None => format!("there is no set of patterns `{}`", self.name),
-        })
-    }
+/// The rules of a set that have no settings of their own.
+fn rules(set: &str, strategy: Option<&str>) -> Read<&'static [Rule]> {
+    let row = SETS.iter().find(|(key, _)| match key.split_once(':') {
+        Some((name, own)) => name == set && strategy.is_none_or(|wanted| wanted == own),
+        None => *key == set,
+    });
+    row.map(|row| row.1).ok_or_else(|| match strategy {
+        Some(strategy) => format!("the strategy `{strategy}` is not supported"),
+        None => "it is not supported".into(),
+    })
 }
 
 /// Each set with its rules. A lowering strategy follows a colon, and the first is the default.
@@ -84,7 +125,9 @@ const SETS: &[(&str, &[Rule])] = &[
     ("vector.lower_transfer", &[transfers::unmask]),
     ("vector.transfer_to_scf", &[transfers::unmask]),
     ("vector.transfer_permutation_patterns", &[transfers::to_minor_identity]),
-    ("vector.split_transfer_full_partial", &[transfers::split_by_bounds]),
+    ("vector.split_transfer_full_partial:linalg-copy", &[transfers::split_by_bounds]),
+    ("vector.split_transfer_full_partial:vector-transfer", &[transfers::split_by_bounds]),
+    ("vector.split_transfer_full_partial:none", &[]),
     ("vector.cast_away_vector_leading_one_dim",
         &[unit_dims::leading_of_arith, unit_dims::leading_of_contract, unit_dims::leading_of_transfer]),
     ("vector.drop_unit_dims_with_shape_cast",
@@ -108,7 +151,7 @@ const SETS: &[(&str, &[Rule])] = &[
     ("tensor.reassociative_reshape_folding",
         &[slices::insert_of_rank_expansion, slices::expansion_of_slice]),
     ("linalg.pad_vectorization", &[slices::read_of_pad]),
-    ("tensor.fold_tensor_empty", &[slices::view_of_empty]),
+    ("tensor.fold_tensor_empty", &[]),
     ("tensor.rewrite_as_constant", &[slices::generate_of_constant]),
     ("tensor.decompose_concat", &[decompose_concat]),
     ("linalg.decompose_pad", &[decompose_pad]),

@@ -19,16 +19,30 @@ pub struct SplitReduction {
 }
 
 /// Tiles with `scf.for`. Each position in a tile of the reduction loops has its own partial result.
+/// If some loops are `chosen`, that holds only for those, and the other tiles add to them.
 pub fn tile_reduction(
     rw: &mut Rewriter,
     op: OpId,
     sizes: &[i64],
+    chosen: &[usize],
     rules: Rules,
 ) -> Result<SplitReduction, Reason> {
     let (fields, kinds) = reorderable(rw, op, rules)?;
     let tiling = Tiling { sizes, interchange: &[], loops: Loops::Sequential };
     let dims = tiled_dims(rw, op, &fields, tiling)?;
-    let split: Vec<usize> = dims.iter().copied().filter(|&dim| revisits(&fields, dim)).collect();
+    let mut split: Vec<usize> =
+        dims.iter().copied().filter(|&dim| revisits(&fields, dim)).collect();
+    for (position, &dim) in chosen.iter().enumerate() {
+        if dim >= fields.loop_count()
+            || !revisits(&fields, dim)
+            || chosen[..position].contains(&dim)
+        {
+            return Err("`reduction_dims` does not list distinct reduction loops");
+        }
+    }
+    if !chosen.is_empty() {
+        split = chosen.iter().copied().filter(|dim| split.contains(dim)).collect();
+    }
     if split.is_empty() {
         return Err("no reduction loop has a tile size");
     }

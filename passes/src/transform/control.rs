@@ -3,14 +3,18 @@
 use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use veclift_ir::dialect::transform::{Access, HandleType, Kind, NamedSequence, Transform};
+use veclift_ir::dialect::transform::{Access, HandleType, NamedSequence, Transform};
 use veclift_ir::limits::{MAX_NESTING, MAX_UNROLLED_OPS};
 use veclift_ir::*;
 
 use super::handles::{Handle, Handles, Item, Payload};
-use super::step::Step;
+use super::settings::{Read, Settings};
+use super::step::{Action, Step};
 use super::tracking::Tracker;
-use super::{Failure, Outcome, Rules, navigate, passes, structured};
+use super::{Failure, Outcome, Rules, navigate, passes, regions, structured};
+
+/// Like an [`Action`], for a step that may run others.
+pub type Control = Box<dyn Fn(&mut Interpreter, &mut Rewriter, &Step) -> Outcome<Vec<Payload>>>;
 
 pub struct Interpreter<'a> {
     schedule: &'a Module,
@@ -38,9 +42,23 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn run(&mut self, rw: &mut Rewriter, entry: OpId, root: Payload) -> Outcome<()> {
-        let options = self.schedule.get::<Transform>(entry).map(|sequence| &sequence.options);
-        self.block(rw, self.schedule.body(entry), vec![root], options.is_some_and(suppresses))
-            .map(drop)
+        let suppress = match self.schedule.get::<Transform>(entry) {
+            Some(sequence) => self.read_settings(entry, &sequence.options, suppresses)?,
+            None => false,
+        };
+        self.block(rw, self.schedule.body(entry), vec![root], suppress).map(drop)
+    }
+
+    fn read_settings<T>(
+        &self,
+        op: OpId,
+        attributes: &Attributes,
+        reader: impl FnOnce(&mut Settings) -> Read<T>,
+    ) -> Result<T> {
+        Settings::read(attributes, reader).map_err(|message| {
+            let name = self.schedule.op(op).name();
+            Diagnostic::new(self.schedule.span(op), format!("{name}: {message}"))
+        })
     }
 
     /// Runs a block, and gives what it yields.
@@ -59,6 +77,7 @@ impl<'a> Interpreter<'a> {
                 format!("a schedule cannot recurse, nor nest past the limit of {MAX_NESTING}");
             return Err(Diagnostic::new(schedule.span(owner), message).into());
         }
+        self.read_settings(last, schedule.attributes(last), |_| Ok(()))?;
         self.active.push(block);
         let outcome = self.bind(rw, owner, schedule.arguments(block), arguments).and_then(|()| {
             for op in schedule.ops(block).take_while(|&op| op != last) {
@@ -88,45 +107,26 @@ impl<'a> Interpreter<'a> {
             let message = format!("`{}` is not supported in a schedule", schedule.op(op).name());
             return Err(Diagnostic::new(schedule.span(op), message).into());
         };
-        let step = Step { schedule, op, fields, operands: self.operands(op)?, rules: self.rules };
+        let (kind, operands) = (fields.kind, self.operands(op)?);
+        let step = Step { schedule, op, kind, operands, rules: self.rules };
+        let control =
+            self.read_settings(op, &fields.options, |settings| prepare(&step, settings))?;
         self.steps += 1;
         if self.steps.max(rw.op_count().saturating_sub(schedule.op_count())) > MAX_UNROLLED_OPS {
             return Err(step
                 .error(format!("past the limit of {MAX_UNROLLED_OPS} steps or new ops"))
                 .into());
         }
-        if fields.kind.access() == Access::Consumes && !step.operands.is_empty() {
+        if kind.access() == Access::Consumes && !step.operands.is_empty() {
             self.consume(rw, &step)?;
         }
-        let results = match fields.kind {
-            Kind::Sequence => {
-                let arguments = if step.operands.is_empty() {
-                    vec![vec![Item::Op(rw.root())]]
-                } else {
-                    step.operands.clone()
-                };
-                self.block(rw, schedule.body(op), arguments, suppresses(&fields.options))?
-            }
-            Kind::Include => {
-                let callee = self.callee(&step, &step.required::<Name>("target")?)?;
-                self.block(rw, callee, step.operands.clone(), suppresses(&fields.options))?
-            }
-            Kind::Foreach => self.foreach(rw, &step)?,
-            Kind::Alternatives => self.alternatives(rw, &step)?,
-            Kind::CollectMatching => self.collect_matching(rw, &step)?,
-            Kind::ForeachMatch => self.foreach_match(rw, &step)?,
-            _ => self.leaf(rw, &step)?,
-        };
+        let results = control(self, rw, &step)?;
         self.bind(rw, op, schedule.results(op), results)
     }
 
-    fn leaf(&self, rw: &mut Rewriter, step: &Step) -> Outcome<Vec<Payload>> {
+    fn track(&self, rw: &mut Rewriter, step: &Step, action: &Action) -> Outcome<Vec<Payload>> {
         let tracker = Tracker { handles: &self.handles, transform: step.span() };
-        let rw = &mut rw.with_listener(&tracker);
-        (navigate::apply(rw, step).transpose())
-            .or_else(|| structured::apply(rw, step).transpose())
-            .or_else(|| passes::apply(rw, step).transpose())
-            .unwrap_or_else(|| Err(step.error("this transform is not supported").into()))
+        action(&mut rw.with_listener(&tracker), step)
     }
 
     fn operands(&self, op: OpId) -> Outcome<Vec<Payload>> {
@@ -215,8 +215,19 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-fn suppresses(options: &Attributes) -> bool {
-    let mode = options.get("failure_propagation_mode").and_then(Attribute::as_int);
-    mode.and_then(|mode| dialect::transform::choices("mode").get(mode as usize))
-        == Some(&"suppress")
+/// Reads a step's settings into what it does.
+fn prepare(step: &Step, settings: &mut Settings) -> Read<Control> {
+    if let Some(control) = regions::prepare(step.kind, settings)? {
+        return Ok(control);
+    }
+    for prepare in [navigate::prepare, structured::prepare, passes::prepare] {
+        if let Some(action) = prepare(step, settings)? {
+            return Ok(Box::new(move |interpreter, rw, step| interpreter.track(rw, step, &action)));
+        }
+    }
+    Err("this transform is not supported".into())
+}
+
+pub fn suppresses(settings: &mut Settings) -> Read<bool> {
+    Ok(settings.choice("failure_propagation_mode", "mode")? == Some("suppress"))
 }

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 use veclift_ir::*;
 
-use super::Outcome;
-use super::step::Step;
+use super::handles::Item;
+use super::settings::{Read, Settings};
+use super::step::{Action, action};
 
 /// `root` and the ops in it, each after those that it holds.
 pub fn visible_ops(module: &Module, root: OpId) -> Vec<OpId> {
@@ -45,20 +46,14 @@ pub fn guards_in(module: &Module, root: OpId) -> FxHashSet<OpId> {
     guards
 }
 
-/// The ops that a `transform.structured.match` asks for.
-pub fn matches(module: &Module, step: &Step) -> Outcome<Vec<OpId>> {
-    let names: Option<Vec<Name>> = step.option("ops")?;
-    let attributes: Attributes = step.or_default("op_attrs")?;
-    let interface = step.choice("interface", "interface")?;
-    let result: Option<Type> = step.option("filter_result_type")?;
-    let operands: Option<Vec<Type>> = step.option("filter_operand_types")?;
-    let has_operands = |op, types: &Vec<Type>| match (module.types(module.operands(op)), &types[..])
-    {
-        (actual, [each]) => actual.iter().all(|ty| ty == each),
-        (actual, _) => actual == *types,
-    };
-    let mut ops = visible_ops(module, step.single_op(0)?);
-    ops.retain(|&op| {
+/// A `transform.structured.match`.
+pub fn prepare_match(settings: &mut Settings) -> Read<Action> {
+    let names: Option<Vec<Name>> = settings.optional("ops")?;
+    let attributes: Attributes = settings.or_default("op_attrs")?;
+    let interface = settings.choice("interface", "interface")?;
+    let result: Option<Type> = settings.optional("filter_result_type")?;
+    let operands: Option<Vec<Type>> = settings.optional("filter_operand_types")?;
+    let matches = move |module: &Module, op| {
         names.as_ref().is_none_or(|names| names.iter().any(|name| **name == *module.op(op).name()))
             && interface.is_none_or(|interface| implements(module.op(op), interface))
             && attributes.iter().all(|(key, wanted)| {
@@ -67,9 +62,21 @@ pub fn matches(module: &Module, step: &Step) -> Outcome<Vec<OpId>> {
             && result
                 .as_ref()
                 .is_none_or(|ty| module.types(module.results(op)) == std::slice::from_ref(ty))
-            && operands.as_ref().is_none_or(|types| has_operands(op, types))
-    });
-    Ok(ops)
+            && operands.as_ref().is_none_or(|types| has_operands(module, op, types))
+    };
+    Ok(action(move |rw, step| {
+        let ops = visible_ops(rw, step.single_op(0)?).into_iter();
+        Ok(vec![ops.filter(|&op| matches(rw, op)).map(Item::Op).collect()])
+    }))
+}
+
+/// One type stands for every operand.
+fn has_operands(module: &Module, op: OpId, types: &[Type]) -> bool {
+    let actual = module.types(module.operands(op));
+    match types {
+        [each] => actual.iter().all(|ty| ty == each),
+        _ => actual == types,
+    }
 }
 
 fn implements(op: &Op, interface: &str) -> bool {

@@ -4,6 +4,9 @@
 //! ops run in order, each on the payload that its operands have by then. A listener keeps the
 //! handles true while the program changes.
 //!
+//! A step is first *prepared*: its [settings](settings) are read into an action, which has no
+//! other way to them. An attribute that is not read is an error.
+//!
 //! A failure is *silenceable* if nothing has been harmed and a surrounding op may try something
 //! else, and *definite* otherwise. One that reaches the top ends the compilation.
 
@@ -14,6 +17,7 @@ mod matching;
 mod navigate;
 mod passes;
 mod regions;
+pub(crate) mod settings;
 mod step;
 mod structured;
 mod tracking;
@@ -40,8 +44,8 @@ pub fn apply(rw: &mut Rewriter, rules: Rules) -> Result<()> {
     let schedule = Module::clone(rw);
     parts.iter().rev().for_each(|&part| remove(rw, part));
     let entry = entry_point(&schedule, &parts)?;
-    let (body, root) = (schedule.body(entry), vec![Item::Op(rw.root())]);
-    if schedule.arguments(body).len() != 1 {
+    let root = vec![Item::Op(rw.root())];
+    if schedule.arguments(schedule.body(entry)).len() != 1 {
         let message = "a schedule's entry takes one argument, the handle to the program";
         return Err(Diagnostic::new(schedule.span(entry), message));
     }

@@ -6,91 +6,132 @@ use veclift_ir::*;
 
 use super::Outcome;
 use super::handles::{Item, Payload};
-use super::matching::{guards_in, matches};
-use super::step::Step;
+use super::matching::{guards_in, prepare_match};
+use super::settings::{Read, Settings};
+use super::step::{Action, Step, action};
 
-/// Runs the step if it is one of these, and gives its results.
-pub fn apply(rw: &mut Rewriter, step: &Step) -> Outcome<Option<Vec<Payload>>> {
-    let ops = |ops: Vec<OpId>| vec![ops.into_iter().map(Item::Op).collect()];
-    Ok(Some(match step.kind() {
-        Kind::Match => ops(matches(rw, step)?),
-        Kind::Cast => step.operands.clone(),
-        Kind::MergeHandles => vec![deduplicated(step, step.operands.concat())?],
-        Kind::SplitHandle => split(step)?,
-        Kind::Replicate => replicate(step)?,
+/// What the step does, if it is one of these.
+pub fn prepare(step: &Step, settings: &mut Settings) -> Read<Option<Action>> {
+    Ok(Some(match step.kind {
+        Kind::Match => prepare_match(settings)?,
+        Kind::Cast => action(|_, step| Ok(step.operands.clone())),
+        Kind::MergeHandles => {
+            let deduplicate = settings.or_default("deduplicate")?;
+            action(move |_, step| Ok(vec![deduplicated(step.operands.concat(), deduplicate)]))
+        }
+        Kind::SplitHandle => split(step.result_count(), settings)?,
+        Kind::Replicate => action(|_, step| replicate(step)),
         Kind::Select => {
-            let name: Name = step.required("op_name")?;
-            ops(step.ops(0)?.into_iter().filter(|&op| *rw.op(op).name() == *name).collect())
+            let name: Name = settings.required("op_name")?;
+            giving_ops(move |module, step| {
+                Ok(step.ops(0)?.into_iter().filter(|&op| *module.op(op).name() == *name).collect())
+            })
         }
-        Kind::NumAssociations => {
-            vec![vec![Item::Parameter(Attribute::int(step.operands[0].len() as i64))]]
+        Kind::NumAssociations => action(|_, step| {
+            Ok(vec![vec![Item::Parameter(Attribute::int(step.operands[0].len() as i64))]])
+        }),
+        Kind::ParamConstant => {
+            let value: Attribute = settings.required("value")?;
+            action(move |_, _| Ok(vec![vec![Item::Parameter(value.clone())]]))
         }
-        Kind::ParamConstant => vec![vec![Item::Parameter(step.required("value")?)]],
-        Kind::GetParentOp => vec![parents(rw, step)?],
-        Kind::GetProducerOfOperand => ops(producers(rw, step)?),
-        Kind::GetConsumersOfResult => ops(consumers(rw, step)?),
-        Kind::GetDefiningOp => {
-            let definers = step.values(0)?.into_iter().map(|value| rw.defining_op(value));
-            ops(definers
-                .collect::<Option<_>>()
-                .ok_or_else(|| step.mismatch("a value is a block's argument"))?)
+        Kind::GetParentOp => parents(settings)?,
+        Kind::GetProducerOfOperand => {
+            let position = settings.required("operand_number")?;
+            giving_ops(move |module, step| producers(module, step, position))
         }
-        Kind::GetOperand => vec![positions(rw, step, Module::operands)?],
-        Kind::GetResult => vec![positions(rw, step, Module::results)?],
+        Kind::GetConsumersOfResult => {
+            let position = settings.required("result_number")?;
+            giving_ops(move |module, step| consumers(module, step, position))
+        }
+        Kind::GetDefiningOp => giving_ops(|module, step| {
+            let definers = step.values(0)?.into_iter().map(|value| module.defining_op(value));
+            let definers: Option<_> = definers.collect();
+            definers.ok_or_else(|| step.mismatch("a value is a block's argument"))
+        }),
+        Kind::GetOperand => positions(settings, Module::operands)?,
+        Kind::GetResult => positions(settings, Module::results)?,
         Kind::GetType => {
-            let elemental = step.or_default("elemental")?;
-            let ty = |value| if elemental { rw.ty(value).element() } else { rw.ty(value).clone() };
-            vec![
-                step.values(0)?
-                    .into_iter()
-                    .map(|value| Item::Parameter(Attribute::Type(ty(value))))
-                    .collect(),
-            ]
+            let elemental = settings.or_default("elemental")?;
+            action(move |rw, step| {
+                let types = step.values(0)?.into_iter().map(|value| rw.ty(value));
+                let types = types.map(|ty| if elemental { ty.element() } else { ty.clone() });
+                Ok(vec![types.map(|ty| Item::Parameter(Attribute::Type(ty))).collect()])
+            })
         }
-        _ => return Ok(test_or_report(rw, step)?.then(Vec::new)),
+        kind => return test_or_report(kind, settings),
     }))
 }
 
-/// Runs the step if it is one of those without results.
-fn test_or_report(rw: &mut Rewriter, step: &Step) -> Outcome<bool> {
-    match step.kind() {
+fn giving_ops(find: impl Fn(&Module, &Step) -> Outcome<Vec<OpId>> + 'static) -> Action {
+    action(move |rw, step| Ok(vec![find(rw, step)?.into_iter().map(Item::Op).collect()]))
+}
+
+fn giving_nothing(run: impl Fn(&mut Rewriter, &Step) -> Outcome<()> + 'static) -> Action {
+    action(move |rw, step| run(rw, step).map(|()| Vec::new()))
+}
+
+/// What the step does, if it is one of those without results.
+fn test_or_report(kind: Kind, settings: &mut Settings) -> Read<Option<Action>> {
+    Ok(Some(match kind {
         Kind::MatchOperationName => {
-            let (op, names) = (step.single_op(0)?, step.required::<Vec<Name>>("op_names")?);
-            if !names.iter().any(|name| **name == *rw.op(op).name()) {
-                return Err(step.refusal(rw, op, format!("expected {}", List(&names))));
-            }
+            let names: Vec<Name> = settings.required("op_names")?;
+            giving_nothing(move |rw, step| {
+                let op = step.single_op(0)?;
+                if !names.iter().any(|name| **name == *rw.op(op).name()) {
+                    return Err(step.refusal(rw, op, format!("expected {}", List(&names))));
+                }
+                Ok(())
+            })
         }
-        Kind::MatchOperationEmpty if step.operands[0].is_empty() => {}
-        Kind::MatchOperationEmpty => return Err(step.mismatch("the handle is not empty")),
-        Kind::MatchParamCmpI => compare(step)?,
-        Kind::Annotate => annotate(rw, step)?,
-        Kind::Verify => {
-            verify(rw).map_err(|fault| fault.note(step.span(), "found by this step"))?
+        Kind::MatchOperationEmpty => giving_nothing(|_, step| match step.operands[0][..] {
+            [] => Ok(()),
+            _ => Err(step.mismatch("the handle is not empty")),
+        }),
+        Kind::MatchParamCmpI => {
+            let predicate = settings.choice("predicate", "comparison")?.unwrap_or("eq");
+            giving_nothing(move |_, step| compare(step, predicate))
         }
+        Kind::Annotate => {
+            let name: Name = settings.required("name")?;
+            giving_nothing(move |rw, step| annotate(rw, step, &name))
+        }
+        Kind::Verify => giving_nothing(|rw, step| {
+            Ok(verify(rw).map_err(|fault| fault.note(step.span(), "found by this step"))?)
+        }),
         Kind::Print => {
-            let name =
-                step.option::<Name>("name")?.map_or(String::new(), |name| format!(" {name}"));
-            let ops = if step.operands.is_empty() { vec![rw.root()] } else { step.ops(0)? };
-            eprintln!("[[[ IR printer:{name} ]]]");
-            ops.into_iter().for_each(|op| eprint!("{}", print_op(rw, op)));
+            let name: Option<Name> = settings.optional("name")?;
+            let name = name.map_or(String::new(), |name| format!(" {name}"));
+            settings.moot::<bool>("assume_verified")?;
+            settings.moot::<bool>("use_local_scope")?;
+            giving_nothing(move |rw, step| {
+                let ops = if step.operands.is_empty() { vec![rw.root()] } else { step.ops(0)? };
+                eprintln!("[[[ IR printer:{name} ]]]");
+                ops.into_iter().for_each(|op| eprint!("{}", print_op(rw, op)));
+                Ok(())
+            })
         }
         Kind::EmitRemarkAt => {
-            let message: Name = step.required("message")?;
-            step.operands[0].iter().for_each(|item| remark(rw, step, Some(item), &message));
+            let message: Name = settings.required("message")?;
+            giving_nothing(move |rw, step| {
+                step.operands[0].iter().for_each(|item| remark(rw, step, Some(item), &message));
+                Ok(())
+            })
         }
         Kind::EmitParamAsRemark => {
-            let message =
-                format!("{} {}", step.or_default::<Name>("message")?, List(&step.parameters(0)?));
-            match step.operands.get(1) {
-                Some(anchors) => {
-                    anchors.iter().for_each(|item| remark(rw, step, Some(item), message.trim()))
+            let message: Name = settings.or_default("message")?;
+            giving_nothing(move |rw, step| {
+                let message = format!("{message} {}", List(&step.parameters(0)?));
+                match step.operands.get(1) {
+                    Some(anchors) => {
+                        anchors.iter().for_each(|item| remark(rw, step, Some(item), message.trim()))
+                    }
+                    None => remark(rw, step, None, message.trim()),
                 }
-                None => remark(rw, step, None, message.trim()),
-            }
+                Ok(())
+            })
         }
-        _ => return Ok(false),
-    }
-    Ok(true)
+        _ => return Ok(None),
+    }))
 }
 
 fn remark(rw: &Rewriter, step: &Step, anchor: Option<&Item>, message: &str) {
@@ -106,28 +147,31 @@ fn remark(rw: &Rewriter, step: &Step, anchor: Option<&Item>, message: &str) {
     });
 }
 
-fn deduplicated(step: &Step, payload: Payload) -> Outcome<Payload> {
-    Ok(if step.or_default("deduplicate")? {
-        IndexSet::<Item>::from_iter(payload).into_iter().collect()
-    } else {
-        payload
-    })
+fn deduplicated(payload: Payload, deduplicate: bool) -> Payload {
+    if deduplicate { IndexSet::<Item>::from_iter(payload).into_iter().collect() } else { payload }
 }
 
-fn split(step: &Step) -> Outcome<Vec<Payload>> {
-    let (payload, count) = (&step.operands[0], step.result_count());
-    let overflow = step.option::<usize>("overflow_result")?.filter(|&result| result < count);
-    let may_be_short = step.option("fail_on_payload_too_small")? == Some(false)
-        || (payload.is_empty() && step.option("pass_through_empty_handle")? != Some(false));
-    if (payload.len() < count && !may_be_short) || (payload.len() > count && overflow.is_none()) {
-        return Err(step
-            .mismatch(format!("expected {count} entries in the handle, found {}", payload.len())));
+/// Splits a handle into `count`.
+fn split(count: usize, settings: &mut Settings) -> Read<Action> {
+    let overflow: Option<usize> = settings.optional("overflow_result")?;
+    if overflow.is_some_and(|result| result >= count) {
+        return Err("`overflow_result` is not one of the results".into());
     }
-    let mut results = vec![Payload::new(); count];
-    for (position, item) in payload.iter().enumerate() {
-        results[overflow.filter(|_| position >= count).unwrap_or(position)].push(item.clone());
-    }
-    Ok(results)
+    let must_be_long = settings.optional("fail_on_payload_too_small")?.unwrap_or(true);
+    let may_be_empty = settings.optional("pass_through_empty_handle")?.unwrap_or(true);
+    Ok(action(move |_, step| {
+        let (payload, found) = (&step.operands[0], step.operands[0].len());
+        let may_be_short = !must_be_long || (found == 0 && may_be_empty);
+        if (found < count && !may_be_short) || (found > count && overflow.is_none()) {
+            let message = format!("expected {count} entries in the handle, found {found}");
+            return Err(step.mismatch(message));
+        }
+        let mut results = vec![Payload::new(); count];
+        for (position, item) in payload.iter().enumerate() {
+            results[overflow.filter(|_| position >= count).unwrap_or(position)].push(item.clone());
+        }
+        Ok(results)
+    }))
 }
 
 fn replicate(step: &Step) -> Outcome<Vec<Payload>> {
@@ -138,27 +182,31 @@ fn replicate(step: &Step) -> Outcome<Vec<Payload>> {
     Ok(payloads.iter().map(|payload| vec![&payload[..]; times].concat()).collect())
 }
 
-fn parents(module: &Module, step: &Step) -> Outcome<Payload> {
-    let name: Option<Name> = step.option("op_name")?;
-    let isolated: bool = step.or_default("isolated_from_above")?;
-    let nth = step.option::<usize>("nth_parent")?.unwrap_or(1);
-    let fits = |&op: &OpId| {
-        (!isolated || module.op(op).definition().is_isolated())
-            && name.as_deref().is_none_or(|name| module.op(op).name() == name)
-    };
-    let mut parents = Payload::new();
-    for op in step.ops(0)? {
-        match module.ancestors(op).skip(1).filter(fits).nth(nth.saturating_sub(1)) {
-            Some(parent) => parents.push(Item::Op(parent)),
-            None if step.or_default("allow_empty_results")? => return Ok(Payload::new()),
-            None => return Err(step.refusal(module, op, "it has no such parent")),
+fn parents(settings: &mut Settings) -> Read<Action> {
+    let name: Option<Name> = settings.optional("op_name")?;
+    let isolated: bool = settings.or_default("isolated_from_above")?;
+    let nth: usize = settings.optional("nth_parent")?.unwrap_or(1);
+    let nearer = nth.checked_sub(1).ok_or("`nth_parent` must be positive")?;
+    let may_lack = settings.or_default("allow_empty_results")?;
+    let deduplicate = settings.or_default("deduplicate")?;
+    Ok(action(move |rw, step| {
+        let fits = |&op: &OpId| {
+            (!isolated || rw.op(op).definition().is_isolated())
+                && name.as_deref().is_none_or(|name| rw.op(op).name() == name)
+        };
+        let mut parents = Payload::new();
+        for op in step.ops(0)? {
+            match rw.ancestors(op).skip(1).filter(fits).nth(nearer) {
+                Some(parent) => parents.push(Item::Op(parent)),
+                None if may_lack => return Ok(vec![Payload::new()]),
+                None => return Err(step.refusal(rw, op, "it has no such parent")),
+            }
         }
-    }
-    deduplicated(step, parents)
+        Ok(vec![deduplicated(parents, deduplicate)])
+    }))
 }
 
-fn producers(module: &Module, step: &Step) -> Outcome<Vec<OpId>> {
-    let position: usize = step.required("operand_number")?;
+fn producers(module: &Module, step: &Step, position: usize) -> Outcome<Vec<OpId>> {
     let producer = |op| {
         let producer =
             module.operands(op).get(position).and_then(|&operand| module.defining_op(operand));
@@ -170,11 +218,11 @@ fn producers(module: &Module, step: &Step) -> Outcome<Vec<OpId>> {
 }
 
 /// In the order of the text.
-fn consumers(module: &Module, step: &Step) -> Outcome<Vec<OpId>> {
+fn consumers(module: &Module, step: &Step, position: usize) -> Outcome<Vec<OpId>> {
     if step.operands[0].is_empty() {
         return Ok(Vec::new());
     }
-    let (op, position) = (step.single_op(0)?, step.required::<usize>("result_number")?);
+    let op = step.single_op(0)?;
     let missing = || step.error(format!("`{}` has no result {position}", module.op(op).name()));
     let result = module.results(op).get(position).ok_or_else(missing)?;
     let scope = module.parent(op).unwrap_or(op);
@@ -184,33 +232,31 @@ fn consumers(module: &Module, step: &Step) -> Outcome<Vec<OpId>> {
 }
 
 /// The chosen operands or results of each op. A negative position counts from the end.
-fn positions(
-    module: &Module,
-    step: &Step,
-    list: fn(&Module, OpId) -> &[Value],
-) -> Outcome<Payload> {
-    let listed: Shape = step.or_default("raw_position_list")?;
-    let is_inverted = step.or_default::<bool>("is_inverted")? || step.or_default("is_all")?;
-    let mut payload = Payload::new();
-    for op in step.ops(0)? {
-        let values = list(module, op);
-        let count = values.len() as i64;
-        let mut chosen: Shape =
-            listed.iter().map(|&at| if at < 0 { at + count } else { at }).collect();
-        if chosen.iter().any(|at| !(0..count).contains(at)) {
-            return Err(step.refusal(module, op, format!("a position is out of its {count}")));
+fn positions(settings: &mut Settings, list: fn(&Module, OpId) -> &[Value]) -> Read<Action> {
+    let listed: Shape = settings.or_default("raw_position_list")?;
+    let is_inverted: bool = settings.or_default("is_inverted")?;
+    let is_all: bool = settings.or_default("is_all")?;
+    Ok(action(move |rw, step| {
+        let mut payload = Payload::new();
+        for op in step.ops(0)? {
+            let values = list(rw, op);
+            let count = values.len() as i64;
+            let mut chosen: Shape =
+                listed.iter().map(|&at| if at < 0 { at + count } else { at }).collect();
+            if chosen.iter().any(|at| !(0..count).contains(at)) {
+                return Err(step.refusal(rw, op, format!("a position is out of its {count}")));
+            }
+            if is_inverted || is_all {
+                chosen = (0..count).filter(|at| !chosen.contains(at)).collect();
+            }
+            payload.extend(chosen.into_iter().map(|at| Item::Value(values[at as usize])));
         }
-        if is_inverted {
-            chosen = (0..count).filter(|at| !chosen.contains(at)).collect();
-        }
-        payload.extend(chosen.into_iter().map(|at| Item::Value(values[at as usize])));
-    }
-    Ok(payload)
+        Ok(vec![payload])
+    }))
 }
 
-fn compare(step: &Step) -> Outcome<()> {
+fn compare(step: &Step, predicate: &str) -> Outcome<()> {
     let (found, wanted) = (step.parameters(0)?, step.parameters(1)?);
-    let predicate = step.choice("predicate", "comparison")?.unwrap_or("eq");
     let holds = |(a, b): (&Attribute, &Attribute)| {
         a.as_int().zip(b.as_int()).is_some_and(|(a, b)| match predicate {
             "ne" => a != b,
@@ -227,8 +273,8 @@ fn compare(step: &Step) -> Outcome<()> {
     Err(step.mismatch(format!("expected [{}] {predicate} [{}]", List(&found), List(&wanted))))
 }
 
-fn annotate(rw: &mut Rewriter, step: &Step) -> Outcome<()> {
-    let (ops, name) = (step.ops(0)?, step.required::<Name>("name")?);
+fn annotate(rw: &mut Rewriter, step: &Step, name: &Name) -> Outcome<()> {
+    let ops = step.ops(0)?;
     let values = if step.operands.len() > 1 { step.parameters(1)? } else { vec![Attribute::Unit] };
     if values.len() != 1 && values.len() != ops.len() {
         return Err(step.mismatch(format!(

@@ -4,119 +4,166 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::transform::{Kind, Transform};
 use veclift_ir::*;
 
-use super::handles::Payload;
-use super::step::Step;
+use super::settings::{Read, Settings};
+use super::step::{Action, Step, action};
 use super::{Outcome, Rules};
 use crate::linalg::vectorize::{Request, vectorize};
-use crate::simplify::{PatternSet, apply_sets, merge_duplicates, remove_dead_code, simplify};
+use crate::simplify::{PatternSet, Patterns, merge_duplicates, remove_dead_code, simplify};
 use crate::{bufferize, hoist};
 
-type Pass = fn(&mut Rewriter, &Step, OpId) -> Outcome<()>;
-
-/// Runs the step if it is one of these. A result is the handle to the same ops again.
-pub fn apply(rw: &mut Rewriter, step: &Step) -> Outcome<Option<Vec<Payload>>> {
-    let pass: Pass = match step.kind() {
-        Kind::ApplyPatterns => apply_patterns,
-        Kind::VectorizeChildren => vectorize_children,
-        Kind::OneShotBufferize => one_shot_bufferize,
-        Kind::ApplyRegisteredPass => registered_pass,
-        Kind::ApplyCse => return infallible(rw, step, |rw, op| _ = merge_duplicates(rw, op)),
-        Kind::ApplyDce => return infallible(rw, step, |rw, op| _ = remove_dead_code(rw, op)),
-        Kind::ApplyLicm => return infallible(rw, step, hoist::hoist_invariants),
-        Kind::HoistTransfers | Kind::HoistSubsets => return infallible(rw, step, hoist::hoist),
-        Kind::HoistBroadcasts => return infallible(rw, step, hoist::hoist_broadcasts),
+/// What the step does, if it is one of these.
+pub fn prepare(step: &Step, settings: &mut Settings) -> Read<Option<Action>> {
+    Ok(Some(match step.kind {
+        Kind::ApplyPatterns => apply_patterns(step, settings)?,
+        Kind::VectorizeChildren => vectorize_children(settings)?,
+        Kind::OneShotBufferize => one_shot_bufferize(settings)?,
+        Kind::ApplyRegisteredPass => registered_pass(settings)?,
+        Kind::ApplyCse => infallible(merge_duplicates),
+        Kind::ApplyDce => infallible(remove_dead_code),
+        Kind::ApplyLicm => infallible(hoist::hoist_invariants),
+        Kind::HoistTransfers => {
+            settings.moot::<bool>("verify_non_zero_trip")?;
+            infallible(hoist::hoist)
+        }
+        Kind::HoistSubsets => infallible(hoist::hoist),
+        Kind::HoistBroadcasts => infallible(hoist::hoist_broadcasts),
         // Bufferization and memory planning do these in any case.
-        Kind::EliminateEmptyTensors | Kind::BufferLoopHoisting => |_, _, _| Ok(()),
+        Kind::EliminateEmptyTensors | Kind::BufferLoopHoisting => infallible(|_, _| ()),
         _ => return Ok(None),
-    };
-    let run = |rw: &mut Rewriter, op, _| {
-        pass(rw, step, op).map(|()| Ok(vec![vec![op]; step.result_count()]))
-    };
-    step.for_each(rw, run).map(Some)
+    }))
 }
 
-fn infallible(
-    rw: &mut Rewriter,
-    step: &Step,
-    pass: fn(&mut Rewriter, OpId),
-) -> Outcome<Option<Vec<Payload>>> {
-    let run = |rw: &mut Rewriter, op, _| {
+/// Runs a pass on each op of the handle. A result is the handle to the same ops again.
+fn on_each(pass: impl Fn(&mut Rewriter, &Step, OpId) -> Outcome<()> + 'static) -> Action {
+    action(move |rw, step| {
+        step.for_each(rw, |rw, op, _| {
+            pass(rw, step, op)?;
+            Ok(Ok(vec![vec![op]; step.result_count()]))
+        })
+    })
+}
+
+fn infallible<T>(pass: impl Fn(&mut Rewriter, OpId) -> T + 'static) -> Action {
+    on_each(move |rw, _, op| {
         pass(rw, op);
-        Ok(Ok(vec![vec![op]; step.result_count()]))
-    };
-    step.for_each(rw, run).map(Some)
+        Ok(())
+    })
 }
 
-fn apply_patterns(rw: &mut Rewriter, step: &Step, root: OpId) -> Outcome<()> {
+fn apply_patterns(step: &Step, settings: &mut Settings) -> Read<Action> {
     let ops = step.schedule.children(step.op).filter_map(|op| step.schedule.get::<Transform>(op));
     let name = |op: &Transform| op.kind.name().trim_start_matches("transform.apply_patterns.");
     let sets: Vec<_> = ops.map(|op| PatternSet { name: name(op), options: &op.options }).collect();
-    apply_sets(rw, root, &sets).map_err(|message| step.error(message))?;
-    if step.or_default("apply_cse")? && merge_duplicates(rw, root) {
-        apply_sets(rw, root, &sets).map_err(|message| step.error(message))?;
-    }
-    Ok(())
+    let patterns = Patterns::of(&sets)?;
+    let merges = settings.or_default("apply_cse")?;
+    settings.only("max_iterations", -1_i64)?;
+    settings.only("max_num_rewrites", -1_i64)?;
+    Ok(infallible(move |rw, root| {
+        patterns.apply(rw, root);
+        if merges && merge_duplicates(rw, root) {
+            patterns.apply(rw, root);
+        }
+    }))
 }
 
 /// Vectorizes each structured op of static size that can be, and tidies up.
-fn vectorize_children(rw: &mut Rewriter, step: &Step, root: OpId) -> Outcome<()> {
-    expect_isolated(rw, step, root)?;
-    let Rules { guarded, strict_fp } = step.rules;
-    for op in rw.nested_of::<Structured>(root).into_iter().rev() {
-        if let Err(reason) = vectorize(rw, op, Request { sizes: None, guarded, strict_fp }) {
-            rw.remark(|| {
-                Remark::missed("schedule", rw.span(op), format!("not vectorized: {reason}"))
-            });
-        }
+fn vectorize_children(settings: &mut Settings) -> Read<Action> {
+    let mut names = Vec::new();
+    if !settings.or_default::<bool>("disable_transfer_permutation_map_lowering_patterns")? {
+        names.push("vector.transfer_permutation_patterns");
     }
-    let optional = [
-        (
-            "vector.transfer_permutation_patterns",
-            !step.or_default::<bool>("disable_transfer_permutation_map_lowering_patterns")?,
-        ),
-        (
-            "vector.reduction_to_contract",
-            !step.or_default::<bool>("disable_multi_reduction_to_contract_patterns")?,
-        ),
-        ("vector.fold_arith_extension", step.or_default("fold_type_extensions_into_contract")?),
-        ("linalg.pad_vectorization", step.or_default("vectorize_padding")?),
-    ];
-    let always = [
+    if !settings.or_default::<bool>("disable_multi_reduction_to_contract_patterns")? {
+        names.push("vector.reduction_to_contract");
+    }
+    if settings.or_default("fold_type_extensions_into_contract")? {
+        names.push("vector.fold_arith_extension");
+    }
+    if settings.or_default("vectorize_padding")? {
+        names.push("linalg.pad_vectorization");
+    }
+    settings.moot::<bool>("vectorize_nd_extract")?;
+    names.extend([
         "vector.sink_ops",
         "tensor.fold_tensor_subset_ops_into_vector_transfers",
         "canonicalization",
-    ];
-    let names =
-        optional.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).chain(always);
+    ]);
     let options = &Attributes::default();
-    let sets: Vec<_> = names.map(|name| PatternSet { name, options }).collect();
-    apply_sets(rw, root, &sets).map_err(|message| step.error(message))?;
-    Ok(())
+    let sets: Vec<_> = names.into_iter().map(|name| PatternSet { name, options }).collect();
+    let patterns = Patterns::of(&sets)?;
+    Ok(on_each(move |rw, step, root| {
+        expect_isolated(rw, step, root)?;
+        let Rules { guarded, strict_fp } = step.rules;
+        for op in rw.nested_of::<Structured>(root).into_iter().rev() {
+            if let Err(reason) = vectorize(rw, op, Request { sizes: None, guarded, strict_fp }) {
+                rw.remark(|| {
+                    Remark::missed("schedule", rw.span(op), format!("not vectorized: {reason}"))
+                });
+            }
+        }
+        patterns.apply(rw, root);
+        Ok(())
+    }))
 }
 
-/// Functions keep their tensors at the boundary, where the caller meets them.
-fn one_shot_bufferize(rw: &mut Rewriter, step: &Step, root: OpId) -> Outcome<()> {
-    expect_isolated(rw, step, root)?;
-    let mut functions = rw.nested_of::<dialect::func::Func>(root);
-    functions.extend(rw.is::<dialect::func::Func>(root).then_some(root));
-    functions.retain(|&function| rw.entry_block(function, 0).is_some());
-    if step.or_default("bufferize_function_boundaries")? && root == rw.root() && !step.rules.guarded
-    {
-        return Ok(bufferize::run(rw, root, None)?);
+fn one_shot_bufferize(settings: &mut Settings) -> Read<Action> {
+    for key in ["allow_return_allocs_from_loops", "allow_unknown_ops", "check_parallel_regions"] {
+        settings.moot::<bool>(key)?;
     }
-    Ok(functions.into_iter().try_for_each(|function| bufferize::run(rw, function, None))?)
+    settings.choice("function_boundary_type_conversion", "layout")?;
+    settings.moot::<Name>("memcpy_op")?;
+    for key in ["test_analysis_only", "print_conflicts", "dump_alias_sets"] {
+        settings.only(key, false)?;
+    }
+    Ok(bufferization(settings.or_default("bufferize_function_boundaries")?))
 }
 
-fn registered_pass(rw: &mut Rewriter, step: &Step, root: OpId) -> Outcome<()> {
-    match &*step.required::<Name>("pass_name")? {
-        "canonicalize" => _ = simplify(rw, root),
-        "cse" => _ = merge_duplicates(rw, root),
-        "loop-invariant-code-motion" => hoist::hoist_invariants(rw, root),
-        "loop-invariant-subset-hoisting" => hoist::hoist(rw, root),
-        "one-shot-bufferize" => one_shot_bufferize(rw, step, root)?,
-        other => return Err(step.error(format!("the pass `{other}` is not supported")).into()),
-    }
-    Ok(())
+/// Functions that are to be compiled keep their tensors at the boundary, where the caller meets them.
+fn bufferization(with_boundaries: bool) -> Action {
+    on_each(move |rw, step, root| {
+        expect_isolated(rw, step, root)?;
+        if with_boundaries && root == rw.root() && !step.rules.guarded {
+            return Ok(bufferize::run(rw, root, None)?);
+        }
+        let mut functions = rw.nested_of::<dialect::func::Func>(root);
+        functions.extend(rw.is::<dialect::func::Func>(root).then_some(root));
+        functions.retain(|&function| rw.entry_block(function, 0).is_some());
+        Ok(functions.into_iter().try_for_each(|function| bufferize::run(rw, function, None))?)
+    })
+}
+
+fn registered_pass(settings: &mut Settings) -> Read<Action> {
+    let name: Name = settings.required("pass_name")?;
+    let options: Attributes = settings.or_default("options")?;
+    let pass = Settings::read(&options, |options| {
+        Ok(match &*name {
+            "canonicalize" => {
+                options.moot::<bool>("top-down")?;
+                infallible(simplify)
+            }
+            "cse" => infallible(merge_duplicates),
+            "loop-invariant-code-motion" => infallible(hoist::hoist_invariants),
+            "loop-invariant-subset-hoisting" => infallible(hoist::hoist),
+            "one-shot-bufferize" => {
+                for key in [
+                    "allow-return-allocs-from-loops",
+                    "allow-unknown-ops",
+                    "check-parallel-regions",
+                ] {
+                    options.moot::<bool>(key)?;
+                }
+                for key in [
+                    "function-boundary-type-conversion",
+                    "unknown-type-conversion",
+                    "analysis-heuristic",
+                ] {
+                    options.moot::<Name>(key)?;
+                }
+                bufferization(options.or_default("bufferize-function-boundaries")?)
+            }
+            _ => return Err("it is not supported".into()),
+        })
+    });
+    pass.map_err(|message| format!("the pass `{name}`: {message}"))
 }
 
 fn expect_isolated(module: &Module, step: &Step, op: OpId) -> Outcome<()> {

@@ -1,27 +1,30 @@
-//! One transform op as it runs: its options, the payloads of its operands, and its failures.
+//! One transform op as it runs: the payloads of its operands, and its failures.
 
 use std::fmt::Display;
 
-use veclift_ir::dialect::transform::{Kind, Transform, choices};
+use veclift_ir::dialect::transform::Kind;
 use veclift_ir::*;
 
 use super::handles::{Item, Payload};
 use super::{Failure, Outcome, Rules};
 use crate::structured::Reason;
 
+/// What a step does, once its settings are read. It gives the payloads of the results.
+pub type Action = Box<dyn Fn(&mut Rewriter, &Step) -> Outcome<Vec<Payload>>>;
+
+pub fn action(run: impl Fn(&mut Rewriter, &Step) -> Outcome<Vec<Payload>> + 'static) -> Action {
+    Box::new(run)
+}
+
 pub struct Step<'a> {
     pub schedule: &'a Module,
     pub op: OpId,
-    pub fields: &'a Transform,
+    pub kind: Kind,
     pub operands: Vec<Payload>,
     pub rules: Rules,
 }
 
 impl Step<'_> {
-    pub fn kind(&self) -> Kind {
-        self.fields.kind
-    }
-
     pub fn span(&self) -> Span {
         self.schedule.span(self.op)
     }
@@ -32,7 +35,7 @@ impl Step<'_> {
 
     /// A fault in the schedule itself.
     pub fn error(&self, message: impl Display) -> Diagnostic {
-        Diagnostic::new(self.span(), format!("{}: {message}", self.kind().name()))
+        Diagnostic::new(self.span(), format!("{}: {message}", self.kind.name()))
     }
 
     pub fn mismatch(&self, message: impl Display) -> Failure {
@@ -41,7 +44,7 @@ impl Step<'_> {
 
     /// A failure that is due to one op of the payload.
     pub fn refusal(&self, module: &Module, op: OpId, reason: impl Display) -> Failure {
-        let (name, transform) = (module.op(op).name(), self.kind().name());
+        let (name, transform) = (module.op(op).name(), self.kind.name());
         let report = Diagnostic::new(
             self.span(),
             format!("{transform} does not apply to `{name}`: {reason}"),
@@ -49,31 +52,9 @@ impl Step<'_> {
         Failure::Silenceable(report.note(module.span(op), "this is the op"))
     }
 
-    pub fn option<T: AttributeField>(&self, key: &str) -> Outcome<Option<T>> {
-        let Some(value) = self.fields.options.get(key) else { return Ok(None) };
-        let wrong = || self.error(format!("expected {} for `{key}`, found `{value}`", T::EXPECTED));
-        Ok(Some(T::from_attribute(value).ok_or_else(wrong)?))
-    }
-
-    pub fn required<T: AttributeField>(&self, key: &str) -> Outcome<T> {
-        Ok(self
-            .option(key)?
-            .ok_or_else(|| self.error(format!("expected the attribute `{key}`")))?)
-    }
-
-    /// An option that is false, zero or empty if it is left out.
-    pub fn or_default<T: AttributeField + Default>(&self, key: &str) -> Outcome<T> {
-        Ok(self.option(key)?.unwrap_or_default())
-    }
-
-    /// The keyword of an option that is one of the choices of `form`.
-    pub fn choice(&self, key: &str, form: &str) -> Outcome<Option<&'static str>> {
-        Ok(self.option::<usize>(key)?.and_then(|number| choices(form).get(number).copied()))
-    }
-
     /// A list of sizes for one of several targets. An operand in it has a parameter or a constant
     /// for each target, or one for all.
-    pub fn sizes(&self, module: &Module, key: &str, target: usize) -> Outcome<Shape> {
+    pub fn sizes(&self, module: &Module, sizes: &[i64], target: usize) -> Outcome<Shape> {
         let mut operands = self.operands.iter().skip(1);
         let mut size = |size| {
             if size != DYNAMIC {
@@ -86,8 +67,7 @@ impl Step<'_> {
                 Item::Op(op) => module.constant_int(*module.results(*op).first()?),
             }
         };
-        let sizes =
-            self.or_default::<Shape>(key)?.into_iter().map(&mut size).collect::<Option<_>>();
+        let sizes = sizes.iter().copied().map(&mut size).collect::<Option<_>>();
         sizes.ok_or_else(|| {
             self.mismatch("expected an integer parameter or a constant for each size")
         })
@@ -156,7 +136,7 @@ impl Step<'_> {
                 .zip(made)
                 .for_each(|(all, ops)| all.extend(ops.into_iter().map(Item::Op)));
             rw.remark(|| {
-                Remark::applied("schedule", rw.span(op), format!("applied {}", self.kind().name()))
+                Remark::applied("schedule", rw.span(op), format!("applied {}", self.kind.name()))
                     .note(self.span(), "as this step asks")
             });
         }

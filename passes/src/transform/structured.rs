@@ -9,7 +9,8 @@ use veclift_ir::*;
 
 use super::Outcome;
 use super::handles::{Item, Payload};
-use super::step::Step;
+use super::settings::{Read, Settings};
+use super::step::{Action, Step, action};
 use crate::bufferize::{lower_pack, lower_unpack};
 use crate::expand::forall_to_loops;
 use crate::linalg::collapse::collapse;
@@ -20,66 +21,82 @@ use crate::structured::*;
 /// The ops for each result, or why the op that is transformed does not allow it.
 type Made = Result<Vec<Vec<OpId>>, Reason>;
 
-/// Transforms one op, which has this position in its handle.
-type Action = fn(&mut Rewriter, &Step, OpId, usize) -> Outcome<Made>;
-
-/// Runs the step if it is one of these, and gives its results.
-pub fn apply(rw: &mut Rewriter, step: &Step) -> Outcome<Option<Vec<Payload>>> {
-    let action: Action = match step.kind() {
-        Kind::FuseIntoContainingOp => return fuse_all(rw, step).map(Some),
-        Kind::Generalize => |rw, _, op, _| Ok(generalize(rw, op).map(|()| each([op]))),
-        Kind::Interchange => |rw, step, op, _| {
-            let order: Vec<usize> = step.or_default("iterator_interchange")?;
-            Ok(interchange(rw, op, &order, step.rules).map(|()| each([op])))
-        },
-        Kind::FlattenElementwise => |rw, _, op, _| Ok(flatten(rw, op).map(|op| each([op]))),
-        Kind::Collapse => |rw, step, op, _| {
-            Ok(collapse(rw, op, &step.required::<Vec<Group>>("groups")?).map(|op| each([op])))
-        },
-        Kind::TileUsingFor | Kind::TileUsingForall | Kind::Fuse => tile_step,
-        Kind::TileReductionUsingFor => tile_reduction_step,
-        Kind::SplitReduction => split_reduction_step,
-        Kind::Pad => pad_step,
-        Kind::HoistPad => |rw, step, op, _| {
-            let (count, transpose) =
-                (step.required("num_loops")?, step.or_default::<Vec<usize>>("transpose")?);
-            Ok(hoist_pad(rw, op, count, &transpose, step.rules).map(|op| each([op])))
-        },
-        Kind::Pack => |rw, step, op, position| {
-            let sizes = step.sizes(rw, "static_packed_sizes", position)?;
-            Ok(pack(rw, op, &sizes, step.rules).map(|op| each([op])))
-        },
-        Kind::LowerPack | Kind::LowerUnpack => {
-            |rw, step, op, _| Ok(lower_packing(rw, step.kind(), op))
-        }
-        Kind::Vectorize => vectorize_step,
-        Kind::ConvertToLoops => |rw, _, op, _| Ok(convert_to_loops(rw, op)),
-        Kind::LoopPeel => |rw, step, op, _| {
-            let end = if step.or_default("peel_front")? { End::First } else { End::Last };
-            Ok(match peel(rw, op, end) {
-                Ok(None) if step.or_default("fail_if_already_divisible")? => {
-                    Err("its step divides its length")
-                }
-                peeled => peeled.map(|rest| vec![vec![op], Vec::from_iter(rest)]),
+/// What the step does, if it is one of these.
+pub fn prepare(step: &Step, settings: &mut Settings) -> Read<Option<Action>> {
+    Ok(Some(match step.kind {
+        Kind::FuseIntoContainingOp => action(fuse_all),
+        Kind::Generalize => on_each(|rw, _, op, _| Ok(generalize(rw, op).map(|()| each([op])))),
+        Kind::Interchange => {
+            let order: Vec<usize> = settings.or_default("iterator_interchange")?;
+            on_each(move |rw, step, op, _| {
+                Ok(interchange(rw, op, &order, step.rules).map(|()| each([op])))
             })
-        },
+        }
+        Kind::FlattenElementwise => {
+            on_each(|rw, _, op, _| Ok(flatten(rw, op).map(|op| each([op]))))
+        }
+        Kind::Collapse => {
+            let groups: Vec<Group> = settings.required("groups")?;
+            on_each(move |rw, _, op, _| Ok(collapse(rw, op, &groups).map(|op| each([op]))))
+        }
+        Kind::TileUsingFor | Kind::TileUsingForall | Kind::Fuse => tile_step(step.kind, settings)?,
+        Kind::TileReductionUsingFor => tile_reduction_step(settings)?,
+        Kind::SplitReduction => split_reduction_step(settings)?,
+        Kind::Pad => pad_step(settings)?,
+        Kind::HoistPad => {
+            let count = settings.required("num_loops")?;
+            let transpose: Vec<usize> = settings.or_default("transpose")?;
+            on_each(move |rw, step, op, _| {
+                Ok(hoist_pad(rw, op, count, &transpose, step.rules).map(|op| each([op])))
+            })
+        }
+        Kind::Pack => {
+            let sizes: Shape = settings.or_default("static_packed_sizes")?;
+            on_each(move |rw, step, op, position| {
+                let sizes = step.sizes(rw, &sizes, position)?;
+                Ok(pack(rw, op, &sizes, step.rules).map(|op| each([op])))
+            })
+        }
+        Kind::LowerPack => {
+            settings.moot::<bool>("lowerPadLikeWithInsertSlice")?;
+            on_each(|rw, step, op, _| Ok(lower_packing(rw, step.kind, op)))
+        }
+        Kind::LowerUnpack => {
+            settings.moot::<bool>("lowerUnpadLikeWithExtractSlice")?;
+            on_each(|rw, step, op, _| Ok(lower_packing(rw, step.kind, op)))
+        }
+        Kind::Vectorize => vectorize_step(settings)?,
+        Kind::ConvertToLoops => on_each(|rw, _, op, _| Ok(convert_to_loops(rw, op))),
+        Kind::LoopPeel => {
+            let end = if settings.or_default("peel_front")? { End::First } else { End::Last };
+            let needs_rest = settings.or_default("fail_if_already_divisible")?;
+            on_each(move |rw, _, op, _| {
+                Ok(match peel(rw, op, end) {
+                    Ok(None) if needs_rest => Err("its step divides its length"),
+                    peeled => peeled.map(|rest| vec![vec![op], Vec::from_iter(rest)]),
+                })
+            })
+        }
         Kind::LoopUnroll => {
-            |rw, step, op, _| Ok(unroll(rw, op, step.required("factor")?).map(|()| Vec::new()))
+            let factor = settings.required("factor")?;
+            on_each(move |rw, _, op, _| Ok(unroll(rw, op, factor).map(|()| Vec::new())))
         }
         Kind::PromoteIfOneIteration => {
-            |rw, _, op, _| Ok(promote_single_iteration(rw, op).map(|()| Vec::new()))
+            on_each(|rw, _, op, _| Ok(promote_single_iteration(rw, op).map(|()| Vec::new())))
         }
-        Kind::ForallToFor => |rw, _, op, _| Ok(forall_to_for(rw, op)),
-        Kind::EmptyTensorToAllocTensor => |rw, _, op, _| {
-            let Op::Empty(empty) = rw.op(op) else { return Ok(Err("it is not a `tensor.empty`")) };
-            let allocation =
-                AllocTensor { sizes: empty.sizes.clone(), copy: None, size_hint: None };
-            rw.update_op(op, |op| *op = allocation.into());
-            Ok(Ok(each([op])))
-        },
+        Kind::ForallToFor => on_each(|rw, _, op, _| Ok(forall_to_for(rw, op))),
+        Kind::EmptyTensorToAllocTensor => {
+            on_each(|rw, _, op, _| Ok(to_alloc_tensor(rw, op).map(|()| each([op]))))
+        }
         _ => return Ok(None),
-    };
-    step.for_each(rw, |rw, op, position| action(rw, step, op, position)).map(Some)
+    }))
+}
+
+/// Transforms one op at a time, given its position in the handle.
+fn on_each(
+    transform: impl Fn(&mut Rewriter, &Step, OpId, usize) -> Outcome<Made> + 'static,
+) -> Action {
+    action(move |rw, step| step.for_each(rw, |rw, op, position| transform(rw, step, op, position)))
 }
 
 /// One result for each op.
@@ -87,87 +104,134 @@ fn each(ops: impl IntoIterator<Item = OpId>) -> Vec<Vec<OpId>> {
     ops.into_iter().map(|op| vec![op]).collect()
 }
 
-fn tile_step(rw: &mut Rewriter, step: &Step, op: OpId, position: usize) -> Outcome<Made> {
-    let has_threads = !step.or_default::<Shape>("static_num_threads")?.is_empty();
-    let (sizes, interchange, loops) = match step.kind() {
-        Kind::TileUsingFor => ("static_sizes", "interchange", Loops::Sequential),
-        Kind::Fuse if step.or_default("use_forall")? => {
-            ("static_tile_sizes", "static_tile_interchange", Loops::Parallel)
+fn tile_step(kind: Kind, settings: &mut Settings) -> Read<Action> {
+    let (mut loops, mut interchange, mut mapping) = (Loops::Sequential, Vec::<usize>::new(), None);
+    let mut sizes: Shape;
+    match kind {
+        Kind::TileUsingFor => {
+            sizes = settings.or_default("static_sizes")?;
+            interchange = settings.or_default("interchange")?;
+            settings.no_scalable_sizes()?;
         }
-        Kind::Fuse => ("static_tile_sizes", "static_tile_interchange", Loops::Sequential),
-        _ if has_threads => ("static_num_threads", "", Loops::Threads),
-        _ => ("static_tile_sizes", "", Loops::Parallel),
-    };
-    let (sizes, interchange) =
-        (step.sizes(rw, sizes, position)?, step.or_default::<Vec<usize>>(interchange)?);
-    let tiled_loops = sizes.iter().filter(|&&size| size != 0).count();
-    step.expect_results(1 + if loops == Loops::Sequential { tiled_loops } else { 1 })?;
-    if loops != Loops::Sequential && tiled_loops == 0 {
-        return Ok(Err("no loop has a size"));
+        Kind::Fuse => {
+            sizes = settings.or_default("static_tile_sizes")?;
+            interchange = settings.or_default("static_tile_interchange")?;
+            if settings.or_default("use_forall")? {
+                loops = Loops::Parallel;
+            }
+            settings.only("apply_cleanup", false)?;
+        }
+        _ => {
+            (sizes, loops) = (settings.or_default("static_tile_sizes")?, Loops::Parallel);
+            let threads: Shape = settings.or_default("static_num_threads")?;
+            if !threads.is_empty() && !sizes.is_empty() {
+                return Err("expected `num_threads` or `tile_sizes`, not both".into());
+            }
+            if !threads.is_empty() {
+                (sizes, loops) = (threads, Loops::Threads);
+            }
+            mapping = settings.optional::<Attribute>("mapping")?;
+        }
     }
-    let transform = if step.kind() == Kind::Fuse { tile_and_fuse } else { tile };
-    let tiled =
-        transform(rw, op, Tiling { sizes: &sizes, interchange: &interchange, loops }, step.rules);
-    Ok(tiled.map(|Tiled { op, loops }| each([op].into_iter().chain(loops))))
-}
-
-fn tile_reduction_step(rw: &mut Rewriter, step: &Step, op: OpId, _: usize) -> Outcome<Made> {
-    let split = tile_reduction(rw, op, &step.required::<Shape>("tile_sizes")?, step.rules);
-    Ok(split.map(|split| {
-        each(split.fills.into_iter().chain([split.partial, split.combining, split.loops[0]]))
+    let transform = if kind == Kind::Fuse { tile_and_fuse } else { tile };
+    Ok(on_each(move |rw, step, op, position| {
+        let sizes = step.sizes(rw, &sizes, position)?;
+        let tiled_loops = sizes.iter().filter(|&&size| size != 0).count();
+        step.expect_results(1 + if loops == Loops::Sequential { tiled_loops } else { 1 })?;
+        if loops != Loops::Sequential && tiled_loops == 0 {
+            return Ok(Err("no loop has a size"));
+        }
+        let tiling = Tiling { sizes: &sizes, interchange: &interchange, loops };
+        Ok(transform(rw, op, tiling, step.rules).map(|Tiled { op, loops }| {
+            if let Some(mapping) = &mapping {
+                rw.attributes_mut(loops[0]).set("mapping", mapping.clone());
+            }
+            each([op].into_iter().chain(loops))
+        }))
     }))
 }
 
-fn split_reduction_step(rw: &mut Rewriter, step: &Step, op: OpId, _: usize) -> Outcome<Made> {
-    let (factor, position) =
-        (step.required("split_factor")?, step.or_default("insert_split_dimension")?);
-    let split =
-        split_reduction(rw, op, factor, position, step.or_default("inner_parallel")?, step.rules);
-    Ok(split.map(|SplitReduction { fills, partial, combining, .. }| {
-        let empties =
-            fills.iter().filter_map(|&fill| rw.defining_op(rw.operands(fill)[1])).collect();
-        vec![empties, fills, vec![partial], vec![combining]]
+fn tile_reduction_step(settings: &mut Settings) -> Read<Action> {
+    let sizes: Shape = settings.required("tile_sizes")?;
+    let chosen: Vec<usize> = settings.or_default("reduction_dims")?;
+    Ok(on_each(move |rw, step, op, _| {
+        Ok(tile_reduction(rw, op, &sizes, &chosen, step.rules).map(|split| {
+            each(split.fills.into_iter().chain([split.partial, split.combining, split.loops[0]]))
+        }))
     }))
 }
 
-fn vectorize_step(rw: &mut Rewriter, step: &Step, op: OpId, position: usize) -> Outcome<Made> {
-    let sizes = step.sizes(rw, "static_vector_sizes", position)?;
-    let Rules { guarded, strict_fp } = step.rules;
-    let request = Request { sizes: (!sizes.is_empty()).then_some(&sizes), guarded, strict_fp };
-    let outcome = match rw.op(op) {
-        Op::Pad(_) => vectorize_pad(rw, op, &sizes, step.rules),
-        _ => vectorize(rw, op, request),
-    };
-    Ok(outcome.map(|()| Vec::new()))
+fn split_reduction_step(settings: &mut Settings) -> Read<Action> {
+    let factor = settings.required("split_factor")?;
+    let position = settings.or_default("insert_split_dimension")?;
+    let inner_parallel = settings.or_default("inner_parallel")?;
+    let allocates = settings.or_default("use_alloc")?;
+    Ok(on_each(move |rw, step, op, _| {
+        let split = split_reduction(rw, op, factor, position, inner_parallel, step.rules);
+        Ok(split.and_then(|SplitReduction { fills, partial, combining, .. }| {
+            let empties: Vec<OpId> =
+                fills.iter().filter_map(|&fill| rw.defining_op(rw.operands(fill)[1])).collect();
+            if allocates {
+                empties.iter().try_for_each(|&empty| to_alloc_tensor(rw, empty))?;
+            }
+            Ok(vec![empties, fills, vec![partial], vec![combining]])
+        }))
+    }))
 }
 
-fn pad_step(rw: &mut Rewriter, step: &Step, op: OpId, position: usize) -> Outcome<Made> {
-    let multiples = step.sizes(rw, "static_pad_to_multiple_of", position)?;
-    let dims: Vec<usize> = step.or_default("padding_dimensions")?;
+fn to_alloc_tensor(rw: &mut Rewriter, op: OpId) -> Result<(), Reason> {
+    let Op::Empty(empty) = rw.op(op) else { return Err("it is not a `tensor.empty`") };
+    let allocation = AllocTensor { sizes: empty.sizes.clone(), copy: None, size_hint: None };
+    rw.update_op(op, |op| *op = allocation.into());
+    Ok(())
+}
+
+fn vectorize_step(settings: &mut Settings) -> Read<Action> {
+    let sizes: Shape = settings.or_default("static_vector_sizes")?;
+    settings.no_scalable_sizes()?;
+    settings.moot::<bool>("vectorize_nd_extract")?;
+    settings.moot::<bool>("assume_dynamic_dims_match_vec_sizes")?;
+    Ok(on_each(move |rw, step, op, position| {
+        let sizes = step.sizes(rw, &sizes, position)?;
+        let Rules { guarded, strict_fp } = step.rules;
+        let request = Request { sizes: (!sizes.is_empty()).then_some(&sizes), guarded, strict_fp };
+        let outcome = match rw.op(op) {
+            Op::Pad(_) => vectorize_pad(rw, op, &sizes, step.rules),
+            _ => vectorize(rw, op, request),
+        };
+        Ok(outcome.map(|()| Vec::new()))
+    }))
+}
+
+fn pad_step(settings: &mut Settings) -> Read<Action> {
+    let multiples: Shape = settings.or_default("static_pad_to_multiple_of")?;
+    let dims: Vec<usize> = settings.or_default("padding_dimensions")?;
     if !multiples.is_empty() && multiples.len() != dims.len() {
-        return Err(step.error("expected one multiple for each padding dimension").into());
+        return Err("expected one multiple for each padding dimension".into());
     }
-    let dims: Vec<_> =
-        dims.into_iter().zip(multiples.into_iter().chain(std::iter::repeat(1))).collect();
-    let given: Vec<Attribute> = step.or_default("padding_values")?;
-    let values = given
-        .iter()
-        .zip(rw.operands(op))
-        .map(|(value, &operand)| padding_value(value, rw.ty(operand).scalar()?));
-    let Some(values) = values.collect::<Option<Vec<_>>>() else {
-        return Ok(Err("a padding value is not a number"));
-    };
-    let copy_back = match step.option::<Name>("copy_back_op")?.as_deref() {
+    let given: Vec<Attribute> = settings.or_default("padding_values")?;
+    let nofold: Vec<bool> = settings.or_default("nofold_flags")?;
+    let copy_back = match settings.optional::<Name>("copy_back_op")?.as_deref() {
         None | Some("bufferization.materialize_in_destination") => CopyBack::Materialize,
         Some("linalg.copy") => CopyBack::Copy,
         Some("none") => CopyBack::None,
-        Some(other) => {
-            return Err(step.error(format!("`{other}` is not an op to copy back with")).into());
-        }
+        Some(other) => return Err(format!("`{other}` is not an op to copy back with")),
     };
-    let nofold: Vec<bool> = step.or_default("nofold_flags")?;
-    let padded = pad(rw, op, &Padding { dims: &dims, values: &values, nofold: &nofold, copy_back });
-    Ok(padded.map(|Padded { op, pads, copies }| vec![vec![op], pads, copies]))
+    settings.only("transpose_paddings", Vec::<Attribute>::new())?;
+    Ok(on_each(move |rw, step, op, position| {
+        let multiples =
+            step.sizes(rw, &multiples, position)?.into_iter().chain(std::iter::repeat(1));
+        let dims: Vec<_> = dims.iter().copied().zip(multiples).collect();
+        let operands = given.iter().zip(rw.operands(op));
+        let values =
+            operands.map(|(value, &operand)| padding_value(value, rw.ty(operand).scalar()?));
+        let Some(values) = values.collect::<Option<Vec<_>>>() else {
+            return Ok(Err("a padding value is not a number"));
+        };
+        let padded =
+            pad(rw, op, &Padding { dims: &dims, values: &values, nofold: &nofold, copy_back });
+        Ok(padded.map(|Padded { op, pads, copies }| vec![vec![op], pads, copies]))
+    }))
 }
 
 /// A number, a string that spells one, or poison, for which zero will do.

@@ -10,7 +10,7 @@ use program::Program;
 use veclift::{Backend, Jit};
 use veclift_ir::dialect::transform::PATTERN_SETS;
 use veclift_ir::{Attribute, Attributes, OpId, Rewriter};
-use veclift_passes::simplify::{self, PatternSet};
+use veclift_passes::simplify::{self, PatternSet, Patterns};
 
 use crate::support::Printed;
 
@@ -43,7 +43,7 @@ fn pattern_sets_keep_results() {
             let (last, others) =
                 sets.iter().partition::<Vec<_>, _>(|set| set.name.ends_with("alias_ops"));
             for together in [others, last] {
-                simplify::apply_sets(rw, root, &together).unwrap();
+                Patterns::of(&together).unwrap().apply(rw, root);
                 assert!(rw.op_count() < 50_000, "{chosen:?} undo each other\n{text}");
             }
         });

@@ -7,7 +7,7 @@ use std::path::Path;
 use veclift_ir::dialect::builtin::Opaque;
 use veclift_ir::dialect::transform::PATTERN_SETS;
 use veclift_ir::{Attributes, Module, Op, Rewriter};
-use veclift_passes::simplify::{self, PatternSet};
+use veclift_passes::simplify::{self, PatternSet, Patterns};
 
 /// The values that the tables may use.
 const HEADING: &str = "func.func @f(
@@ -71,7 +71,7 @@ fn pattern_sets_apply() {
     check_table(include_str!("patterns.txt"), |row, expected| {
         let ((name, program), options) = (row.split_once(": ").unwrap(), &Attributes::default());
         leaves(program, expected, |rw| {
-            _ = simplify::apply_sets(rw, rw.root(), &[PatternSet { name, options }]).unwrap()
+            _ = Patterns::of(&[PatternSet { name, options }]).unwrap().apply(rw, rw.root())
         })
     });
 }

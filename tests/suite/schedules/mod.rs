@@ -1,6 +1,7 @@
 //! Any schedule gives the right result or an error.
 
 mod kernels;
+mod settings;
 
 use std::collections::BTreeSet;
 

@@ -19,6 +19,10 @@ pub fn choices(form: &str) -> &'static [&'static str] {
         "comparison" => &["eq", "ne", "lt", "le", "gt", "ge"],
         "interface" => &["LinalgOp", "TilingInterface", "LoopLikeInterface"],
         "layout" => &["InferLayoutMap", "IdentityLayoutMap", "FullyDynamicLayoutMap"],
+        "contraction" => &["dot", "llvmintr", "outerproduct", "parallelarith"],
+        "multi_reduction" => &["innerparallel", "innerreduction"],
+        "transpose" => &["eltwise", "llvmintr", "shuffle_1d", "shuffle_16x16"],
+        "split" => &["none", "vector-transfer", "linalg-copy", "force-in-bounds"],
         _ => &[],
     }
 }
