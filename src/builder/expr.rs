@@ -79,12 +79,10 @@ impl Term<'_> {
     /// A plain number as a constant of this type, if the type can hold it.
     pub(super) fn number(self, element: ElementType) -> Result<Number, String> {
         let scalar = scalar_type(element);
-        let half = 1i128 << (scalar.bits() - 1);
-        let range = if element.is_signed() { -half..half } else { 0..2 * half };
         match self {
             Term::Float(value) if element.is_float() => Ok(Number::float(scalar, value)),
             Term::Integer(value) if element.is_float() => Ok(Number::float(scalar, value as f64)),
-            Term::Integer(value) if range.contains(&value) => {
+            Term::Integer(value) if integers(element).contains(&value) => {
                 Ok(Number::from_bits(scalar, value as u64))
             }
             Term::Float(value) if value.fract() == 0.0 => {
@@ -95,6 +93,12 @@ impl Term<'_> {
             Term::Expr(_) => Err("expected a plain number".into()),
         }
     }
+}
+
+/// The values of an integer type.
+fn integers(element: ElementType) -> std::ops::Range<i128> {
+    let half = 1 << (scalar_type(element).bits() - 1);
+    if element.is_signed() { -half..half } else { 0..2 * half }
 }
 
 /// The block that a closure's ops go into. The trait hides its borrows from [`Expr`].
@@ -169,8 +173,8 @@ impl<'b> Expr<'b> {
         self.emit(element, |rw| rw.select(self.value, then.value, otherwise.value))
     }
 
-    /// Converts to another type as `as` does, except that a float beyond an integer's range gives
-    /// an unspecified value. Anything but zero becomes `true`.
+    /// Converts to another type as `as` does: an integer wraps, and a float saturates to an
+    /// integer, with 0 for NaN. Anything but zero becomes `true`.
     #[track_caller]
     pub fn cast<T: Element>(self) -> Self {
         self.cast_to(T::TYPE)
@@ -187,8 +191,8 @@ impl<'b> Expr<'b> {
             (true, true) if old_bits == new_bits => return self.cast::<f32>().cast_to(to),
             (true, true) if old_bits < new_bits => ArithOp::ExtF,
             (true, true) => ArithOp::TruncF,
-            (true, false) if to.is_signed() => ArithOp::FPToSI,
-            (true, false) => ArithOp::FPToUI,
+            (true, false) if old_bits < 32 => return self.cast::<f32>().cast_to(to),
+            (true, false) => return self.saturate(to),
             (false, true) if from.is_signed() => ArithOp::SIToFP,
             (false, true) => ArithOp::UIToFP,
             (false, false) if old_bits > new_bits => ArithOp::TruncI,
@@ -196,6 +200,32 @@ impl<'b> Expr<'b> {
             (false, false) => ArithOp::ExtUI,
         };
         self.emit(to, |rw| rw.cast(op, self.value, scalar_type(to)))
+    }
+
+    /// An `f32` or an `f64` as an integer. MLIR's conversions give poison out of range.
+    #[track_caller]
+    fn saturate(self, to: ElementType) -> Self {
+        let integers = integers(to);
+        let greatest = integers.end - 1;
+        // The least integer is a float, and the greatest may have to be rounded down to one.
+        let digits = match self.element {
+            ElementType::F32 => f32::MANTISSA_DIGITS,
+            _ => f64::MANTISSA_DIGITS,
+        };
+        let ceiling = greatest - (greatest >> digits);
+        let clamped =
+            self.apply("cast", [Some(ArithOp::MaxNumF); 4], [Term::Integer(integers.start)]);
+        let clamped = clamped.apply("cast", [Some(ArithOp::MinNumF); 4], [Term::Integer(ceiling)]);
+        let op = if to.is_signed() { ArithOp::FPToSI } else { ArithOp::FPToUI };
+        let mut integer = self.emit(to, |rw| rw.cast(op, clamped.value, scalar_type(to)));
+        if ceiling < greatest {
+            integer = self.gt(ceiling as f64).select(greatest as u64, integer);
+        }
+        // A NaN has become the least integer.
+        if to.is_signed() {
+            integer = self.ne(self).select(0, integer);
+        }
+        integer
     }
 
     /// An integer as an `index`.

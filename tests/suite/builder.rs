@@ -3,8 +3,10 @@
 use ndarray::{
     Array, Array1, Array2, Array3, Array4, ArrayD, Axis, Dimension, IntoDimension, Slice, array, s,
 };
-use veclift::half::f16;
-use veclift::{Backend, ErrorKind, Function, Jit, Kernel, Reduction, Result, Value, View, Window};
+use veclift::half::{bf16, f16};
+use veclift::{
+    Backend, ErrorKind, Function, Jit, Kernel, Reduction, Result, Tensor, Value, View, Window,
+};
 
 /// The function on each back end, and once more from its printed text.
 fn kernels(function: Function) -> Result<Vec<Kernel>> {
@@ -318,5 +320,54 @@ fn a_position_passes_over_nans_even_for_an_infinity() -> Result<()> {
             assert_eq!(kernel.call::<i64>(&[nan; 40])?, 0);
         }
     }
+    Ok(())
+}
+
+/// Integers and floats at and around every power of two, with some ties and what is not a number.
+fn awkward_numbers() -> (Vec<i128>, Vec<f64>) {
+    let (mut integers, mut floats) = (vec![0], vec![f64::NAN, f64::INFINITY, -1e300, 0.9, -0.9]);
+    for power in 0..=64 {
+        let tie = (1_i128 << power) + ((1 << power) >> 24);
+        for integer in [(1 << power) - 1, 1 << power, tie, tie + 1] {
+            integers.extend([integer, -integer]);
+        }
+        let float = 2f64.powi(power);
+        let below = f64::from((float as f32).next_down());
+        for float in [float, float.next_down(), float.next_up(), below, float * 1.37] {
+            floats.extend([float, -float]);
+        }
+    }
+    (integers, floats)
+}
+
+#[test]
+fn casts_match_as() -> Result<()> {
+    let (integers, floats) = awkward_numbers();
+    macro_rules! check {
+        ($inputs:ident: $($from:ty)*) => {
+            $(check!($inputs.iter().map(|&x| x as $from), $from, std::convert::identity);)*
+        };
+        ($inputs:expr, $from:ty, $widen:expr => $($to:ty)*) => {{
+            let inputs: Vec<$from> = $inputs.collect();
+            let mut f = Function::new("f");
+            let x = f.input::<$from>(["n"]);
+            let results = [$(f.cast::<$to>(x)?),*];
+            for kernel in kernels(f.returning(results))? {
+                let mut found = kernel.call::<Vec<Tensor>>(&inputs[..])?.into_iter();
+                $(for (&x, &y) in inputs.iter().zip(found.next().unwrap().as_slice::<$to>()?) {
+                    let (found, expected) = (format!("{y:?}"), format!("{:?}", $widen(x) as $to));
+                    assert_eq!(found, expected, "{x:?} as {}", stringify!($to));
+                })*
+            }
+        }};
+        ($inputs:expr, $from:ty, $widen:expr) => {
+            check!($inputs, $from, $widen => i8 i16 i32 i64 u8 u16 u32 u64 f32 f64)
+        };
+    }
+    check!(integers: i8 i16 i32 i64 u8 u16 u32 u64);
+    check!(floats: f32 f64);
+    check!(floats.iter().map(|&x| f16::from_f64(x)), f16, f16::to_f32);
+    check!(floats.iter().map(|&x| bf16::from_f64(x)), bf16, bf16::to_f32);
+    check!(integers.iter().map(|&x| x % 3 == 0), bool, u8::from);
     Ok(())
 }

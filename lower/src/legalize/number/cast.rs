@@ -96,14 +96,6 @@ impl Emitter {
         }
     }
 
-    /// Clears the low `bits` and sets the next if any was set, so a later rounding is the only one.
-    fn round_to_odd(&mut self, value: Value, bits: u32) -> Value {
-        let low = self.wrap(value, bits);
-        let sticky = self.binary_imm(Binary::Add, low, (1 << bits) - 1);
-        let value = self.or(value, sticky);
-        self.binary_imm(Binary::And, value, -1 << bits)
-    }
-
     fn int_to_float(&mut self, x: &Vector, signed: bool, to: Element) -> Vector {
         let bits = x.element.bits();
         let whole = Element::Int(bits.next_power_of_two().max(32));

@@ -6,7 +6,10 @@
 
 use super::Builder;
 use crate::lir::Convert::{self, *};
-use crate::lir::{Binary, Bytes, FloatCond, IntCond, Lane, Op, Type, Value};
+use crate::lir::{Binary, Bytes, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
+
+const TWO_TO_32: f64 = (1_u64 << 32) as f64;
+const TWO_TO_52: f64 = (1_u64 << 52) as f64;
 
 impl Builder {
     /// Converts between any two lane types; see [`Convert`]. Extending a load is one instruction.
@@ -70,6 +73,10 @@ impl Builder {
                 self.mul_add(high, scale, low)
             }
             (FloatToUint, Lane::F32, Lane::I32) => self.float_to_unsigned(to, value),
+            (FloatToSint | FloatToUint, ..) if self.is_wide() => self.float_to_long(to, value),
+            (SintToFloat | UintToFloat, Lane::I64, _) if self.is_wide() => {
+                self.long_to_float(kind == SintToFloat, to, value)
+            }
             _ => self.scalarize(to, [value], |this, [lane]| {
                 this.convert(kind, Type::scalar(to.lane()), lane)
             }),
@@ -100,6 +107,60 @@ impl Builder {
         let large = self.binary_imm(Binary::Xor, excess, top_bit as i64);
         let is_small = self.fcmp(FloatCond::Olt, value, limit);
         self.select(is_small, small, large)
+    }
+
+    /// Through 64-bit lanes, signed or not. Each half of the integer is left in the low bits of a
+    /// sum with a number around which floats are consecutive integers.
+    fn float_to_long(&mut self, to: Type, value: Value) -> Value {
+        let doubles = Type::fitting(Lane::F64, self.ty(value).lanes().min(to.lanes()));
+        let value = self.convert(FloatToFloat, doubles, value);
+        let [up, down, rounder] =
+            [TWO_TO_32, 1.0 / TWO_TO_32, 1.5 * TWO_TO_52].map(|number| self.float(doubles, number));
+        let whole = self.unary(Unary::Trunc, value);
+        let high = self.fmul(whole, down);
+        let high = self.unary(Unary::Floor, high);
+        let multiple = self.fmul(high, up);
+        let low = self.fsub(whole, multiple);
+        let [high, low] = [high, low].map(|half| {
+            let sum = self.fadd(half, rounder);
+            self.bitcast(doubles.as_int(), sum)
+        });
+        let high = self.binary_imm(Binary::Shl, high, 32);
+        let low = self.binary_imm(Binary::And, low, u32::MAX.into());
+        let long = self.or(high, low);
+        self.convert(Truncate, to, long)
+    }
+
+    /// Each half becomes the fraction of an `f64`, exactly, so only their sum rounds.
+    fn long_to_float(&mut self, signed: bool, to: Type, mut value: Value) -> Value {
+        if to.lane() == Lane::F32 {
+            // Rounding to odd first makes that sum exact, and leaves one rounding, to `f32`.
+            let offset = self.binary_imm(Binary::Add, value, if signed { 1 << 52 } else { 0 });
+            let is_exact = self.icmp_imm(IntCond::Ult, offset, 1 << 53);
+            let short = self.round_to_odd(value, 11);
+            value = self.select(is_exact, value, short);
+        }
+        let doubles = self.ty(value).with_lane(Lane::F64);
+        let high_unit = TWO_TO_52 * TWO_TO_32;
+        // A signed high half is biased, so that it is not negative.
+        let bias: u64 = if signed { 1 << 31 } else { 0 };
+        let high = self.binary_imm(Binary::Ushr, value, 32);
+        let high = self.binary_imm(Binary::Xor, high, (high_unit.to_bits() | bias) as i64);
+        let low = self.binary_imm(Binary::And, value, u32::MAX.into());
+        let low = self.binary_imm(Binary::Or, low, TWO_TO_52.to_bits() as i64);
+        let [high, low] = [high, low].map(|bits| self.bitcast(doubles, bits));
+        let excess = self.float(doubles, high_unit + bias as f64 * TWO_TO_32 + TWO_TO_52);
+        let high = self.fsub(high, excess);
+        let sum = self.fadd(high, low);
+        self.convert(FloatToFloat, to, sum)
+    }
+
+    /// Clears the low `bits` and sets the next if any was set, so a later rounding is the only one.
+    pub fn round_to_odd(&mut self, value: Value, bits: u32) -> Value {
+        let low = self.binary_imm(Binary::And, value, (1 << bits) - 1);
+        let sticky = self.binary_imm(Binary::Add, low, (1 << bits) - 1);
+        let value = self.or(value, sticky);
+        self.binary_imm(Binary::And, value, -1 << bits)
     }
 
     fn truncate_vector(&mut self, to: Type, value: Value) -> Value {
