@@ -4,7 +4,7 @@ use veclift_ir::dialect::vector::{TransferRead, TransferWrite};
 use veclift_ir::dialect::{AtomicKind, InBounds, memref};
 use veclift_ir::*;
 
-use crate::analysis::Memory;
+use crate::analysis::{Memory, Overlap, build_disjointness_test};
 
 /// Turns a plain or masked vector load or store into a transfer, unless the memref holds vectors or
 /// the access may run on into the next row.
@@ -39,12 +39,41 @@ pub fn to_transfer(rw: &mut Rewriter, op: OpId) {
     rw.replace(op, &[loaded]);
 }
 
+/// A copy acts as if its source were read first. `linalg.copy` goes element by element, so where
+/// the two may overlap, the elements pass through a new buffer.
 pub fn copy(rw: &mut Rewriter, op: OpId) {
     let Op::MemRefCopy(memref::Copy { source, dest }) = *rw.op(op) else { return };
-    if rw.ty(source).is_ranked() && rw.ty(dest).is_ranked() {
-        let copy = rw.copy(source, dest);
-        rw.replace_with(op, copy);
+    if !rw.ty(source).is_ranked() || !rw.ty(dest).is_ranked() {
+        return;
     }
+    let mut memory = Memory::default();
+    let [read, written] = [source, dest].map(|view| memory.whole(rw, view));
+    if memory.overlap(rw, op, &read, &written) == Overlap::None {
+        let copy = rw.copy(source, dest);
+        return rw.replace_with(op, copy);
+    }
+    if rw.ty(source).strided().is_some() && rw.ty(dest).strided().is_some() {
+        let disjoint = build_disjointness_test(rw, source, dest);
+        rw.if_else(disjoint, |rw, disjoint| {
+            if disjoint {
+                rw.copy(source, dest);
+            } else {
+                copy_through_buffer(rw, source, dest);
+            }
+            Values::new()
+        });
+    } else {
+        copy_through_buffer(rw, source, dest);
+    }
+    rw.erase(op);
+}
+
+fn copy_through_buffer(rw: &mut Rewriter, source: Value, dest: Value) {
+    let sizes = rw.sizes(source);
+    let buffer = rw.alloc(&sizes, rw.ty(source).element());
+    rw.copy(source, buffer);
+    rw.copy(buffer, dest);
+    rw.create(memref::Dealloc { memref: buffer }, &[]);
 }
 
 pub fn realloc(rw: &mut Rewriter, op: OpId) {
