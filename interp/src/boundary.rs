@@ -8,7 +8,7 @@ use veclift_ir::{Number, OpId, Shape, Strided, Type};
 use crate::fault::{Outcome, ensure, fail};
 use crate::machine::{Datum, Datums, Machine};
 use crate::memory::{Buffer, Element};
-use crate::view::View;
+use crate::view::{Lanes, View};
 
 /// An argument or a result.
 #[derive(Clone, Debug, PartialEq)]
@@ -121,6 +121,7 @@ fn import(data: &Data, ty: &Type) -> Outcome<Datum> {
         offset: array.offset,
         shape: array.shape.clone(),
         strides: array.strides.clone(),
+        lanes: Lanes::Apart,
     };
     ensure!(view.shape.len() == view.strides.len(), "expected one stride for each dimension");
     view.ensure_within_root()?;

@@ -9,7 +9,7 @@ use veclift_ir::{Dense, Number, Scalar, Shape, Strided, Type, VectorType};
 
 use crate::fault::{Fault, Outcome, ensure, fail};
 use crate::machine::Datum;
-use crate::view::{View, for_each_index};
+use crate::view::{Lanes, View, for_each_index};
 
 /// What an array holds: numbers, or vectors of them.
 #[derive(Clone)]
@@ -25,18 +25,25 @@ impl From<Scalar> for Element {
     }
 }
 
+impl From<Arc<VectorType>> for Element {
+    fn from(vector: Arc<VectorType>) -> Self {
+        Self { scalar: vector.element, bytes: vector.bytes(), vector: Some(vector) }
+    }
+}
+
 impl Element {
     /// The element of a vector, a tensor or a memref.
     pub fn of(container: &Type) -> Outcome<Self> {
         match container.element() {
             Type::Scalar(scalar) => Ok(scalar.into()),
-            Type::Vector(vector) => {
-                let lanes = vector.shape.iter().product::<i64>() as usize;
-                let scalar = vector.element;
-                Ok(Self { scalar, vector: Some(vector), bytes: lanes * scalar.bytes() })
-            }
+            Type::Vector(vector) => Ok(vector.into()),
             _ => fail!("only numbers and arrays of numbers can be computed"),
         }
+    }
+
+    /// The bytes at the end that nothing touches, so that the last element needs no room for them.
+    pub fn padding(&self) -> usize {
+        self.vector.as_ref().map_or(0, |vector| vector.rows().padding())
     }
 
     pub fn ty(&self) -> Type {
@@ -114,6 +121,7 @@ impl Memory {
             offset: 0,
             shape: shape.into(),
             strides,
+            lanes: Lanes::Apart,
         })
     }
 

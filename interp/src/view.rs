@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use veclift_ir::{DYNAMIC, Number, Shape, Strided, Type};
+use veclift_ir::{DYNAMIC, Number, Rows, Shape, Strided, Type};
 
 use crate::fault::{Outcome, ensure};
 use crate::machine::Datum;
@@ -20,6 +20,18 @@ pub(crate) struct View {
     pub offset: i64,
     pub shape: Shape,
     pub strides: Shape,
+    pub lanes: Lanes,
+}
+
+/// Where the numbers of a view lie.
+#[derive(Clone, Copy)]
+pub(crate) enum Lanes {
+    /// Each in its own bytes.
+    Apart,
+    /// The same, but a vector of them moves as one packed row, within so many bytes from the root.
+    MovedPacked(usize),
+    /// In the packed or padded rows of the vectors that an array holds.
+    InRows(Rows),
 }
 
 /// Visits every index below `shape` in row-major order.
@@ -81,6 +93,9 @@ impl View {
     }
 
     pub fn number(&self, position: i64) -> Number {
+        if let Lanes::InRows(rows) = self.lanes {
+            return rows.read(&self.buffer.bytes.borrow()[self.root..], position as usize);
+        }
         let (size, mut bits) = (self.element.bytes, [0; 8]);
         let start = self.root + position as usize * size;
         bits[..size].copy_from_slice(&self.buffer.bytes.borrow()[start..start + size]);
@@ -88,6 +103,10 @@ impl View {
     }
 
     pub fn set_number(&self, position: i64, number: Number) {
+        if let Lanes::InRows(rows) = self.lanes {
+            let memory = &mut self.buffer.bytes.borrow_mut()[self.root..];
+            return rows.write(memory, position as usize, number);
+        }
         let size = self.element.bytes;
         let start = self.root + position as usize * size;
         let bytes = &mut self.buffer.bytes.borrow_mut()[start..start + size];
@@ -131,7 +150,7 @@ impl View {
 impl View {
     pub fn with_layout(&self, offset: i64, shape: Shape, strides: Shape) -> Self {
         let (buffer, element) = (self.buffer.clone(), self.element.clone());
-        Self { buffer, root: self.root, element, offset, shape, strides }
+        Self { buffer, root: self.root, element, offset, shape, strides, lanes: self.lanes }
     }
 
     /// A contiguous view under a shape with as many elements.
@@ -142,7 +161,8 @@ impl View {
     /// A row-major view of other elements, whose root is `shift` bytes past the first element.
     pub fn retyped(&self, shift: usize, shape: &[i64], element: Element) -> Self {
         let first = if self.is_empty() { 0 } else { self.offset as usize * self.element.bytes };
-        Self { root: self.root + first + shift, element, offset: 0, ..self.reshaped(shape) }
+        let root = self.root + first + shift;
+        Self { root, element, offset: 0, lanes: Lanes::Apart, ..self.reshaped(shape) }
     }
 
     /// The given dimensions in the given order. The others stay at index 0.
@@ -169,7 +189,9 @@ impl View {
         let strides = outer.chain(Strided::row_major(&vector.shape).strides).collect();
         let shape = self.shape.iter().chain(&vector.shape).copied().collect();
         let view = self.with_layout(self.offset.wrapping_mul(lanes), shape, strides);
-        Self { element: vector.element.into(), ..view }
+        let rows = vector.rows();
+        let lanes = if rows.is_plain() { Lanes::Apart } else { Lanes::InRows(rows) };
+        Self { element: vector.element.into(), lanes, ..view }
     }
 
     /// The numbers of the element at a position.
@@ -218,7 +240,8 @@ impl View {
         if self.element.array_bytes(&self.shape)? == 0 {
             return Ok(());
         }
-        let available = (self.buffer.bytes.borrow().len() - self.root) / self.element.bytes;
+        let bytes = self.buffer.bytes.borrow().len() - self.root;
+        let available = (bytes + self.element.padding()) / self.element.bytes;
         let (low, high) = self.span();
         ensure!(
             low >= 0 && high < available as i128,

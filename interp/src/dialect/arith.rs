@@ -50,9 +50,14 @@ impl Machine<'_> {
             };
             let Datum::Array(first) = &args[0] else { return Ok(lane(&[])?.into()) };
             args.iter().try_for_each(|arg| arg.array()?.ensure_shape(&first.shape))?;
-            let (lanes, ty) =
-                (self.memory.generate(&first.shape, scalar, lane)?, self.module.ty(result));
-            let view = lanes.retyped(0, &self.array(fields.args[0])?.shape, Element::of(ty)?);
+            let ty = self.module.ty(result);
+            let mut view = self.memory.generate(&first.shape, scalar, lane)?;
+            if ty.element().is_vector() {
+                let vectors =
+                    self.memory.zeros(&self.array(fields.args[0])?.shape, Element::of(ty)?)?;
+                vectors.assign(&view);
+                view = vectors;
+            }
             view.ensure_type(ty)?;
             Ok(view.into())
         };

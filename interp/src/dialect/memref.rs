@@ -8,6 +8,7 @@ use super::prelude::*;
 use super::shaped::as_spelt;
 use crate::machine::fill_dynamic;
 use crate::memory::Buffer;
+use crate::view::Lanes;
 
 impl Machine<'_> {
     pub(super) fn allocate(&self, op: OpId, sizes: &[Value], symbols: &[Value]) -> Outcome<Datum> {
@@ -152,12 +153,18 @@ impl Machine<'_> {
         let (source, shift) = (self.array(fields.source)?, self.index(fields.byte_shift)?);
         let (shape, element) =
             (self.result_shape(op, &fields.sizes)?, Element::of(self.result_type(op))?);
-        let (bytes, available) = (element.array_bytes(&shape)? as i64, source.count());
+        let bytes = element.array_bytes(&shape)?.saturating_sub(element.padding()) as i64;
+        let available = source.count();
         ensure!(
             (0..=available - bytes).contains(&shift),
             "a view of {bytes} bytes at byte {shift} does not fit a buffer of {available}"
         );
-        Ok(source.retyped(shift as usize, &shape, element).into())
+        let mut view = source.retyped(shift as usize, &shape, element);
+        let is_narrow = view.element.vector.is_none() && view.element.scalar.has_spare_bits();
+        if is_narrow && self.module.attributes(op).get(vector::UNPACKED).is_none() {
+            view.lanes = Lanes::MovedPacked(bytes as usize);
+        }
+        Ok(view.into())
     }
 
     pub(super) fn assume_alignment(&self, fields: &memref::AssumeAlignment) -> Outcome<Datum> {

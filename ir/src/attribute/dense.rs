@@ -3,19 +3,31 @@
 use crate::{Bytes, Number, Scalar, Type};
 
 /// The elements of a constant in row-major order, little-endian, [`Scalar::bytes`] each.
-/// A splat stores one element, whatever its shape.
+/// A splat stores one element, whatever its shape. Elements that are vectors lie as they do in
+/// memory, in [`Rows`](crate::Rows).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dense {
     ty: Type,
     scalar: Scalar,
+    is_splat: bool,
     bytes: Bytes,
 }
 
 impl Dense {
-    /// `bytes` holds one element of `scalar`, or all those of `ty`.
+    /// `bytes` holds one number, or all those of `ty`, with no packing or padding.
     pub fn new(ty: Type, scalar: Scalar, bytes: Bytes) -> Self {
         debug_assert_eq!(ty.scalar(), Some(scalar));
-        Self { ty, scalar, bytes }
+        let count = bytes.len() / scalar.bytes();
+        let is_splat = count == 1;
+        let Some(rows) = ty.element_rows() else { return Self { ty, scalar, is_splat, bytes } };
+        let lanes = ty.element().element_count().unwrap_or(1) as usize;
+        let elements = if is_splat { 1 } else { count / lanes };
+        let bytes = Bytes::build(elements * ty.element_bytes(), |memory| {
+            for position in 0..elements * lanes {
+                rows.write(memory, position, number_at(&bytes, scalar, position % count));
+            }
+        });
+        Self { ty, scalar, is_splat, bytes }
     }
 
     pub fn splat(ty: Type, value: Number) -> Self {
@@ -38,7 +50,7 @@ impl Dense {
                 slot.copy_from_slice(&element(position).to_le_bytes()[..size]);
             }
         });
-        Self { ty, scalar, bytes }
+        Self::new(ty, scalar, bytes)
     }
 
     pub fn ty(&self) -> &Type {
@@ -56,11 +68,12 @@ impl Dense {
 
     /// The same elements under another shape.
     pub fn reshaped(&self, ty: Type) -> Self {
-        Self::new(ty, self.scalar, self.bytes.clone())
+        debug_assert_eq!(ty.element(), self.ty.element());
+        Self { ty, ..self.clone() }
     }
 
     pub fn as_splat(&self) -> Option<Number> {
-        (self.bytes.len() == self.scalar.bytes()).then(|| self.stored(0))
+        self.is_splat.then(|| self.stored(0))
     }
 
     /// The element at a row-major position.
@@ -76,9 +89,16 @@ impl Dense {
     }
 
     fn stored(&self, position: usize) -> Number {
-        let size = self.scalar.bytes();
-        let mut bits = [0; 8];
-        bits[..size].copy_from_slice(&self.bytes[position * size..][..size]);
-        Number::from_bits(self.scalar, u64::from_le_bytes(bits))
+        match self.ty.element_rows() {
+            Some(rows) => rows.read(&self.bytes, position),
+            None => number_at(&self.bytes, self.scalar, position),
+        }
     }
+}
+
+fn number_at(bytes: &[u8], scalar: Scalar, position: usize) -> Number {
+    let size = scalar.bytes();
+    let mut bits = [0; 8];
+    bits[..size].copy_from_slice(&bytes[position * size..][..size]);
+    Number::from_bits(scalar, u64::from_le_bytes(bits))
 }

@@ -28,9 +28,7 @@ impl Type {
         if shape.iter().any(|&size| size < 0 && size != DYNAMIC) {
             return Err(format!("`{self}` has a negative size"));
         }
-        let bytes = self.scalar().map_or(1, |scalar| scalar.bytes() as i64);
-        let elements = product(shape).saturating_mul(product(self.element().shape()));
-        if elements.saturating_mul(bytes) > MAX_BUFFER_BYTES {
+        if product(shape).saturating_mul(self.element_bytes() as i64) > MAX_BUFFER_BYTES {
             return Err(format!("`{self}` is past the limit of {MAX_BUFFER_BYTES} bytes"));
         }
         Ok(())

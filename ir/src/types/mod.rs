@@ -2,6 +2,7 @@
 
 mod layout;
 mod limits;
+mod rows;
 mod scalar;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use smallvec::SmallVec;
 
 use crate::Attribute;
 pub use layout::{Layout, Strided, static_product, static_sum};
+pub use rows::Rows;
 pub use scalar::{Scalar, Signedness};
 
 /// A size, stride or offset that is known only at run time: `?` in text.

@@ -48,6 +48,11 @@ impl Scalar {
         self.bits().div_ceil(8).next_power_of_two() as usize
     }
 
+    /// Whether the bits do not fill those bytes, as for `i1`, `i4` or `i24`.
+    pub const fn has_spare_bits(self) -> bool {
+        self.bits() as usize != 8 * self.bytes()
+    }
+
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }

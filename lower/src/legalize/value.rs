@@ -74,7 +74,7 @@ pub fn element_of(ty: &ir::Type) -> Element {
 
 /// The size of one element of a memref.
 pub fn element_bytes(ty: &ir::Type) -> usize {
-    element_of(ty).bytes() * ty.element().shape().iter().product::<i64>() as usize
+    ty.element_bytes()
 }
 
 impl Lowering<'_, '_> {

@@ -38,7 +38,7 @@ fn addresses(rw: &mut Rewriter, source: Value) -> [Mixed; 2] {
         };
         (lowest, highest) = (rw.add(lowest, down), rw.add(highest, up));
     }
-    let bytes = rw.scalar(source).bytes() as i64 * ty.element().element_count().unwrap_or(1);
+    let bytes = ty.element_bytes() as i64;
     let base = rw.value(memref::ExtractAlignedPointer { source }, Type::INDEX);
     [lowest, rw.add(highest, 1)].map(|element| {
         let distance = rw.mul(element, bytes);

@@ -118,7 +118,7 @@ impl Memory {
             span.start = span.start.plus(stride, &extent.start);
             span.reach = span.reach.plus(stride, &extent.reach);
         }
-        let bytes = ty.scalar()?.bytes() as i64 * ty.element().element_count()?;
+        let bytes = ty.element_bytes() as i64;
         let (mut start, reach) = (span.start * bytes, (span.reach + 1) * bytes - 1);
         // Offsets count from the root's start, until a `memref.view` moves that.
         let mut view = footprint.frame;

@@ -4,6 +4,7 @@ mod arithmetic;
 mod math;
 mod movement;
 mod program;
+mod views;
 
 use program::Program;
 use veclift::{Backend, Jit};

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use crate::dialect::prelude::*;
-use crate::view::ensure_index;
+use crate::fault::Fault;
+use crate::view::{Lanes, ensure_index};
 
 /// What a transfer's read and write have in common.
 struct Transfer<'a> {
@@ -42,6 +43,23 @@ impl Transfer<'_> {
 }
 
 impl Machine<'_> {
+    /// The lanes that `op` moves, if it does so as one packed row of `base`.
+    fn packed_row(&self, op: OpId, base: &View) -> Outcome<Option<View>> {
+        let Lanes::MovedPacked(available) = base.lanes else { return Ok(None) };
+        let Some(access) = vector::PackedAccess::of(self.module, op) else { return Ok(None) };
+        let access = access.map_err(Fault::new)?;
+        let row = Element::of(&Type::memref(&[], self.module.ty(access.vector).clone()))?;
+        let position = base.position(&self.indices(access.indices)?);
+        let start = position.wrapping_mul(base.element.bytes as i64);
+        let bytes = (row.bytes - row.padding()) as i64;
+        ensure!(
+            (0..=available as i64 - bytes).contains(&start),
+            "{bytes} elements from index {start} are out of bounds for dimension 0 of size {available}"
+        );
+        let first = base.with_layout(position, Shape::new(), Shape::new());
+        Ok(Some(first.retyped(0, &[], row).scalars()))
+    }
+
     fn transfer<'a>(
         &self,
         indices: &[Value],
@@ -60,6 +78,9 @@ impl Machine<'_> {
 
     pub(super) fn transfer_read(&self, op: OpId, fields: &vector::TransferRead) -> Outcome<Datum> {
         let (source, padding) = (self.array(fields.source)?, self.get(fields.padding)?);
+        if let Some(row) = self.packed_row(op, &source)? {
+            return Ok(self.memory.copy(&row)?.into());
+        }
         let transfer =
             self.transfer(&fields.indices, &fields.map, &fields.in_bounds, fields.mask)?;
         let ty = self.result_type(op);
@@ -74,7 +95,10 @@ impl Machine<'_> {
             result.set_element(result.position(lane), element);
             Ok(())
         })?;
-        Ok(result.scalars().into())
+        match result.element.vector {
+            Some(_) => Ok(self.memory.copy(&result.scalars())?.into()),
+            None => Ok(result.into()),
+        }
     }
 
     pub(super) fn transfer_write(
@@ -83,6 +107,10 @@ impl Machine<'_> {
         fields: &vector::TransferWrite,
     ) -> Outcome<Datum> {
         let (vector, dest) = (self.array(fields.vector)?, self.destination(op, fields.dest)?);
+        if let Some(row) = self.packed_row(op, &dest)? {
+            row.assign(&vector);
+            return Ok(dest.into());
+        }
         let transfer =
             self.transfer(&fields.indices, &fields.map, &fields.in_bounds, fields.mask)?;
         ensure_whole_elements(&dest, self.module.ty(fields.vector), transfer.dims.len())?;
@@ -109,6 +137,9 @@ impl Machine<'_> {
         if source.element.vector.is_some() {
             return self.load(base, start);
         }
+        if let Some(row) = self.packed_row(op, &source)? {
+            return Ok(self.memory.copy(&row)?.into());
+        }
         self.vector(op, |lane| Ok(source.number(locate_from(&source, start, lane, false)?)))
     }
 
@@ -123,6 +154,10 @@ impl Machine<'_> {
             return self.store(op, value, base, start);
         }
         let (vector, dest) = (self.array(value)?, self.destination(op, base)?);
+        if let Some(row) = self.packed_row(op, &dest)? {
+            row.assign(&vector);
+            return Ok(dest.into());
+        }
         for_each_index(&vector.shape, |lane| {
             dest.set_number(locate_from(&dest, start, lane, false)?, vector.at(lane));
             Ok(())
@@ -163,6 +198,8 @@ impl Machine<'_> {
         base: &View,
         mut visit: impl FnMut(&[i64], i64),
     ) -> Outcome {
+        // No masked access to a packed row is supported, and this says so.
+        self.packed_row(op, base)?;
         let (indices, rest) = self.module.operands(op)[1..].split_at(base.shape.len());
         let (start, mask) = (self.indices(indices)?, self.array(rest[rest.len() - 2])?);
         let offsets = self.optional_array((rest.len() == 3).then_some(rest[0]))?;

@@ -197,6 +197,17 @@ impl Definition for TypeCast {
             sizes(from) == sizes(to) && from.scalar() == to.scalar() && space(from) == space(to),
             "`{from}` and `{to}` do not hold the same elements"
         );
+        // Two vectors have the same rows, and an array of scalars has neither packing nor padding.
+        let has_rows = |ty: &Type| ty.element().rank() > 0 && ty.element_rows().is_some();
+        let has_one_row = sizes(from).iter().rev().skip(1).all(|&size| size == 1);
+        let has_one_lane = sizes(from).iter().all(|&size| size == 1);
+        let is_packed = from.scalar().is_some_and(Scalar::has_spare_bits);
+        ensure!(
+            v,
+            has_rows(from) == has_rows(to) || has_one_lane || has_one_row && !is_packed,
+            "`{from}` and `{to}` lie differently in memory, where the rows of a vector are packed \
+             and then padded to a power of two of bytes"
+        );
         Ok(())
     }
 }

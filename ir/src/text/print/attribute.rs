@@ -81,12 +81,13 @@ impl Display for Number {
 impl Display for Dense {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let count = self.bytes().len() / self.scalar().bytes();
+        let is_plain = !self.scalar().has_spare_bits() && self.ty().element_rows().is_none();
         f.write_str("dense<")?;
         if let Some(splat) = self.as_splat() {
             splat.fmt(f)?;
-        } else if count > MAX_LISTED && self.scalar().bits() as usize == 8 * self.scalar().bytes() {
+        } else if count > MAX_LISTED && is_plain {
             write_hex(f, self.bytes())?;
-        } else if count > 0 {
+        } else if !self.bytes().is_empty() {
             let shape = [self.ty().shape(), self.ty().element().shape()].concat();
             write_rows(f, &shape, &mut self.iter())?;
         }

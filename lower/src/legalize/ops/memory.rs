@@ -5,11 +5,14 @@ use veclift_ir::dialect::{memref, vector};
 use veclift_ir::{self as ir, AffineMap};
 
 use crate::legalize::function::Lowering;
+use crate::legalize::number::Element;
 use crate::legalize::value::{Descriptor, Lowered, dims, element_bytes};
 use crate::legalize::vector::{
     Axis, Dims, Indexed, Positions, Registers, Vector, Window, row_major,
 };
 use crate::lir::{Address, Binary, IntCond, Value};
+
+const BYTE: Element = Element::Int(8);
 
 /// For each leading dimension of a vector, the memref's dimension that it runs along, if any.
 type Along = SmallVec<[Option<usize>; 4]>;
@@ -24,7 +27,7 @@ impl Lowering<'_, '_> {
     ) -> Vector {
         let window = self.minor_window(result, base, indices, mask_and_padding.map(|pair| pair[0]));
         let padding = mask_and_padding.map(|pair| self.vector(pair[1]));
-        self.read(base, window, padding.as_ref())
+        self.read(result, base, window, padding.as_ref())
     }
 
     pub(super) fn store(
@@ -46,7 +49,7 @@ impl Lowering<'_, '_> {
             true => self.broadcast(op.padding, &self.shape(result)),
             false => self.vector(op.padding),
         };
-        self.read(op.source, window, Some(&padding))
+        self.read(result, op.source, window, Some(&padding))
     }
 
     pub(super) fn transfer_write(&mut self, op: &vector::TransferWrite) {
@@ -56,7 +59,24 @@ impl Lowering<'_, '_> {
         self.write(op.dest, window, &vector);
     }
 
-    fn read(&mut self, base: ir::Value, window: Window, padding: Option<&Vector>) -> Vector {
+    /// Reads `result`. The window of packed vectors is one of bytes.
+    fn read(
+        &mut self,
+        result: ir::Value,
+        base: ir::Value,
+        window: Window,
+        padding: Option<&Vector>,
+    ) -> Vector {
+        let element = self.element(result);
+        if window.element == element {
+            return self.read_window(base, window, padding);
+        }
+        let padding = padding.map(|padding| self.e.reinterpret(padding, BYTE, &window.shape()));
+        let bytes = self.read_window(base, window, padding.as_ref());
+        self.e.reinterpret(&bytes, element, &self.shape(result))
+    }
+
+    fn read_window(&mut self, base: ir::Value, window: Window, padding: Option<&Vector>) -> Vector {
         let Some((is_dense, dense)) = self.dense_guess(base, &window) else {
             return self.e.read(&window, padding);
         };
@@ -70,6 +90,10 @@ impl Lowering<'_, '_> {
     }
 
     fn write(&mut self, base: ir::Value, window: Window, vector: &Vector) {
+        if window.element != vector.element {
+            let bytes = self.e.reinterpret(vector, BYTE, &window.shape());
+            return self.write(base, window, &bytes);
+        }
         let Some((is_dense, dense)) = self.dense_guess(base, &window) else {
             return self.e.write(&window, vector);
         };
@@ -229,11 +253,30 @@ impl Lowering<'_, '_> {
         let start = self.address(base, &self.scalars(indices));
         let (shape, element, descriptor) =
             (self.shape(value), self.element(value), self.descriptor(base));
-        let mut window = Window::dense(&mut self.e, start, element, &shape[along.len()..]);
+        let mut window = match self.module.ty(base).element_rows() {
+            Some(rows) => self.rows_window(start, element, &shape[along.len()..], rows),
+            None => Window::dense(&mut self.e, start, element, &shape[along.len()..]),
+        };
         for (place, (&size, &dim)) in shape.iter().zip(along).enumerate() {
             let stride = self.stride(base, &descriptor, dim);
             window.axes.insert(place, Axis { size, stride, bound: None });
         }
+        window
+    }
+
+    /// The window of one vector whose rows are padded, or packed and so taken as bytes.
+    fn rows_window(
+        &mut self,
+        start: Address,
+        element: Element,
+        shape: &[usize],
+        rows: ir::Rows,
+    ) -> Window {
+        let element = if element.in_memory() == element { element } else { BYTE };
+        let outer = &shape[..shape.len().saturating_sub(1)];
+        let padded = [outer, &[rows.stride() / element.bytes()]].concat();
+        let mut window = Window::dense(&mut self.e, start, element, &padded);
+        window.axes[outer.len()].size = rows.bytes() / element.bytes();
         window
     }
 

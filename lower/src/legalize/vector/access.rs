@@ -56,7 +56,7 @@ impl Window {
         }
     }
 
-    fn shape(&self) -> Dims {
+    pub fn shape(&self) -> Dims {
         self.axes.iter().map(|axis| axis.size).collect()
     }
 

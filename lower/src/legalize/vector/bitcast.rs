@@ -8,7 +8,8 @@ use crate::legalize::number::Element;
 use crate::lir::{Binary, Value};
 
 impl Emitter {
-    /// Elements are packed from the lowest bit up, without gaps.
+    /// Along the last dimension, elements are packed from the lowest bit up, without gaps. A row
+    /// that has more bits than the new one is cut short, and one with fewer is extended with zeros.
     pub fn reinterpret(&mut self, source: &Vector, to: Element, shape: &[usize]) -> Vector {
         let from = source.element;
         if from.bits() == to.bits() {
@@ -31,8 +32,11 @@ impl Emitter {
             self.widen(scalar, integers.element, false)
         };
         let words: Registers = (0..source.grid.elements()).map(word).collect();
+        let lanes = shape.last().copied().unwrap_or(1);
+        let rows: Vec<&[Value]> = words.chunks(words.len() / (grid.elements() / lanes)).collect();
         let element = |index: usize| {
-            let word = self.bit_field(&words, from.bits(), index * to.bits() as usize, to.bits());
+            let start = index % lanes * to.bits() as usize;
+            let word = self.bit_field(rows[index / lanes], from.bits(), start, to.bits());
             let word = Vector::scalar(self, Element::INDEX, word);
             let integer = self.resize_int(&word, false, Element::Int(to.bits()));
             self.cast(ArithOp::Bitcast, &integer, to)
@@ -46,7 +50,7 @@ impl Emitter {
         let width = width as usize;
         let mut field = self.i64(0);
         let (first, end) = (start / width, (start + length as usize).div_ceil(width));
-        for (index, &word) in (first..).zip(&words[first..end]) {
+        for (index, &word) in (first..).zip(&words[first..end.min(words.len())]) {
             let shift = if index * width < start { Binary::Ushr } else { Binary::Shl };
             let part = self.binary_imm(shift, word, start.abs_diff(index * width) as i64);
             field = self.or(field, part);

@@ -1,5 +1,7 @@
 //! The layouts of memrefs, and views that are not slices.
 
+mod packed;
+
 use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::{IntPredicate, memref, veclift};
 use veclift_ir::limits::MAX_BUFFER_BYTES;
@@ -7,7 +9,6 @@ use veclift_ir::*;
 
 use super::access::is_row_major;
 use super::placement::Sweep;
-use super::shapes::element_bytes;
 use super::{Forms, Guard};
 use crate::analysis::{Linear, root_of, viewed};
 
@@ -114,7 +115,7 @@ impl Guard<'_, '_> {
         };
         let placement =
             Placement { offset: layout.offset.into(), strides: self.all_of(&layout.strides) };
-        self.reach(placement, sizes, &(MAX_BUFFER_BYTES / element_bytes(ty)).into());
+        self.reach(placement, sizes, &(MAX_BUFFER_BYTES / ty.element_bytes() as i64).into());
     }
 
     /// Requires that every element lies among the first `available` of its root.
@@ -203,7 +204,7 @@ impl Guard<'_, '_> {
             offset: self.of(fields.slice.offsets[0]),
             strides: self.all_of(&fields.slice.strides),
         };
-        self.valid_sizes(&sizes, element_bytes(&ty));
+        self.valid_sizes(&sizes, ty.element_bytes() as i64);
         self.static_sizes(&sizes, &ty);
         self.claimed_layout(&found, &sizes, &ty);
         let available = self.root_elements(fields.source);
@@ -221,7 +222,7 @@ impl Guard<'_, '_> {
         {
             return count.into();
         }
-        let bytes = element_bytes(self.rw.ty(source));
+        let bytes = self.rw.ty(source).element_bytes() as i64;
         let facts = self.here().create(veclift::Root { source }, &[Type::INDEX, Type::I1]);
         let count = self.rw.div(self.rw.result(facts), bytes.max(1));
         self.of(count)
@@ -245,13 +246,22 @@ impl Guard<'_, '_> {
 
     pub(super) fn view_of_bytes(&mut self, op: OpId, fields: &memref::View) {
         let (ty, mut sizes) = self.result_sizes(op, &fields.sizes);
-        self.valid_sizes(&sizes, element_bytes(&ty));
-        sizes.push(element_bytes(&ty).into());
+        self.valid_sizes(&sizes, ty.element_bytes() as i64);
+        sizes.push((ty.element_bytes() as i64).into());
         let (bytes, available) = (self.product(&sizes), self.size(fields.source, 0));
         let message =
             format_args!("a view of {{2}} bytes at byte {{0}} does not fit a buffer of {{1}}");
         let shift = self.indices.wrapped(self.rw, fields.byte_shift);
-        self.within(shift.into(), &bytes, &available, message);
+        // Nothing touches the padding after the last row, so it need not be there.
+        match ty.element_rows().map_or(0, Rows::padding) as i64 {
+            0 => self.within(shift.into(), &bytes, &available, message),
+            padding => self.unless_empty(&sizes, |guard| {
+                guard.within(shift.into(), &(bytes - padding), &available, message)
+            }),
+        }
+        if ty.element().as_scalar().is_some_and(Scalar::has_spare_bits) {
+            self.unpack_accesses(op, fields);
+        }
     }
 
     /// The base buffer has one element, which must exist if anything may load it.
@@ -282,7 +292,7 @@ impl Guard<'_, '_> {
         }
         let root = self.here().value(memref::ExtractAlignedPointer { source }, Type::INDEX);
         let (offset, sizes) = (self.placement(source).offset, self.sizes(source));
-        let address = self.of(root).plus(element_bytes(self.rw.ty(source)), &offset);
+        let address = self.of(root).plus(self.rw.ty(source).element_bytes() as i64, &offset);
         self.unless_empty(&sizes, |guard| {
             guard.check(
                 &[&address],
