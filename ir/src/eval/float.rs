@@ -58,7 +58,8 @@ pub(super) fn binary(op: ArithOp, lhs: Number, rhs: Number) -> Number {
         MinNumF | MaxNumF if b.is_nan() => a,
         MinimumF | MinNumF => std::cmp::min_by(a, b, f64::total_cmp),
         MaximumF | MaxNumF => std::cmp::max_by(a, b, f64::total_cmp),
-        PowF | FPowI => libm::pow(a, b),
+        PowF => libm::pow(a, b),
+        FPowI => powi(a, rhs.signed()),
         Atan2 => libm::atan2(a, b),
         CopySign => {
             let sign = sign_bit(lhs);
@@ -74,8 +75,31 @@ pub(super) fn ternary(op: ArithOp, args: [Number; 3]) -> Number {
     match op {
         ClampF => binary(MaximumF, binary(MinimumF, args[0], args[2]), args[1]),
         _ if ty == Scalar::F32 => Number::float(ty, (a as f32).mul_add(b as f32, c as f32).into()),
-        _ => Number::float(ty, a.mul_add(b, c)),
+        _ if ty == Scalar::F64 => Number::float(ty, a.mul_add(b, c)),
+        // The product of two half floats is exact.
+        _ => Number::float(ty, sum_rounded_to_odd(a * b, c)),
     }
+}
+
+/// Of the two floats around an inexact sum, the odd one, so that a later rounding is the only one.
+fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let part = sum - a;
+    let error = (a - (sum - part)) + (b - part);
+    if error == 0.0 || !sum.is_finite() {
+        return sum;
+    }
+    let is_too_large = error.is_sign_negative() != sum.is_sign_negative();
+    f64::from_bits((sum.to_bits() - u64::from(is_too_large)) | 1)
+}
+
+/// An exponent that an `f64` cannot hold is taken in two parts that it can.
+pub fn powi(base: f64, exponent: i64) -> f64 {
+    if exponent.unsigned_abs() >> f64::MANTISSA_DIGITS == 0 {
+        return libm::pow(base, exponent as f64);
+    }
+    let rest = exponent % (1 << (i64::BITS - f64::MANTISSA_DIGITS));
+    libm::pow(base, (exponent - rest) as f64) * libm::pow(base, rest as f64)
 }
 
 pub(super) fn test(op: ArithOp, x: Number) -> bool {

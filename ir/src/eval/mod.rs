@@ -10,6 +10,7 @@ mod integer;
 use crate::dialect::CombiningKind;
 use crate::dialect::arith::{ArithOp, Signature};
 use crate::{Number, Scalar};
+pub use float::powi;
 
 /// The first result of `op`, which has type `result`. The operands' types must be verified.
 ///

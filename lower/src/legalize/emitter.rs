@@ -10,11 +10,12 @@ pub struct Emitter {
     /// Changes whenever memory may have changed, so that a value knows if it can be read again.
     epoch: u32,
     scratch: Option<(Slot, usize)>,
+    staging: Option<(Slot, usize)>,
 }
 
 impl Emitter {
     pub fn new(builder: Builder) -> Emitter {
-        Emitter { builder, epoch: 0, scratch: None }
+        Emitter { builder, epoch: 0, scratch: None, staging: None }
     }
 
     pub fn into_builder(self) -> Builder {
@@ -36,16 +37,24 @@ impl Emitter {
 
     /// The address of `bytes` in the frame, which are the caller's until the next request.
     pub fn scratch(&mut self, bytes: usize) -> Value {
-        let slot = match self.scratch {
-            Some((slot, size)) if size >= bytes => slot,
-            _ => {
-                let size = bytes.next_power_of_two().max(64);
-                let slot = self.slot(size as u32, 16);
-                self.scratch = Some((slot, size));
-                slot
-            }
-        };
-        self.slot_address(slot)
+        let slot = self.slot_for(bytes, self.scratch);
+        self.scratch = Some(slot);
+        self.slot_address(slot.0)
+    }
+
+    /// The same again, for a loop whose body may ask for [`scratch`](Self::scratch).
+    pub fn staging(&mut self, bytes: usize) -> Value {
+        let slot = self.slot_for(bytes, self.staging);
+        self.staging = Some(slot);
+        self.slot_address(slot.0)
+    }
+
+    /// A slot and its size: `last`, if that is large enough.
+    fn slot_for(&mut self, bytes: usize, last: Option<(Slot, usize)>) -> (Slot, usize) {
+        last.filter(|&(_, size)| size >= bytes).unwrap_or_else(|| {
+            let size = bytes.next_power_of_two().max(64);
+            (self.slot(size as u32, 16), size)
+        })
     }
 
     /// `base + index * stride`.

@@ -1,6 +1,7 @@
 //! Machine code against the interpreter, on random scalar and vector ops of every shape and type.
 
 mod arithmetic;
+mod edges;
 mod math;
 mod movement;
 mod program;

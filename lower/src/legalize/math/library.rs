@@ -1,5 +1,6 @@
 //! Math functions that generated code takes from the `libm` crate, one register for each call.
 
+use libm::*;
 use veclift_ir::dialect::arith::ArithOp;
 
 use crate::legalize::emitter::Emitter;
@@ -19,6 +20,7 @@ macro_rules! library {
                     (ArithOp::$name, Lane::F32) => library!(@host f32, $single($($operand),*)),
                     (ArithOp::$name, _) => library!(@host f64, $double($($operand),*)),
                 )*
+                (ArithOp::FPowI, Lane::F64) => library!(@host f64, powi(x, y)),
                 _ => unreachable!("{function:?} is not a library function"),
             }
         }
@@ -28,11 +30,16 @@ macro_rules! library {
         extern "C" fn host(operands: &mut Operands<$float, LANES>, count: usize) {
             for lane in 0..count {
                 let [$($operand,)* ..] = [operands[0][lane], operands[1][lane]];
-                operands[0][lane] = libm::$function($($operand),*);
+                operands[0][lane] = $function($($operand),*);
             }
         }
         host as *const () as usize
     }};
+}
+
+/// The exponent is the bits of an `i64`.
+fn powi(base: f64, exponent: f64) -> f64 {
+    veclift_ir::eval::powi(base, exponent.to_bits() as i64)
 }
 
 library! {

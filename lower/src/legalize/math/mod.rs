@@ -21,6 +21,14 @@ use super::vector::Vector;
 impl Emitter {
     /// Applies a math function. One of a single operand ignores `y`.
     pub fn math(&mut self, function: ArithOp, x: &Vector, y: &Vector) -> Vector {
+        match function {
+            // These cost less than a copy to the frame and back.
+            CopySign | Round | Rsqrt => self.unrolled_math(function, x, y),
+            _ => self.roll([x, y], |e, [x, y]| e.unrolled_math(function, x, y)),
+        }
+    }
+
+    fn unrolled_math(&mut self, function: ArithOp, x: &Vector, y: &Vector) -> Vector {
         let (is_single, fuses) = (x.element == Element::F32, self.isa().fma);
         let inline: fn(&mut Formula, Group) -> Group = match function {
             Exp => |f, x| f.exp(x),

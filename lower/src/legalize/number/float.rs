@@ -117,10 +117,18 @@ impl Emitter {
             _ => {}
         }
         // Rounding a fused sum to `f32` and again to a half could differ from rounding it once.
+        // In `f64` the product is exact, and only a `bf16` has the range to lose the addend.
         let wide = if op == Fma { Element::F64 } else { Element::F32 };
         let args: SmallVec<[Vector; 3]> = args.iter().map(|x| self.resize_float(x, wide)).collect();
         if op.signature() == Signature::FloatTest {
             return self.classify(op, &args[0], element);
+        }
+        if op == Fma && element == Element::Bf16 {
+            let sum = self.formula(wide, [&args[0], &args[1], &args[2]], |formula, [a, b, c]| {
+                let product = formula.mul(a, b);
+                formula.sum_rounded_to_odd(product, c)
+            });
+            return self.resize_float(&sum, element);
         }
         let result = self.float_op(op, flags, &args.iter().collect::<SmallVec<[_; 3]>>());
         match op {
@@ -163,8 +171,8 @@ impl Emitter {
             return (1..count).fold(base.clone(), multiply);
         }
         let wide = self.resize_float(base, Element::F64);
-        let exponent = self.cast(SIToFP, exponent, Element::F64);
-        let power = self.combine(PowF, Flags::NONE, &wide, &exponent);
+        let exponent = self.resize_int(exponent, true, Element::Int(64));
+        let power = self.math(FPowI, &wide, &exponent);
         self.resize_float(&power, base.element)
     }
 

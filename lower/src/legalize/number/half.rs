@@ -62,6 +62,26 @@ impl Emitter {
 }
 
 impl Formula<'_> {
+    /// Of the two `f64`s around an inexact sum, the odd one, so that a later rounding is the only one.
+    pub(super) fn sum_rounded_to_odd(&mut self, a: Group, b: Group) -> Group {
+        let sum = self.add(a, b);
+        let b_part = self.sub(sum, a);
+        let a_part = self.sub(sum, b_part);
+        let a_error = self.sub(a, a_part);
+        let b_error = self.sub(b, b_part);
+        let error = self.add(a_error, b_error);
+        let signs = self.xor(error, sum);
+        let signs = self.bits(signs);
+        let is_too_large = self.ushr(signs, 63);
+        let bits = self.bits(sum);
+        let truncated = self.int_sub(bits, is_too_large);
+        let odd = self.or(truncated, 1);
+        let odd = self.float(odd);
+        // The error of a sum that is not finite is a NaN.
+        let is_inexact = self.compare(error, FloatCond::One, 0.0);
+        self.select(is_inexact, odd, sum)
+    }
+
     /// Multiplying corrects the exponent and normalises subnormals.
     fn widen_f16(&mut self, half: Group) -> Group {
         let magnitude = self.and(half, 0x7fff);

@@ -26,6 +26,9 @@ impl Emitter {
                     e.negate(bit)
                 })
             }
+            IPowI => self.roll([a, b], |e, [a, b]| {
+                e.map(element, [a, b], |e, [a, b]| e.integer(op, bits, a, b))
+            }),
             _ => self.map(element, [a, b], |e, [a, b]| e.integer(op, bits, a, b)),
         }
     }

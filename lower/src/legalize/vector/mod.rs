@@ -14,6 +14,7 @@ mod indexed;
 mod mask;
 mod origin;
 mod reduce;
+mod roll;
 mod run;
 mod shape;
 

@@ -37,6 +37,7 @@ impl Builder {
     fn fold_immediate(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         use Binary::*;
         let (ty, number) = (self.ty(a), self.as_int(b)?);
+        let width = u64::from(ty.lane().bits());
         Some(match (op, number) {
             (Add | Sub | Or | Xor | AndNot | Shl | Ushr | Sshr, 0) => a,
             (Mul | Sdiv | Udiv, 1) | (And, -1) => a,
@@ -45,7 +46,8 @@ impl Builder {
             (Sub, _) => self.binary_imm(Add, a, number.wrapping_neg()),
             (AndNot, _) => self.binary_imm(And, a, !number),
             (Mul | Sdiv, -1) => self.negate(a),
-            (Shl | Ushr | Sshr, _) if number as u64 >= ty.lane().bits().into() => self.int(ty, 0),
+            (Shl | Ushr, _) if number as u64 >= width => self.int(ty, 0),
+            (Sshr, _) if number as u64 >= width => self.binary_imm(Sshr, a, width as i64 - 1),
             (Mul, _) if number.count_ones() == 1 => {
                 self.binary_imm(Shl, a, number.trailing_zeros().into())
             }
@@ -142,9 +144,9 @@ fn evaluate(op: Binary, lane: Lane, a: u64, b: u64) -> Option<u64> {
         Binary::Or => a | b,
         Binary::Xor => a ^ b,
         Binary::AndNot => a & !b,
-        Binary::Shl => a.wrapping_shl(b as u32),
-        Binary::Ushr => a.wrapping_shr(b as u32),
-        Binary::Sshr => signed_a.wrapping_shr(b as u32) as u64,
+        Binary::Shl => a.unbounded_shl(b.min(64) as u32),
+        Binary::Ushr => a.unbounded_shr(b.min(64) as u32),
+        Binary::Sshr => (signed_a >> b.min(63)) as u64,
         _ => return None,
     })
 }
