@@ -11,13 +11,6 @@ use crate::analysis::Loop;
 const MAX_PARTS: usize = 16;
 
 impl Indices {
-    /// Lets later proofs use that an `i1` is true once `after` has run.
-    pub fn assume_true(&mut self, module: &Module, after: OpId, condition: Value) {
-        for fact in self.implied(module, condition, true) {
-            self.assume(after, fact);
-        }
-    }
-
     /// Whether an `i1` is true when `at` runs and the `premises` are not negative.
     pub fn proves_true(
         &mut self,
@@ -69,7 +62,7 @@ impl Indices {
     }
 
     /// Forms that are not negative where an `i1` has the value `truth`.
-    fn implied(&mut self, module: &Module, condition: Value, truth: bool) -> Vec<Linear> {
+    pub fn implied(&mut self, module: &Module, condition: Value, truth: bool) -> Vec<Linear> {
         let (mut facts, mut parts) = (Vec::new(), vec![(condition, truth)]);
         for _ in 0..MAX_PARTS {
             let Some((part, truth)) = parts.pop() else { break };

@@ -2,7 +2,7 @@
 
 use veclift_ir::{Mixed, Module, OpId};
 
-use super::{Indices, Linear, Symbol};
+use super::{Indices, Linear, Range, Symbol};
 
 /// How many goals one proof may look at.
 const STEPS: usize = 96;
@@ -86,6 +86,21 @@ impl Indices {
     pub fn assume(&mut self, after: OpId, form: Linear) {
         for &(symbol, _) in form.terms() {
             self.symbols[symbol.0 as usize].assumed.push((after, form.clone()));
+        }
+    }
+
+    /// Narrows the ranges of the symbols in `form` to where it is not negative. Unlike an assumption
+    /// this shows that later sums do not wrap, but it applies to every later query.
+    pub fn narrow(&mut self, form: &Linear) {
+        for &(symbol, factor) in form.terms() {
+            let slack = self.range(&form.substitute(symbol, &0.into())).max;
+            let limits = match factor {
+                1 => Range { min: slack.saturating_neg(), ..Range::ANY },
+                -1 => Range { max: slack, ..Range::ANY },
+                _ => continue,
+            };
+            let range = &mut self.symbols[symbol.0 as usize].range;
+            *range = range.clamped(limits).clamped(Range::INDEX);
         }
     }
 

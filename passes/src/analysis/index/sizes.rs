@@ -32,17 +32,6 @@ impl Indices {
         form
     }
 
-    /// Takes `value` for a valid size from now on, and everywhere, if its form is one symbol.
-    pub fn assume_size(&mut self, module: &Module, value: Value) {
-        let form = self.of(module, value);
-        if let &[(symbol, 1)] = form.terms()
-            && form.constant() == 0
-        {
-            let range = &mut self.symbols[symbol.0 as usize].range;
-            *range = range.clamped(SIZES);
-        }
-    }
-
     /// An earlier value that has the same sizes.
     fn same_shape(&mut self, module: &Module, value: Value) -> Option<Value> {
         let (op, position) = match module.def(value) {

@@ -1,8 +1,8 @@
 //! What the walks of all buffers share: facts about indices, and what callees do with arguments.
 
 use rustc_hash::FxHashMap;
-use veclift_ir::dialect::memref::SubView;
 use veclift_ir::dialect::veclift::Check;
+use veclift_ir::limits::MAX_BUFFER_BYTES;
 use veclift_ir::{Module, Name, OpId, Value};
 
 use super::access::Access;
@@ -14,7 +14,7 @@ use crate::analysis::Memory;
 /// Through how many nested calls a buffer is followed.
 const MAX_CALL_DEPTH: usize = 4;
 
-/// How many ops before a doubtful read are searched for checks, and how many of those are used.
+/// How many earlier ops are searched for checks, and how many of those are used.
 const SEARCHED_OPS: usize = 1024;
 const MAX_CHECKS: usize = 32;
 
@@ -47,39 +47,20 @@ impl<'m> Analysis<'m> {
     }
 
     fn learn_about(&mut self, allocation: OpId, read: OpId) {
-        let module = self.module;
-        for &size in module.operands(allocation) {
-            self.memory.indices.assume_size(module, size);
-        }
-        self.learn_checks_before(read);
-        self.learn_sizes(allocation, module.operands(allocation));
-        for window in module.users(module.result(allocation)) {
-            if module.is::<SubView>(window) {
-                self.learn_sizes(window, &module.operands(window)[1..]);
+        let (module, indices) = (self.module, &mut self.memory.indices);
+        for (_, condition) in checks_before(module, allocation) {
+            for fact in indices.implied(module, condition, true) {
+                indices.narrow(&fact);
             }
         }
-    }
-
-    fn learn_checks_before(&mut self, op: OpId) {
-        let module = self.module;
-        let before = |&op: &OpId| module.previous(op).or_else(|| module.parent(op));
-        let earlier = std::iter::successors(Some(op), before).take(SEARCHED_OPS);
-        let checks = earlier.filter_map(|op| Some((op, module.get::<Check>(op)?.condition)));
-        let checks: Vec<_> = checks.take(MAX_CHECKS).collect();
-        for &(check, condition) in checks.iter().rev() {
-            self.memory.indices.assume_true(module, check, condition);
+        for &size in module.operands(allocation) {
+            let size = indices.of(module, size);
+            indices.narrow(&size);
+            indices.narrow(&(-size + MAX_BUFFER_BYTES));
         }
-    }
-
-    /// Equates each size of `op` with the sum that gives it, if the checks keep that from wrapping.
-    fn learn_sizes(&mut self, op: OpId, sizes: &[Value]) {
-        let (module, indices) = (self.module, &mut self.memory.indices);
-        for &size in sizes {
-            let sum = indices.wrapped(module, size);
-            let excess = indices.of(module, size) - &sum;
-            if indices.form_is_within(module, op, &sum, &0.into(), &i64::MAX.into()) {
-                indices.assume(op, -&excess);
-                indices.assume(op, excess);
+        for (check, condition) in checks_before(module, read) {
+            for fact in indices.implied(module, condition, true) {
+                indices.assume(check, fact);
             }
         }
     }
@@ -112,4 +93,14 @@ impl<'m> Analysis<'m> {
     pub fn prover(&mut self, at: OpId) -> Prover<'_> {
         Prover { module: self.module, indices: &mut self.memory.indices, at }
     }
+}
+
+/// The latest checks that have passed when `op` runs, in order and with their conditions.
+fn checks_before(module: &Module, op: OpId) -> Vec<(OpId, Value)> {
+    let before = |&op: &OpId| module.previous(op).or_else(|| module.parent(op));
+    let earlier = std::iter::successors(Some(op), before).take(SEARCHED_OPS);
+    let checks = earlier.filter_map(|op| Some((op, module.get::<Check>(op)?.condition)));
+    let mut checks: Vec<_> = checks.take(MAX_CHECKS).collect();
+    checks.reverse();
+    checks
 }
