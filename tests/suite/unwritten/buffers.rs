@@ -267,3 +267,22 @@ fn released_memory_holds_nothing_of_an_earlier_call() {
         assert!(out.iter().all(|&element| element == 0 || element == 7), "{backend:?}: {out:?}");
     }
 }
+
+#[test]
+fn the_padding_of_a_vector_is_out_of_reach() {
+    let text = "
+        func.func @main(%n: index) -> i32 {
+          %m = memref.alloc() : memref<vector<3xi32>>
+          %lanes = vector.type_cast %m : memref<vector<3xi32>> to memref<3xi32>
+          %all = memref.reinterpret_cast %lanes to offset: [0], sizes: [%n], strides: [1]
+            : memref<3xi32> to memref<?xi32>
+          %last = affine.load %all[%n - 1] : memref<?xi32>
+          return %last : i32
+        }";
+    for backend in [Backend::Cranelift, Backend::Auto] {
+        let kernel = compile(text, backend);
+        assert_eq!(kernel.call::<i32>(3usize).unwrap(), 0);
+        let error = kernel.call::<i32>(4usize).unwrap_err();
+        assert!(error.message().contains("may use only 3"), "{error}");
+    }
+}

@@ -5,7 +5,7 @@ use veclift_ir::{self as ir, DYNAMIC, Op, OpId};
 
 use crate::legalize::function::Lowering;
 use crate::legalize::value::Descriptor;
-use crate::lir::{IntCond, Value, Values};
+use crate::lir::{Binary, IntCond, Value, Values};
 
 impl Lowering<'_, '_> {
     /// The result of an op that gives a ranked view of a memref.
@@ -29,7 +29,7 @@ impl Lowering<'_, '_> {
                 ..self.root_of(op.source)
             },
             Op::View(op) => self.retyped_view(result, op.source, Some(op.byte_shift), &op.sizes),
-            Op::TypeCast(op) => self.retyped_view(result, op.source, None, &[]),
+            Op::TypeCast(op) => self.type_cast(result, op.source),
             _ => return None,
         })
     }
@@ -102,6 +102,19 @@ impl Lowering<'_, '_> {
         let skipped = self.e.sub(root, old.root);
         let sizes = self.sizes_of(result, sizes);
         Descriptor { strides: self.dense_strides(&sizes), sizes, ..self.moved_root(old, skipped) }
+    }
+
+    /// Nothing ever writes the padding of a vector, so a view of its lanes must not reach that.
+    fn type_cast(&mut self, result: ir::Value, source: ir::Value) -> Descriptor {
+        let mut view = self.retyped_view(result, source, None, &[]);
+        let rows = self.module.ty(source).element_rows();
+        if let Some(rows) = rows.filter(|rows| rows.padding() > 0)
+            && self.module.ty(result).element_rows().is_none()
+        {
+            let lanes = self.e.i64(rows.bytes() as i64);
+            view.extent = self.e.binary(Binary::Umin, view.extent, lanes);
+        }
+        view
     }
 
     /// All sizes of the memref `value`, given the dynamic ones.
