@@ -16,7 +16,10 @@ pub struct PatternSet<'a> {
 }
 
 /// The rules of some sets, with their settings.
-pub struct Patterns(Vec<Box<dyn Fn(&mut Rewriter, OpId) -> Option<()>>>);
+pub struct Patterns(Vec<Box<Pattern>>);
+
+/// A [`Rule`] that may hold a setting.
+type Pattern = dyn Fn(&mut Rewriter, OpId) -> Option<()>;
 
 impl Patterns {
     pub fn of(sets: &[PatternSet]) -> Result<Self, String> {
