@@ -30,12 +30,19 @@ pub struct Interpreter {
     pub memory_limit: usize,
     /// The most bytes of the caller's stack that nested calls may take.
     pub stack_limit: usize,
+    /// Whether every sum runs in its written type.
+    pub strict_fp: bool,
     globals: FxHashMap<Name, Vec<u8>>,
 }
 
 impl Default for Interpreter {
     fn default() -> Self {
-        Self { memory_limit: 1 << 32, stack_limit: 1 << 20, globals: FxHashMap::default() }
+        Self {
+            memory_limit: 1 << 32,
+            stack_limit: 1 << 20,
+            strict_fp: false,
+            globals: FxHashMap::default(),
+        }
     }
 }
 
@@ -51,6 +58,7 @@ impl Interpreter {
         host: &mut dyn Host,
     ) -> Result<Vec<Data>, Diagnostic> {
         let mut machine = Machine::new(module, self.memory_limit, self.stack_limit, host);
+        machine.strict_fp = self.strict_fp;
         machine.restore_globals(std::mem::take(&mut self.globals));
         let results = machine.call_from_outside(function, arguments);
         self.globals = machine.saved_globals();

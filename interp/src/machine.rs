@@ -63,6 +63,7 @@ impl Datum {
 pub(crate) struct Machine<'m> {
     pub module: &'m Module,
     pub memory: Memory,
+    pub strict_fp: bool,
     pub host: RefCell<&'m mut dyn Host>,
     pub symbols: FxHashMap<Name, OpId>,
     pub globals: FxHashMap<Name, View>,
@@ -90,6 +91,7 @@ impl<'m> Machine<'m> {
         Self {
             module,
             memory: Memory::new(memory_limit),
+            strict_fp: false,
             host: RefCell::new(host),
             symbols: module.symbols(),
             globals: FxHashMap::default(),
@@ -120,9 +122,18 @@ impl<'m> Machine<'m> {
 
     /// Runs every op of a block but the terminator, and returns that.
     pub fn run_block(&mut self, block: Block) -> Outcome<OpId> {
+        self.run_watched_block(block, |_, _| Ok(()))
+    }
+
+    /// The same, with a call of `watch` before each op.
+    pub fn run_watched_block(
+        &mut self,
+        block: Block,
+        mut watch: impl FnMut(&Self, OpId) -> Outcome,
+    ) -> Outcome<OpId> {
         let Some(mut op) = self.module.first_op(block) else { fail!("a block is empty") };
         while let Some(next) = self.module.next(op) {
-            if let Err(fault) = self.run_op(op) {
+            if let Err(fault) = watch(self, op).and_then(|()| self.run_op(op)) {
                 return Err(fault.at(self.module.span(op)));
             }
             for value in self.liveness.dying(op) {

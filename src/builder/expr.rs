@@ -7,6 +7,7 @@ use std::panic::Location as Caller;
 use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::{FloatPredicate, IntPredicate};
 use veclift_ir::{self as ir, Block, Module, Number, Rewriter, Scalar};
+use veclift_runtime::in_default_float_mode;
 
 use super::scalar_type;
 use crate::source::Source;
@@ -66,7 +67,7 @@ macro_rules! numbers {
     ($variant:ident as $wide:ty: $($rust:ty),*) => {$(
         impl<'b> IntoTerm<'b> for $rust {
             fn term(self) -> Term<'b> {
-                Term::$variant(self as $wide)
+                in_default_float_mode(|| Term::$variant(self as $wide))
             }
         }
     )*};
@@ -78,6 +79,10 @@ numbers!(Float as f64: f32, f64);
 impl Term<'_> {
     /// A plain number as a constant of this type, if the type can hold it.
     pub(super) fn number(self, element: ElementType) -> Result<Number, String> {
+        in_default_float_mode(|| self.converted(element))
+    }
+
+    fn converted(self, element: ElementType) -> Result<Number, String> {
         let scalar = scalar_type(element);
         match self {
             Term::Float(value) if element.is_float() => Ok(Number::float(scalar, value)),

@@ -106,6 +106,7 @@ impl Interpreted {
         let mut call = |interpreter: &mut Interpreter| {
             interpreter.memory_limit = memory;
             interpreter.stack_limit = RECURSION_BYTES;
+            interpreter.strict_fp = self.program.jit.options.strict_fp;
             interpreter.call(&self.program.module, kernel.0.entry, arguments, &mut host)
         };
         let state = &kernel.0.program.state;

@@ -86,11 +86,8 @@ pub(super) fn scratch(module: &Module, entry: OpId) -> ScratchSize {
 
 fn known_bytes(module: &Module, buffer: Value) -> Option<usize> {
     let ty = module.ty(buffer);
-    let sizes =
-        known_shape(module, buffer, &mut { FUEL }).into_iter().chain(ty.element().element_count());
-    sizes
-        .map(usize::try_from)
-        .try_fold(ty.scalar()?.bytes(), |bytes, size| bytes.checked_mul(size.ok()?))
+    let mut sizes = known_shape(module, buffer, &mut { FUEL }).into_iter().map(usize::try_from);
+    sizes.try_fold(ty.element_bytes(), |bytes, size| bytes.checked_mul(size.ok()?))
 }
 
 /// A memref's shape, with the dynamic sizes that are computed from constants filled in.

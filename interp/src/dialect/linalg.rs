@@ -6,6 +6,7 @@ use veclift_ir::dialect::arith::ArithOp;
 
 use super::arith::apply;
 use super::prelude::*;
+use super::sums::{WideSum, converted};
 use crate::machine::bad_divisor;
 use crate::view::ensure_index;
 
@@ -72,8 +73,9 @@ impl Machine<'_> {
         let accesses = fields.operands().zip(&operands).map(access).collect::<Outcome<Vec<_>>>()?;
         let outer_point = std::mem::replace(&mut self.point, extents.clone());
         let outputs = &accesses[fields.inputs.len()..];
+        let mut sums = self.wide_sums(op, fields, &extents);
         for_each_index(&extents, |point| {
-            self.run_point(self.module.body(op), point, &accesses, outputs)
+            self.run_point(self.module.body(op), point, &accesses, outputs, &mut sums)
         })?;
         self.point = outer_point;
         let outputs = fields.outputs.iter().zip(operands.drain(fields.inputs.len()..));
@@ -107,6 +109,7 @@ impl Machine<'_> {
         point: &[i64],
         accesses: &[Access],
         outputs: &[Access],
+        sums: &mut [WideSum],
     ) -> Outcome {
         self.point.copy_from_slice(point);
         for (&argument, access) in self.module.arguments(body).iter().zip(accesses) {
@@ -118,7 +121,16 @@ impl Machine<'_> {
             };
             self.set(argument, element);
         }
-        let terminator = self.run_block(body)?;
+        for sum in &mut *sums {
+            let (view, position) = outputs[sum.output].locate(point)?;
+            sum.resume(position, view.number(position));
+        }
+        let watch =
+            |machine: &Self, op| sums.iter_mut().try_for_each(|sum| sum.follow(machine, op));
+        let terminator = self.run_watched_block(body, watch)?;
+        for sum in sums {
+            self.set(self.module.operands(terminator)[sum.output], sum.suspend().into());
+        }
         for (&value, output) in self.module.operands(terminator).iter().zip(outputs) {
             let (view, position) = output.locate(point)?;
             view.set_element(position, self.get(value)?);
@@ -129,21 +141,27 @@ impl Machine<'_> {
     pub(super) fn softmax(&mut self, op: OpId, fields: &linalg::Softmax) -> Outcome<Datum> {
         let (input, output) = (self.array(fields.input)?, self.destination(op, fields.output)?);
         input.ensure_shape(&output.shape)?;
-        let (rank, ty) = (input.shape.len(), input.element.scalar);
+        let rank = input.shape.len();
+        let stored = input.element.scalar;
+        let ty = if stored == Scalar::F64 { stored } else { Scalar::F32 };
+        let sum_type = self.sum_type(ty, input.shape[fields.dim]);
         let order = (0..rank).filter(|&dim| dim != fields.dim).chain([fields.dim]);
         let [rows, dest] = [&*input, &output].map(|view| view.select_dims(order.clone()));
-        let total = |kind: CombiningKind, row: &[Number]| {
-            row.iter().fold(kind.neutral(ty), |total, &x| eval::combine(kind, total, x))
+        let total = |kind: CombiningKind, row: &[Number], wide: Scalar| {
+            let combine = |total, &x| eval::combine(kind, total, converted(x, wide));
+            converted(row.iter().fold(kind.neutral(wide), combine), ty)
         };
         for_each_index(&rows.shape[..rank - 1], |index| {
             let (mut row, dest) = (rows.inner(index).numbers(), dest.inner(index));
-            let greatest = total(CombiningKind::MaxNumF, &row);
+            let greatest = total(CombiningKind::MaxNumF, &row, ty);
             for x in &mut row {
-                *x = apply(ArithOp::Exp, &[apply(ArithOp::SubF, &[*x, greatest], ty)?], ty)?;
+                let shifted = apply(ArithOp::SubF, &[converted(*x, ty), greatest], ty)?;
+                *x = apply(ArithOp::Exp, &[shifted], ty)?;
             }
-            let sum = total(CombiningKind::Add, &row);
+            let sum = total(CombiningKind::Add, &row, sum_type);
             for (at, x) in (0..).zip(row) {
-                dest.set_number(dest.position(&[at]), apply(ArithOp::DivF, &[x, sum], ty)?);
+                let share = apply(ArithOp::DivF, &[x, sum], ty)?;
+                dest.set_number(dest.position(&[at]), converted(share, stored));
             }
             Ok(())
         })?;

@@ -7,6 +7,7 @@ mod func;
 mod linalg;
 mod memref;
 mod shaped;
+mod sums;
 mod tensor;
 mod veclift;
 mod vector;

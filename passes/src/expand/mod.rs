@@ -5,6 +5,7 @@
 //! masks are operands or selects; and `scf.forall` is the one parallel loop.
 
 mod affine;
+mod half_sums;
 mod mask;
 mod memory;
 mod parallel;
@@ -15,6 +16,7 @@ use veclift_ir::{Cursor, Op, OpId, Rewriter};
 
 pub use affine::bound;
 
+pub use half_sums::widen_vector_sums;
 pub use mask::unmask;
 pub use parallel::forall_to_loops;
 pub use races::serialize_races;

@@ -44,11 +44,17 @@ const RESHAPE_ROUNDS: usize = 4;
 
 /// Reasons about shapes, cleans up after exporters, and fuses.
 pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
+    let before = rw.op_count();
+    if options.fuse {
+        bufferize::expand_sugar(rw, scope);
+    }
+    if !options.strict_fp {
+        crate::linalg::sums::loosen_all(rw, scope);
+        crate::expand::widen_vector_sums(rw, scope);
+    }
     if !options.fuse {
         return;
     }
-    let before = rw.op_count();
-    bufferize::expand_sugar(rw, scope);
     if rw.op_count() != before {
         simplify::simplify(rw, scope);
     }

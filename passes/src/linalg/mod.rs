@@ -4,6 +4,7 @@ pub mod collapse;
 mod loops;
 pub(crate) mod nest;
 pub(crate) mod overlap;
+pub mod sums;
 pub mod vectorize;
 
 pub(crate) use loops::build_loops;

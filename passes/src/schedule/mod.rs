@@ -5,6 +5,8 @@
 //! contraction, a strip of vectors, or scalar loops. Every heuristic of the compiler is in this
 //! folder, and draws on the [`Target`] alone. The cost is linear in the number of ops.
 
+mod bands;
+mod chunks;
 mod contraction;
 mod kernels;
 mod layouts;
@@ -18,16 +20,29 @@ mod threads;
 use rustc_hash::FxHashMap;
 use veclift_ir::dialect::func::Func;
 use veclift_ir::dialect::linalg::Structured;
-use veclift_ir::{Name, OpId, Remark, Rewriter, Target, Values};
+use veclift_ir::{
+    Mixed, Module, Name, OpId, Remark, Rewriter, Scalar, Target, Values, static_product,
+};
 
 use crate::Options;
 use crate::analysis::Aliases;
-use crate::linalg::nest::Nest;
-use crate::linalg::{build_loops, overlap, to_loops, vectorize};
+use crate::linalg::nest::{Nest, Stage};
+use crate::linalg::vectorize::summation::BLOCK_STEPS;
+use crate::linalg::{build_loops, overlap, sums, to_loops, vectorize};
+use crate::query::structured;
+use chunks::Chunks;
 use kernels::Kernel;
 
 /// Replaces every structured op in `scope`, which is bufferized, with loops.
 pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
+    if !options.strict_fp {
+        for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
+            if has_long_scalar_loops(rw, op, options) {
+                // Without lanes a wider sum costs nothing, and needs no blocks.
+                sums::widen(rw, op, &[Scalar::F32], Scalar::F64);
+            }
+        }
+    }
     if !options.vectorize {
         let mut ops = Vec::new();
         rw.walk_inner_first(scope, &mut |op| ops.extend(rw.is::<Structured>(op).then_some(op)));
@@ -46,8 +61,28 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
     }
 }
 
+/// Whether `op` is a reduction that may be long, and will run as plain loops.
+fn has_long_scalar_loops(module: &Module, op: OpId, options: &Options) -> bool {
+    let fields = structured(module, op);
+    if fields.is_all_parallel() {
+        return false;
+    }
+    let extents = fields.static_extents(module);
+    let reductions = (0..extents.len()).filter(|&dim| fields.is_reduction(dim));
+    let steps = reductions.map(|dim| extents[dim]).fold(1, static_product);
+    if (0..=BLOCK_STEPS).contains(&steps) {
+        return false;
+    }
+    let extents = extents.into_iter().map(Mixed::Static).collect();
+    let nest = Nest::around(extents, Stage::of(module, op), Default::default());
+    !options.vectorize || nest.check_vectorizable(module).is_err()
+}
+
 /// Vectorizes every structured op in `scope` by itself, on tensors or on buffers.
 pub fn vectorize(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
+    if !options.strict_fp {
+        sums::loosen_all(rw, scope);
+    }
     let mut aliases = Aliases::default();
     for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
         let nest = Nest::of(rw.before(op), op, options.strict_fp);
@@ -105,7 +140,10 @@ fn build_kernel(rw: &mut Rewriter, kernel: &Kernel, context: Context) {
             Some(plan) => plan.build(rw, &nest, context),
             None => {
                 choice.remark(rw, &nest);
-                streaming::build(rw, nest, &choice, context.target);
+                match Chunks::choose(rw, &nest, &choice, context.target) {
+                    Some(chunks) => chunks.build(rw, &nest, &choice, context.target),
+                    None => streaming::build(rw, nest, &choice, context.target),
+                }
             }
         }
         Values::new()

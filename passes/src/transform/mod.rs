@@ -50,6 +50,11 @@ pub fn apply(rw: &mut Rewriter, rules: Rules) -> Result<()> {
         return Err(Diagnostic::new(schedule.span(entry), message));
     }
     let run = |rw: &mut Rewriter| {
+        if !rules.strict_fp {
+            // Patterns would lower them to steps that each round.
+            let program = rw.root();
+            crate::expand::widen_vector_sums(rw, program);
+        }
         let outcome = Interpreter::new(&schedule, &parts, rules).run(rw, entry, root);
         outcome.map_err(Failure::into_diagnostic)?;
         let applied = "after this schedule was applied";

@@ -14,6 +14,7 @@ use super::step::{Action, Step, action};
 use crate::bufferize::{lower_pack, lower_unpack};
 use crate::expand::forall_to_loops;
 use crate::linalg::collapse::collapse;
+use crate::linalg::sums::widen_half_sums;
 use crate::linalg::to_loops;
 use crate::linalg::vectorize::{Request, vectorize};
 use crate::structured::*;
@@ -66,7 +67,10 @@ pub fn prepare(step: &Step, settings: &mut Settings) -> Read<Option<Action>> {
             on_each(|rw, step, op, _| Ok(lower_packing(rw, step.kind, op)))
         }
         Kind::Vectorize => vectorize_step(settings)?,
-        Kind::ConvertToLoops => on_each(|rw, _, op, _| Ok(convert_to_loops(rw, op))),
+        Kind::ConvertToLoops => on_each(|rw, step, op, _| {
+            keep_sums_wide(rw, step, op, |_| true);
+            Ok(convert_to_loops(rw, op))
+        }),
         Kind::LoopPeel => {
             let end = if settings.or_default("peel_front")? { End::First } else { End::Last };
             let needs_rest = settings.or_default("fail_if_already_divisible")?;
@@ -102,6 +106,16 @@ fn on_each(
 /// One result for each op.
 fn each(ops: impl IntoIterator<Item = OpId>) -> Vec<Vec<OpId>> {
     ops.into_iter().map(|op| vec![op]).collect()
+}
+
+/// A sum of half floats must not round between the parts of a reduction loop that `is_cut`.
+fn keep_sums_wide(rw: &mut Rewriter, step: &Step, op: OpId, is_cut: impl Fn(usize) -> bool) {
+    let Some(fields) = rw.get::<dialect::linalg::Structured>(op) else { return };
+    let cuts_reduction =
+        (0..fields.loop_count()).any(|dim| fields.is_reduction(dim) && is_cut(dim));
+    if cuts_reduction && !step.rules.strict_fp {
+        widen_half_sums(rw, op);
+    }
 }
 
 fn tile_step(kind: Kind, settings: &mut Settings) -> Read<Action> {
@@ -141,6 +155,7 @@ fn tile_step(kind: Kind, settings: &mut Settings) -> Read<Action> {
         if loops != Loops::Sequential && tiled_loops == 0 {
             return Ok(Err("no loop has a size"));
         }
+        keep_sums_wide(rw, step, op, |dim| sizes.get(dim).is_some_and(|&size| size != 0));
         let tiling = Tiling { sizes: &sizes, interchange: &interchange, loops };
         Ok(transform(rw, op, tiling, step.rules).map(|Tiled { op, loops }| {
             if let Some(mapping) = &mapping {
@@ -155,6 +170,7 @@ fn tile_reduction_step(settings: &mut Settings) -> Read<Action> {
     let sizes: Shape = settings.required("tile_sizes")?;
     let chosen: Vec<usize> = settings.or_default("reduction_dims")?;
     Ok(on_each(move |rw, step, op, _| {
+        keep_sums_wide(rw, step, op, |_| true);
         Ok(tile_reduction(rw, op, &sizes, &chosen, step.rules).map(|split| {
             each(split.fills.into_iter().chain([split.partial, split.combining, split.loops[0]]))
         }))
@@ -167,6 +183,7 @@ fn split_reduction_step(settings: &mut Settings) -> Read<Action> {
     let inner_parallel = settings.or_default("inner_parallel")?;
     let allocates = settings.or_default("use_alloc")?;
     Ok(on_each(move |rw, step, op, _| {
+        keep_sums_wide(rw, step, op, |_| true);
         let split = split_reduction(rw, op, factor, position, inner_parallel, step.rules);
         Ok(split.and_then(|SplitReduction { fills, partial, combining, .. }| {
             let empties: Vec<OpId> =

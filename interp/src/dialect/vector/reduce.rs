@@ -4,8 +4,14 @@ use veclift_ir::dialect::arith::ArithOp;
 
 use crate::dialect::arith::apply;
 use crate::dialect::prelude::*;
+use crate::dialect::sums::converted;
 
 impl Machine<'_> {
+    /// The type in which lanes of type `ty` are combined.
+    fn running_type(&self, kind: CombiningKind, ty: Scalar) -> Scalar {
+        if kind == CombiningKind::Add { self.sum_type(ty, 0) } else { ty }
+    }
+
     /// Combines `term` of each active point below `extents` into the lane of `acc` at `map`.
     fn accumulate(
         &self,
@@ -15,20 +21,25 @@ impl Machine<'_> {
         mut term: impl FnMut(&[i64]) -> Outcome<Number>,
     ) -> Outcome<Datum> {
         let (initial, ty) = (self.get(acc)?, self.module.ty(acc));
+        let scalar = self.module.scalar(acc);
+        let wide = self.running_type(kind, scalar);
         let totals = self
             .memory
-            .generate(ty.shape(), self.module.scalar(acc), |lane| Ok(initial.lane(lane)))?;
+            .generate(ty.shape(), wide, |lane| Ok(converted(initial.lane(lane), wide)))?;
         let by_point = indexed_by_point(&totals, map);
         for_each_index(extents, |point| {
             if self.is_active(point) {
                 let position = by_point.position(point);
                 totals.set_number(
                     position,
-                    eval::combine(kind, totals.number(position), term(point)?),
+                    eval::combine(kind, totals.number(position), converted(term(point)?, wide)),
                 );
             }
             Ok(())
         })?;
+        let totals = self
+            .memory
+            .generate(ty.shape(), scalar, |lane| Ok(converted(totals.at(lane), scalar)))?;
         Ok(if ty.is_scalar() { totals.number(0).into() } else { totals.into() })
     }
 
@@ -36,7 +47,7 @@ impl Machine<'_> {
         let lhs = indexed_by_point(&*self.array(fields.lhs)?, &fields.maps[0]);
         let rhs = indexed_by_point(&*self.array(fields.rhs)?, &fields.maps[1]);
         let extents: Shape = lhs.shape.iter().zip(&rhs.shape).map(|(&a, &b)| a.max(b)).collect();
-        let ty = self.module.scalar(fields.acc);
+        let ty = self.running_type(fields.kind, self.module.scalar(fields.acc));
         let widen = |x: Number| {
             if x.ty().is_float() {
                 Number::float(ty, x.to_f64())
@@ -63,20 +74,21 @@ impl Machine<'_> {
 
     pub(super) fn reduction(&self, fields: &vector::Reduction) -> Outcome<Datum> {
         let source = self.array(fields.vector)?;
+        let wide = self.running_type(fields.kind, source.element.scalar);
         let mut total = match fields.acc {
-            Some(acc) => self.number(acc)?,
-            None => fields.kind.neutral(source.element.scalar),
+            Some(acc) => converted(self.number(acc)?, wide),
+            None => fields.kind.neutral(wide),
         };
         for_each_index(&source.shape, |lane| {
             if self.is_active(lane) {
-                total = eval::combine(fields.kind, total, source.at(lane));
+                total = eval::combine(fields.kind, total, converted(source.at(lane), wide));
             } else if fields.kind == CombiningKind::Add && fields.acc.is_none() {
                 // A sum of no lanes is +0, so a lane that is off counts as that.
                 total = eval::combine(fields.kind, total, Number::zero(total.ty()));
             }
             Ok(())
         })?;
-        Ok(total.into())
+        Ok(converted(total, source.element.scalar).into())
     }
 
     pub(super) fn outer_product(&self, op: OpId, fields: &vector::OuterProduct) -> Outcome<Datum> {

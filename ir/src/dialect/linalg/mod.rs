@@ -4,6 +4,7 @@ mod body;
 mod folds;
 mod named;
 mod pack;
+mod reduction;
 mod softmax;
 mod structured;
 mod syntax;
@@ -11,5 +12,6 @@ mod verify;
 
 pub use body::*;
 pub use pack::*;
+pub use reduction::*;
 pub use softmax::*;
 pub use structured::*;

@@ -48,7 +48,8 @@ impl Lowering<'_, '_> {
             sizes,
             result_rank: rank,
             strides: [[1, 0], [0, 1]].map(|strides| Dims::from_slice(&strides[..rank])),
-            combiner: self.combiner(op.kind, result, Flags::CONTRACT),
+            combiner: self.combiner(op.kind, result, Flags::NONE),
+            is_fused: true,
         };
         let (lhs, rhs, acc) =
             (self.vector(op.lhs), self.vector(op.rhs), op.acc.map(|acc| self.vector(acc)));
@@ -93,7 +94,8 @@ impl Lowering<'_, '_> {
         let acc = self.vector(op.acc);
         let [lhs, rhs] = [op.lhs, op.rhs].map(|factor| self.promoted(factor, acc.element));
         let combiner = self.combiner(op.kind, op.acc, Flags::REASSOC | Flags::CONTRACT);
-        let loops = Contraction { sizes, result_rank: maps[2].len(), strides, combiner };
+        let loops =
+            Contraction { sizes, result_rank: maps[2].len(), strides, combiner, is_fused: false };
         Ok(self.e.contract(&loops, [&lhs, &rhs], Some(acc)))
     }
 

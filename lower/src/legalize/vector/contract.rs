@@ -15,6 +15,8 @@ pub struct Contraction {
     /// For each factor, its stride along each loop.
     pub strides: [Dims; 2],
     pub combiner: Combiner,
+    /// Whether a product of floats must be added unrounded, on any target and under any flags.
+    pub is_fused: bool,
 }
 
 impl Emitter {
@@ -25,7 +27,7 @@ impl Emitter {
         factors: [&Vector; 2],
         acc: Option<Vector>,
     ) -> Vector {
-        let Contraction { sizes, result_rank, strides, combiner } = loops;
+        let Contraction { sizes, result_rank, strides, combiner, is_fused } = loops;
         let (shape, steps) = sizes.split_at(*result_rank);
         let element = factors[0].element;
         let multiply = if element.is_float() { ArithOp::MulF } else { ArithOp::MulI };
@@ -42,13 +44,10 @@ impl Emitter {
         for_each_offset(steps, step_strides, |[from_a, from_b]| {
             let a = self.view(&a, shape, from_a, &a_strides);
             let b = self.view(&b, shape, from_b, &b_strides);
-            let fuses = combiner.op == ArithOp::AddF && combiner.flags.contains(Flags::CONTRACT);
+            let fuses = *is_fused || combiner.flags.contains(Flags::CONTRACT) && self.isa().fma;
             result = Some(match &result {
-                Some(acc) if fuses && element.is_half() => {
+                Some(acc) if fuses && combiner.op == ArithOp::AddF => {
                     self.apply(ArithOp::Fma, Flags::NONE, &[&a, &b, acc], element)
-                }
-                Some(acc) if fuses => {
-                    self.map(element, [&a, &b, acc], |e, [a, b, acc]| e.mul_add(a, b, acc))
                 }
                 Some(acc) => {
                     let product = self.combine(multiply, Flags::NONE, &a, &b);

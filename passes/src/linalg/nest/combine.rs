@@ -2,6 +2,7 @@
 
 use veclift_ir::dialect::CombiningKind;
 use veclift_ir::dialect::arith::{Arith, ArithOp};
+use veclift_ir::dialect::linalg::Accumulation;
 use veclift_ir::{Module, Value};
 
 use super::Stage;
@@ -10,17 +11,8 @@ impl Stage {
     /// How an output gathers its terms, if its new element is the old one combined with values
     /// that do not depend on it, and nothing else sees the running value.
     pub fn combining_kind(&self, module: &Module, output: usize) -> Option<CombiningKind> {
-        let mut running = self.outputs[output].element?;
-        let mut kind = None;
-        while running != self.yields[output] {
-            let user = module.sole_user(running)?;
-            let step = step_kind(module.get(user)?, running)?;
-            if *kind.get_or_insert(step) != step {
-                return None;
-            }
-            running = module.result(user);
-        }
-        module.sole_user(running).and(kind)
+        let element = self.outputs[output].element?;
+        Some(Accumulation::of(module, element, self.yields[output])?.kind)
     }
 
     /// Whether most steps leave every output as it is, as in a search for a maximum's position,
@@ -37,13 +29,5 @@ impl Stage {
         let is_harmless =
             |&op| module.is_speculatable(op) || module.is::<veclift_ir::dialect::linalg::Index>(op);
         self.yields.iter().all(selects) && self.ops.iter().all(is_harmless)
-    }
-}
-
-fn step_kind(step: &Arith, running: Value) -> Option<CombiningKind> {
-    match step.op {
-        ArithOp::SubF | ArithOp::SubI if step.args[0] == running => Some(CombiningKind::Add),
-        ArithOp::Fma if step.args[2] == running => Some(CombiningKind::Add),
-        op => CombiningKind::of(op).map(|kind| kind.under(step.flags)),
     }
 }

@@ -25,7 +25,7 @@ pub struct Nest {
     pub before: Vec<Stage>,
     /// A stage that takes the only accumulator's last value, which then need not be written.
     pub after: Option<Stage>,
-    /// What floating-point arithmetic may do: contract, reassociate, both or neither.
+    /// Has [`Flags::REASSOC`] if sums and products of floats may be reordered.
     pub freedom: Flags,
 }
 
@@ -37,11 +37,9 @@ impl Nest {
         let mut nest =
             Self { extents, main, before: Vec::new(), after: None, freedom: Flags::NONE };
         let is_declared = |dim: usize| fields.iterators[dim] == IteratorKind::Reduction;
-        nest.freedom = match strict_fp {
-            true => Flags::NONE,
-            false if nest.reduction_loops().all(is_declared) => Flags::CONTRACT | Flags::REASSOC,
-            false => Flags::CONTRACT,
-        };
+        if !strict_fp && nest.reduction_loops().all(is_declared) {
+            nest.freedom = Flags::REASSOC;
+        }
         nest
     }
 
@@ -86,6 +84,16 @@ impl Nest {
             (!rounds || self.freedom.contains(Flags::REASSOC)).then_some(kind)
         };
         self.accumulators().map(kind).collect()
+    }
+
+    /// The positions of the accumulators that are sums of floats, if those may be reordered.
+    pub fn float_sums(&self, module: &Module) -> Vec<usize> {
+        let is_sum = |&output: &usize| {
+            self.freedom.contains(Flags::REASSOC)
+                && module.scalar(self.main.yields[output]).is_float()
+                && self.main.combining_kind(module, output) == Some(CombiningKind::Add)
+        };
+        self.accumulators().filter(is_sum).collect()
     }
 
     /// The estimated number of points in some of the loops.

@@ -15,20 +15,22 @@
 
 mod legality;
 mod reduce;
+pub(crate) mod summation;
 mod tile;
 mod tiling;
 mod widen;
 
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{IntPredicate, veclift};
-use veclift_ir::{DYNAMIC, Mixed, OpId, Rewriter, Values, limits};
+use veclift_ir::{AffineExpr, DYNAMIC, Mixed, OpId, Rewriter, Shape, Values, limits};
 
 use super::nest::Nest;
-use super::{Reason, overlap};
+use super::{Reason, overlap, sums};
 use crate::analysis::Aliases;
+use crate::query::structured;
 pub(crate) use reduce::stack_buffer;
 pub(crate) use tile::{Axis, Tile};
-pub(crate) use tiling::{Rest, State, Strip, Tiling, block_extent, build, repeat};
+pub(crate) use tiling::{Rest, State, Strip, Tiling, block_extent, build, for_each_tile, repeat};
 
 /// What a schedule asks of [`vectorize`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,9 +49,19 @@ pub fn vectorize(rw: &mut Rewriter, op: OpId, request: Request) -> Result<(), Re
     let extents = fields.static_extents(rw);
     let sizes = request.sizes.unwrap_or(&extents);
     check_sizes(sizes, &extents)?;
-    let nest = Nest::of(rw.before(op), op, request.strict_fp);
-    nest.check_vectorizable(rw)?;
-    let doubts = overlap::doubts(rw, &mut Aliases::default(), &nest)?;
+    let (mut nest, mut doubts) = vectorizable(rw, op, request)?;
+    if !request.strict_fp && nest.has_reduction() {
+        for conversion in sums::loosen(rw, op) {
+            let map = &structured(rw, op).output_maps()[conversion.output];
+            let size = |index: &AffineExpr| index.as_dim().map_or(1, |dim| sizes[dim]);
+            let sizes: Shape = map.results().iter().map(size).collect();
+            // One that the sizes do not cover is left to the default schedule.
+            if map.projected_permutation().is_some() {
+                _ = vectorize(rw, conversion.op, Request { sizes: Some(&sizes), ..request });
+            }
+        }
+        (nest, doubts) = vectorizable(rw, op, request)?;
+    }
 
     let tiling = whole_tiling(rw, &nest, sizes);
     if request.guarded {
@@ -60,6 +72,17 @@ pub fn vectorize(rw: &mut Rewriter, op: OpId, request: Request) -> Result<(), Re
     });
     replace_with_outputs(rw, op, outputs);
     Ok(())
+}
+
+fn vectorizable(
+    rw: &mut Rewriter,
+    op: OpId,
+    request: Request,
+) -> Result<(Nest, overlap::Doubts), Reason> {
+    let nest = Nest::of(rw.before(op), op, request.strict_fp);
+    nest.check_vectorizable(rw)?;
+    let doubts = overlap::doubts(rw, &mut Aliases::default(), &nest)?;
+    Ok((nest, doubts))
 }
 
 pub(crate) fn replace_with_outputs(rw: &mut Rewriter, op: OpId, mut outputs: Values) {

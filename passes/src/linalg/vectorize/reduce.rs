@@ -3,13 +3,14 @@
 //! In a loop the accumulators live in a small buffer that each step reads and writes. Keeping them
 //! in registers is the hoister's work, for generated code as for the user's.
 
-use veclift_ir::dialect::arith::{ArithOp, Flags};
+use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::{CombiningKind, IntPredicate, func, memref, scf, vector};
 use veclift_ir::*;
 
+use super::summation::{BLOCK_STEPS, Cut, LongSum, Totals};
 use super::tile::{Axis, Tile};
-use super::tiling::{Coverage, Rest, State, repeat};
-use crate::linalg::nest::{Indexing, Stage};
+use super::tiling::{Coverage, Rest, State, block_extent, repeat};
+use crate::linalg::nest::{Indexing, Nest, Stage};
 use crate::numbers::div_ceil;
 
 pub(super) struct Reduction<'a> {
@@ -20,6 +21,19 @@ pub(super) struct Reduction<'a> {
     held: Tile,
     /// The running values, unless they are in the buffers that follow the outputs in the state.
     running: Option<Values>,
+    blocks: Option<Blocks>,
+}
+
+/// How long sums go block by block.
+struct Blocks {
+    long: LongSum,
+    /// The loop that is cut, and how many of its tiles make a block.
+    dim: usize,
+    tiles: i64,
+    /// Whether that loop runs many times, so that even the rests of it add up.
+    is_nested: bool,
+    /// For each sum, its position among the accumulators and its totals.
+    totals: Vec<(usize, Totals)>,
 }
 
 impl<'a> Reduction<'a> {
@@ -39,8 +53,8 @@ impl<'a> Reduction<'a> {
         let axes = if kinds.is_some() { &tile.axes } else { &outer.axes };
         held.axes = axes.iter().map(|axis| Axis::full(axis.dim, axis.lanes)).collect();
 
-        let mut reduction = Self { coverage, kinds, held, running: None };
-        let initial = reduction.initial_values(rw, &outer, state);
+        let mut reduction = Self { coverage, kinds, held, running: None, blocks: None };
+        let initial = nest.initial_values(rw, &outer, state);
         reduction.running = Some(match &reduction.kinds {
             Some(kinds) => {
                 let neutral =
@@ -49,23 +63,62 @@ impl<'a> Reduction<'a> {
             }
             None => initial.clone(),
         });
+        reduction.blocks = reduction.start_blocks(rw, loops, state);
         reduction.loops(rw, loops, tile, state);
+        reduction.update_totals(rw, state, Totals::finish);
         let mut totals = reduction.take_running(rw, state);
         state.truncate(nest.main.outputs.len());
         reduction.combine_lanes(rw, &outer, &initial, &mut totals);
-        reduction.finish(rw, &outer, &totals, state);
+        nest.finish(rw, &outer, &totals, state);
     }
 
-    fn initial_values(&self, rw: &mut Rewriter, tile: &Tile, state: &State) -> Values {
-        let nest = self.coverage.nest;
-        let initial = |position: usize| {
-            let output = &nest.main.outputs[position];
-            match nest.before.iter().find(|stage| stage.outputs[0].accumulator == Some(position)) {
-                Some(stage) => stage.evaluate(rw, tile, &[], nest.freedom)[0],
-                None => tile.read(rw, state[position], &output.indexing),
+    /// Clears the totals, if there are sums that may be long. A user's schedule keeps its own order.
+    fn start_blocks(&self, rw: &mut Rewriter, loops: &[usize], state: &State) -> Option<Blocks> {
+        let Coverage { nest, tiling } = self.coverage;
+        let sums = nest.float_sums(rw);
+        let is_scheduled = tiling.strips.iter().any(|strip| strip.rest == Rest::Only);
+        if sums.is_empty() || is_scheduled || state.iter().any(|&output| rw.ty(output).is_tensor())
+        {
+            return None;
+        }
+        let steps: Vec<_> =
+            loops.iter().map(|&dim| rw.div_ceil(nest.extents[dim], tiling.width(dim))).collect();
+        let all_steps = rw.product(steps.iter().copied());
+        let long = LongSum::beyond(rw, all_steps, BLOCK_STEPS)?;
+        let mut totals = Vec::new();
+        for (accumulator, output) in nest.accumulators().enumerate() {
+            if sums.contains(&output) {
+                let scalar = rw.scalar(state[output]);
+                totals.push((accumulator, Totals::new(rw, &self.held.shape(), scalar, None)));
             }
-        };
-        nest.accumulators().map(initial).collect()
+        }
+        long.then(rw, |rw| totals.iter().for_each(|(_, totals)| totals.clear(rw)));
+        let cut = Cut::of(&steps);
+        Some(Blocks {
+            long,
+            dim: loops[cut.level],
+            tiles: cut.steps,
+            is_nested: cut.level > 0,
+            totals,
+        })
+    }
+
+    /// Passes each running sum through `update`, if the sums are long.
+    fn update_totals(
+        &self,
+        rw: &mut Rewriter,
+        state: &State,
+        update: fn(&Totals, &mut Rewriter, Value) -> Value,
+    ) {
+        let Some(blocks) = &self.blocks else { return };
+        let buffers = &state[self.coverage.nest.main.outputs.len()..];
+        blocks.long.then(rw, |rw| {
+            for (accumulator, totals) in &blocks.totals {
+                let running = self.read_held(rw, buffers[*accumulator]);
+                let running = update(totals, rw, running);
+                self.write_held(rw, running, buffers[*accumulator]);
+            }
+        });
     }
 
     fn loops(&mut self, rw: &mut Rewriter, loops: &[usize], tile: &Tile, state: &mut State) {
@@ -75,6 +128,9 @@ impl<'a> Reduction<'a> {
         let has_lanes = tile.axes.iter().any(|axis| axis.dim == dim);
         if has_lanes && self.kinds.is_none() {
             return self.search(rw, dim, tile, state);
+        }
+        if let Some(blocks) = self.blocks.as_ref().filter(|blocks| blocks.dim == dim) {
+            return self.loop_in_blocks(rw, loops, blocks.tiles * strip.width, tile, state);
         }
         if self.is_straight(loops) || strip.rest == Rest::Only {
             let end = if strip.rest == Rest::Only { 1 } else { extent.in_type() };
@@ -88,9 +144,42 @@ impl<'a> Reduction<'a> {
         }
         self.store_running(rw, state);
         coverage.cover(rw, dim, tile, state, &mut |rw, tile, state| {
-            self.loops(rw, inner, tile, state);
-            self.store_running(rw, state);
+            self.iteration(rw, inner, tile, state);
         });
+    }
+
+    fn loop_in_blocks(
+        &mut self,
+        rw: &mut Rewriter,
+        loops: &[usize],
+        size: i64,
+        tile: &Tile,
+        state: &mut State,
+    ) {
+        let (&dim, inner) = loops.split_first().expect("the loop to cut");
+        let coverage = self.coverage;
+        self.store_running(rw, state);
+        let full = coverage.full_extent(rw, dim);
+        repeat(rw, [0.into(), full], size, state, |rw, start, state| {
+            let length = block_extent(rw, start, full, size.into());
+            let end = rw.add(start, length);
+            coverage.cover_full(rw, dim, [start, end], tile, state, &mut |rw, tile, state| {
+                self.iteration(rw, inner, tile, state);
+            });
+            self.update_totals(rw, state, Totals::carry);
+        });
+        coverage.cover_rest(rw, dim, full, tile, state, &mut |rw, tile, state| {
+            self.iteration(rw, inner, tile, state);
+            if self.blocks.as_ref().is_some_and(|blocks| blocks.is_nested) {
+                self.update_totals(rw, state, Totals::carry);
+            }
+        });
+    }
+
+    /// The body of a loop, which finds the running values in their buffers and leaves them there.
+    fn iteration(&mut self, rw: &mut Rewriter, inner: &[usize], tile: &Tile, state: &mut State) {
+        self.loops(rw, inner, tile, state);
+        self.store_running(rw, state);
     }
 
     /// Whether `loops` take so few steps that they are unrolled.
@@ -143,16 +232,23 @@ impl<'a> Reduction<'a> {
         Indexing::new(AffineMap::projection(self.held.point.len(), axes))
     }
 
+    fn read_held(&self, rw: &mut Rewriter, buffer: Value) -> Value {
+        self.held.read(rw, buffer, &self.buffer_indexing())
+    }
+
+    fn write_held(&self, rw: &mut Rewriter, value: Value, buffer: Value) -> Value {
+        self.held.write(rw, value, buffer, &self.buffer_indexing())
+    }
+
     fn take_running(&mut self, rw: &mut Rewriter, state: &State) -> Values {
         self.running.take().unwrap_or_else(|| {
-            let (buffers, indexing) =
-                (&state[self.coverage.nest.main.outputs.len()..], self.buffer_indexing());
-            buffers.iter().map(|&buffer| self.held.read(rw, buffer, &indexing)).collect()
+            let buffers = &state[self.coverage.nest.main.outputs.len()..];
+            buffers.iter().map(|&buffer| self.read_held(rw, buffer)).collect()
         })
     }
 
     fn store_running(&mut self, rw: &mut Rewriter, state: &mut State) {
-        let (outputs, indexing) = (self.coverage.nest.main.outputs.len(), self.buffer_indexing());
+        let outputs = self.coverage.nest.main.outputs.len();
         for (value, slot) in self.running.take().into_iter().flatten().zip(outputs..) {
             if slot == state.len() {
                 let (shape, scalar) = (self.held.shape(), rw.scalar(value));
@@ -165,7 +261,7 @@ impl<'a> Reduction<'a> {
                     stack_buffer(rw, &shape, scalar)
                 });
             }
-            state[slot] = self.held.write(rw, value, state[slot], &indexing);
+            state[slot] = self.write_held(rw, value, state[slot]);
         }
     }
 
@@ -187,13 +283,27 @@ impl<'a> Reduction<'a> {
             *total = rw.value(vector::MultiReduction { source, acc, kind, dims: dims.clone() }, ty);
         }
     }
+}
 
-    fn finish(&self, rw: &mut Rewriter, tile: &Tile, totals: &[Value], state: &mut State) {
-        let nest = self.coverage.nest;
-        for (position, &total) in nest.accumulators().zip(totals) {
-            let output = &nest.main.outputs[position];
-            match &nest.after {
-                Some(stage) => stage.finish(rw, tile, total, nest.freedom),
+impl Nest {
+    /// What each accumulator starts from, for one tile.
+    pub fn initial_values(&self, rw: &mut Rewriter, tile: &Tile, state: &State) -> Values {
+        let initial = |position: usize| {
+            let output = &self.main.outputs[position];
+            match self.before.iter().find(|stage| stage.outputs[0].accumulator == Some(position)) {
+                Some(stage) => stage.evaluate(rw, tile, &[])[0],
+                None => tile.read(rw, state[position], &output.indexing),
+            }
+        };
+        self.accumulators().map(initial).collect()
+    }
+
+    /// Hands on the last value of each accumulator, for one tile.
+    pub fn finish(&self, rw: &mut Rewriter, tile: &Tile, totals: &[Value], state: &mut State) {
+        for (position, &total) in self.accumulators().zip(totals) {
+            let output = &self.main.outputs[position];
+            match &self.after {
+                Some(stage) => stage.finish(rw, tile, total),
                 None => state[position] = tile.write(rw, total, state[position], &output.indexing),
             }
         }
@@ -202,10 +312,10 @@ impl<'a> Reduction<'a> {
 
 impl Stage {
     /// Runs a stage on buffers for one tile, with `total` for what it would read from the accumulator.
-    pub fn finish(&self, rw: &mut Rewriter, tile: &Tile, total: Value, freedom: Flags) {
+    fn finish(&self, rw: &mut Rewriter, tile: &Tile, total: Value) {
         let readers = self.accesses().filter(|access| access.accumulator.is_some());
         let given: Vec<_> = readers.filter_map(|access| Some((access.element?, total))).collect();
-        for (output, value) in self.outputs.iter().zip(self.evaluate(rw, tile, &given, freedom)) {
+        for (output, value) in self.outputs.iter().zip(self.evaluate(rw, tile, &given)) {
             tile.write(rw, value, output.value, &output.indexing);
         }
     }

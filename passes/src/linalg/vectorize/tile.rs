@@ -30,6 +30,10 @@ impl Axis {
         Self { dim, lanes, active: None }
     }
 
+    pub fn partial(dim: usize, lanes: i64, active: Mixed) -> Self {
+        Self { dim, lanes, active: (active != lanes.into()).then_some(active) }
+    }
+
     fn extent(&self) -> Mixed {
         self.active.unwrap_or(self.lanes.into())
     }

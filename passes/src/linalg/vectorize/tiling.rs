@@ -37,14 +37,43 @@ pub enum Rest {
     Only,
 }
 
+impl Tiling {
+    /// How many steps of a loop one tile takes.
+    pub fn width(&self, dim: usize) -> i64 {
+        self.strips.iter().find(|strip| strip.dim == dim).map_or(1, |strip| strip.width)
+    }
+}
+
 /// Builds the vector code of a nest at the cursor. Returns the outputs, which are new if tensors.
 pub fn build(rw: &mut Rewriter, nest: &Nest, tiling: &Tiling) -> Values {
     let mut state: Values = nest.main.outputs.iter().map(|output| output.value).collect();
-    let mut tile = Tile::origin(nest.extents.len());
-    tile.axes = tiling.strips.iter().map(|strip| Axis::full(strip.dim, strip.width)).collect();
-    Coverage { nest, tiling }.parallel_loops(rw, &tiling.order, &tile, &mut state);
+    let coverage = Coverage { nest, tiling };
+    let reductions = &tiling.order[nest.parallel_loops().count()..];
+    for_each_tile(rw, nest, tiling, &mut state, &mut |rw, tile, state| {
+        if reductions.is_empty() {
+            coverage.step(rw, tile, &[], state);
+        } else {
+            Reduction::build(coverage, rw, reductions, tile, state);
+        }
+    });
     state
 }
+
+/// Builds `body` for each tile of the nest's parallel loops.
+pub fn for_each_tile(
+    rw: &mut Rewriter,
+    nest: &Nest,
+    tiling: &Tiling,
+    state: &mut State,
+    body: TileBody,
+) {
+    let mut tile = Tile::origin(nest.extents.len());
+    tile.axes = tiling.strips.iter().map(|strip| Axis::full(strip.dim, strip.width)).collect();
+    let loops = &tiling.order[..nest.parallel_loops().count()];
+    Coverage { nest, tiling }.cover_all(rw, loops, &tile, state, body);
+}
+
+pub type TileBody<'a> = &'a mut dyn FnMut(&mut Rewriter, &Tile, &mut State);
 
 /// The current version of everything that is written. Loops carry those that are tensors.
 pub type State = Values;
@@ -56,16 +85,18 @@ pub(super) struct Coverage<'a> {
 }
 
 impl Coverage<'_> {
-    fn parallel_loops(self, rw: &mut Rewriter, loops: &[usize], tile: &Tile, state: &mut State) {
-        match loops {
-            [] => drop(self.step(rw, tile, &[], state)),
-            [dim, ..] if self.nest.is_reduction(*dim) => {
-                Reduction::build(self, rw, loops, tile, state)
-            }
-            [dim, inner @ ..] => self.cover(rw, *dim, tile, state, &mut |rw, tile, state| {
-                self.parallel_loops(rw, inner, tile, state);
-            }),
-        }
+    fn cover_all(
+        self,
+        rw: &mut Rewriter,
+        loops: &[usize],
+        tile: &Tile,
+        state: &mut State,
+        body: TileBody,
+    ) {
+        let Some((&dim, inner)) = loops.split_first() else { return body(rw, tile, state) };
+        self.cover(rw, dim, tile, state, &mut |rw, tile, state| {
+            self.cover_all(rw, inner, tile, state, body);
+        });
     }
 
     /// Runs the main stage on one tile. `running` has the value of each accumulator, and so has the
@@ -87,7 +118,7 @@ impl Coverage<'_> {
                 None => (element, tile.read(rw, state[position], &output.indexing)),
             });
         }
-        let values = stage.evaluate(rw, tile, &given, self.nest.freedom);
+        let values = stage.evaluate(rw, tile, &given);
         for (position, output) in stage.outputs.iter().enumerate() {
             if !accumulators.contains(&position) {
                 state[position] =
@@ -109,31 +140,63 @@ impl Coverage<'_> {
         dim: usize,
         tile: &Tile,
         state: &mut State,
-        body: &mut dyn FnMut(&mut Rewriter, &Tile, &mut State),
+        body: TileBody,
     ) {
-        let (Strip { width, rest, .. }, extent) = (self.strip(dim), self.nest.extents[dim]);
-        let mut part = |rw: &mut Rewriter, start, lanes: i64, active: Mixed, state: &mut State| {
-            let active = (active != lanes.into()).then_some(active);
-            body(rw, &tile.moved(start, Axis { dim, lanes, active }), state);
-        };
-        if rest == Rest::Only {
-            return part(rw, 0.into(), width, extent, state);
+        let strip = self.strip(dim);
+        if strip.rest == Rest::Only {
+            let axis = Axis::partial(dim, strip.width, self.nest.extents[dim]);
+            return body(rw, &tile.moved(0.into(), axis), state);
         }
-        let left = rw.rem(extent, width);
-        let full = rw.sub(extent, left);
-        repeat(rw, [0.into(), full], width, state, |rw, start, state| {
-            part(rw, start, width, width.into(), state);
+        let full = self.full_extent(rw, dim);
+        self.cover_full(rw, dim, [0.into(), full], tile, state, body);
+        self.cover_rest(rw, dim, full, tile, state, body);
+    }
+
+    /// Where the full tiles along a loop end.
+    pub fn full_extent(self, rw: &mut Rewriter, dim: usize) -> Mixed {
+        let extent = self.nest.extents[dim];
+        let left = rw.rem(extent, self.strip(dim).width);
+        rw.sub(extent, left)
+    }
+
+    pub fn cover_full(
+        self,
+        rw: &mut Rewriter,
+        dim: usize,
+        range: [Mixed; 2],
+        tile: &Tile,
+        state: &mut State,
+        body: TileBody,
+    ) {
+        let width = self.strip(dim).width;
+        repeat(rw, range, width, state, |rw, start, state| {
+            body(rw, &tile.moved(start, Axis::full(dim, width)), state);
         });
-        let lanes = match (rest, left) {
-            (_, Mixed::Static(0)) => return,
-            (Rest::Narrower(_), Mixed::Static(left)) => left,
-            (Rest::Narrower(lanes), _) => lanes,
-            _ => width,
+    }
+
+    /// The steps from `full`, the [`Self::full_extent`], on.
+    pub fn cover_rest(
+        self,
+        rw: &mut Rewriter,
+        dim: usize,
+        full: Mixed,
+        tile: &Tile,
+        state: &mut State,
+        body: TileBody,
+    ) {
+        let strip = self.strip(dim);
+        let extent = self.nest.extents[dim];
+        let left = rw.known(extent).map(|extent| extent % strip.width);
+        let lanes = match (strip.rest, left) {
+            _ if strip.width == 1 || left == Some(0) => return,
+            (Rest::Narrower(_), Some(left)) => left,
+            (Rest::Narrower(lanes), None) => lanes,
+            _ => strip.width,
         };
         repeat(rw, [full, extent], lanes, state, |rw, start, state| {
             let active =
                 if lanes == 1 { 1.into() } else { block_extent(rw, start, extent, lanes.into()) };
-            part(rw, start, lanes, active, state);
+            body(rw, &tile.moved(start, Axis::partial(dim, lanes, active)), state);
         });
     }
 }

@@ -29,24 +29,17 @@ enum Lanes {
 struct Widener<'a> {
     stage: &'a Stage,
     tile: &'a Tile,
-    /// The ops that may fuse into a multiply-add.
-    fusing: FxHashSet<OpId>,
+    /// The products that must not fuse into a multiply-add, whatever their flags.
+    shared: FxHashSet<OpId>,
     known: FxHashMap<Value, Lanes>,
 }
 
 impl Stage {
     /// What the stage yields for a tile, each as a vector or as a scalar that holds throughout.
     /// The elements in `given` are not read but taken from there.
-    pub fn evaluate(
-        &self,
-        rw: &mut Rewriter,
-        tile: &Tile,
-        given: &[(Value, Value)],
-        freedom: Flags,
-    ) -> Values {
-        let contracts = freedom.contains(Flags::CONTRACT);
-        let fusing = if contracts { self.fusing_ops(rw) } else { FxHashSet::default() };
-        let mut widener = Widener { stage: self, tile, fusing, known: FxHashMap::default() };
+    pub fn evaluate(&self, rw: &mut Rewriter, tile: &Tile, given: &[(Value, Value)]) -> Values {
+        let shared = self.shared_products(rw);
+        let mut widener = Widener { stage: self, tile, shared, known: FxHashMap::default() };
         for access in self.accesses() {
             let Some(element) = access.element else { continue };
             let value = match given.iter().find(|(given, _)| *given == element) {
@@ -64,9 +57,18 @@ impl Stage {
         self.yields.iter().map(|&value| widener.compact(rw, widener.lanes(value))).collect()
     }
 
-    /// Sums, and the products that each output element has to itself. Whether a shared product
-    /// fuses would depend on the tile's shape, and so a result on the number of threads.
-    fn fusing_ops(&self, module: &Module) -> FxHashSet<OpId> {
+    /// The products that several output elements have in common. Whether one fuses would depend on
+    /// the tile's shape, and so a result on the number of threads.
+    fn shared_products(&self, module: &Module) -> FxHashSet<OpId> {
+        let may_fuse = |op: OpId| {
+            let arith = module.get::<Arith>(op);
+            arith.is_some_and(|a| a.op == ArithOp::MulF && a.flags.contains(Flags::CONTRACT))
+        };
+        let mut shared = FxHashSet::default();
+        if !self.ops.iter().copied().any(may_fuse) {
+            return shared;
+        }
+        // Sets of loops, with one bit for each.
         let loops = 0..self.positions.map.dims();
         let set = |test: &dyn Fn(usize) -> bool| {
             loops.clone().filter(|&dim| test(dim)).map(|dim| 1 << dim).sum::<u64>()
@@ -74,7 +76,7 @@ impl Stage {
         let of_element = |access: &Access| Some((access.element?, set(&|dim| access.uses(dim))));
         let mut varies: FxHashMap<Value, u64> = self.accesses().filter_map(of_element).collect();
         let written = set(&|dim| self.outputs.iter().any(|output| output.uses(dim)));
-        let mut fuses = |&op: &OpId| {
+        for &op in &self.ops {
             let along = match module.get::<linalg::Index>(op) {
                 Some(index) => set(&|dim| self.positions.map.results()[index.dim].uses_dim(dim)),
                 None => {
@@ -82,12 +84,11 @@ impl Stage {
                 }
             };
             varies.extend(module.results(op).iter().map(|&result| (result, along)));
-            module.get::<Arith>(op).is_some_and(|arith| match arith.op {
-                ArithOp::MulF => along & written == written,
-                op => matches!(op, ArithOp::AddF | ArithOp::SubF),
-            })
-        };
-        self.ops.iter().copied().filter(&mut fuses).collect()
+            if may_fuse(op) && along & written != written {
+                shared.insert(op);
+            }
+        }
+        shared
     }
 }
 
@@ -171,9 +172,11 @@ impl Widener<'_> {
             arith.args.iter().map(|&arg| self.lanes(arg)).collect();
         let scalars: smallvec::SmallVec<[_; 2]> =
             rw.results(op).iter().map(|&r| rw.scalar(r)).collect();
-        let fuses = self.fusing.contains(&op);
         // An overflow flag would be a claim about the lanes that do not count, too.
-        let flags = (arith.flags & Flags::FAST) | if fuses { Flags::CONTRACT } else { Flags::NONE };
+        let mut flags = arith.flags & Flags::FAST;
+        if self.shared.contains(&op) {
+            flags = flags.without(Flags::CONTRACT);
+        }
         if let [scalar] = scalars[..] {
             let lanes = self.arith(rw, arith.op, &args, flags, scalar);
             self.known.insert(rw.result(op), lanes);

@@ -4,11 +4,15 @@ use veclift_ir::{Mixed, Rewriter, Scalar, Target};
 
 use super::plan::{Plan, RightSource};
 use crate::linalg::nest::{Nest, estimate};
+use crate::linalg::vectorize::summation::LongSum;
 use crate::numbers::div_ceil;
 use crate::schedule::threads::{self, block_size};
 
 /// Bounds the buffer of partial sums. The right factor is packed again for each such block.
 const MOST_ROWS: i64 = 1536;
+
+/// A sum of up to this many products is not blocked for accuracy, which costs 3% of the speed.
+const SHORT_DEPTH: i64 = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Blocks {
@@ -19,6 +23,7 @@ pub struct Blocks {
     pub rows: Mixed,
     /// Whether there may be several blocks along the depth, with partial sums between them.
     pub is_deep: bool,
+    pub long: Option<LongSum>,
     pub is_parallel: bool,
     /// For dynamic extents, how many tasks the work is worth.
     pub tasks: Mixed,
@@ -84,7 +89,10 @@ impl Blocks {
         };
         let columns = size(columns, column_blocks, plan.tile_columns);
         let rows = size(rows, row_blocks, plan.tile_rows);
-        Self { depth, columns, rows, is_deep, is_parallel, tasks }
+        let terms = rw.product(nest.reduction_loops().map(|dim| nest.extents[dim]));
+        let rounds = !nest.float_sums(rw).is_empty();
+        let long = if rounds { LongSum::beyond(rw, terms, SHORT_DEPTH) } else { None };
+        Self { depth, columns, rows, is_deep, long, is_parallel, tasks }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Recognises a contraction from its structure: `sum += left * right`, whatever the op is called.
 
 use veclift_ir::dialect::CombiningKind;
-use veclift_ir::dialect::arith::{Arith, ArithOp, Constant};
+use veclift_ir::dialect::arith::{Arith, ArithOp, Constant, Flags};
 use veclift_ir::{Cursor, Module, Rewriter, Scalar};
 
 use crate::linalg::nest::{Access, Nest, Stage};
+use crate::schedule::Context;
 
 /// The two factors of a contraction, each with the elementwise ops that make it.
 pub fn factors(module: &Module, nest: &Nest) -> Option<[Stage; 2]> {
@@ -26,14 +27,22 @@ pub fn factors(module: &Module, nest: &Nest) -> Option<[Stage; 2]> {
         (ArithOp::AddF | ArithOp::AddI, &[own, term] | &[term, own]) if own == running => module
             .defined_by::<Arith>(term)
             .filter(|term| matches!(term.op, ArithOp::MulF | ArithOp::MulI))?,
-        (ArithOp::Fma, &[_, _, own]) if own == running && nest.freedom != Default::default() => {
-            step
-        }
+        (ArithOp::Fma, &[_, _, own]) if own == running => step,
         _ => return None,
     };
     let factors = [0, 1].map(|side| stage.computing(module, product.args[side]));
     let has_own_loop = |side: usize| own_loops(nest, &factors, side).next().is_some();
     (nest.has_reduction() && has_own_loop(0) && has_own_loop(1)).then_some(factors)
+}
+
+/// Whether a contraction multiplies and adds with one rounding: because it says so, or because it
+/// may and the target can.
+pub fn fuses(module: &Module, nest: &Nest, context: Context) -> bool {
+    let step = module.defined_by::<Arith>(nest.main.yields[0]).expect("a contraction's sum");
+    let may_fuse = |arith: &Arith| arith.flags.contains(Flags::CONTRACT);
+    let mut products = step.args.iter().filter_map(|&arg| module.defined_by::<Arith>(arg));
+    let is_allowed = !context.options.strict_fp && may_fuse(step) && products.any(may_fuse);
+    step.op == ArithOp::Fma || is_allowed && context.target.has_fma
 }
 
 /// The parallel loops that only one factor moves along: the rows or the columns.

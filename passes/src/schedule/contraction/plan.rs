@@ -5,7 +5,7 @@ use veclift_ir::{AffineMap, Arch, Mixed, Module, Scalar, Target, static_product}
 
 use super::blocks::most_depth;
 use super::constant::Weights;
-use super::factors::{factors, own_loops, plain_operand, short_extension};
+use super::factors::{factors, fuses, own_loops, plain_operand, short_extension};
 use crate::linalg::nest::{Nest, Stage, estimate};
 use crate::numbers::div_ceil;
 use crate::schedule::Context;
@@ -34,6 +34,8 @@ pub struct Plan {
     pub scalar: Scalar,
     /// Whether the factors are `i16`s, multiplied and added two steps at a time.
     pub in_pairs: bool,
+    /// Whether a product is added without being rounded.
+    pub fuses: bool,
     pub tile_rows: i64,
     pub tile_columns: i64,
     pub packs_left: bool,
@@ -119,6 +121,7 @@ impl Plan {
             column,
             depth,
             in_pairs,
+            fuses: fuses(module, nest, context),
             tile_rows: 1,
             tile_columns: 1,
             packs_left: false,
@@ -147,9 +150,7 @@ impl Plan {
     /// Picks the register tile, and returns the cycles of arithmetic for one point.
     fn choose_tile(&mut self, nest: &Nest, target: &Target) -> f32 {
         let lanes = target.lanes(self.scalar);
-        let fuses =
-            self.scalar.is_float() && target.has_fma && nest.freedom.contains(Flags::CONTRACT);
-        let registers = target.vector_registers as i64 - 1 - i64::from(!fuses);
+        let registers = target.vector_registers as i64 - 1 - i64::from(!self.fuses);
         // Cranelift's multiply-add on x86-64 overwrites a factor, so it needs room for copies.
         let most_sums = if is_cranelift_x86(target) { 8 } else { registers };
         let has_static_rows = self.rows.iter().all(|&dim| nest.extents[dim].as_value().is_none());
@@ -180,7 +181,7 @@ impl Plan {
             .min_by(|&a, &b| total(a).total_cmp(&total(b)))
             .expect("a tile of one register fits");
         (self.tile_rows, self.tile_columns) = (best.0, best.1 * lanes);
-        let slowdown = if fuses || self.in_pairs { 1.0 } else { 2.0 };
+        let slowdown = if self.fuses || self.in_pairs { 1.0 } else { 2.0 };
         let per_step = if self.in_pairs { 2.0 } else { 1.0 };
         slowdown * total(best) / per_step / rows as f32 / self.column_count(nest) as f32
     }

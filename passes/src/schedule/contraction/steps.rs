@@ -1,6 +1,5 @@
 //! The innermost loops of a contraction: one tile's steps along the depth.
 
-use veclift_ir::dialect::arith::Flags;
 use veclift_ir::dialect::{CombiningKind, memref, veclift, vector};
 use veclift_ir::*;
 
@@ -8,7 +7,7 @@ use super::delinearize;
 use super::factors::plain_operand;
 use super::plan::RightSource;
 use super::tile::{SumTile, Sums};
-use crate::linalg::vectorize::{Axis, State, Tile, repeat};
+use crate::linalg::vectorize::{Axis, State, Tile, block_extent, repeat};
 
 /// Inner depth loops with at most this many steps in all, such as a 3x3 window, are unrolled whole.
 const STRAIGHT_STEPS: i64 = 9;
@@ -19,6 +18,18 @@ const SECOND_CACHE: i64 = 2;
 impl SumTile<'_> {
     /// The loops over `extents`, inside those that stand at `outer`.
     pub fn depth_loops(&self, rw: &mut Rewriter, sums: Sums, extents: &[Mixed], outer: &[Mixed]) {
+        if let Some((cut, _)) = self.totals.filter(|(cut, _)| cut.level == outer.len()) {
+            let size = cut.steps;
+            return repeat(rw, [0.into(), extents[0]], size, &mut State::new(), |rw, start, _| {
+                let length = block_extent(rw, start, extents[0], size.into());
+                self.depth_loop(rw, sums, (start, length), &extents[1..], outer);
+                self.if_long(rw, None, |rw, totals| {
+                    let running = sums.read(rw, 0.into(), &self.shape());
+                    let running = totals.carry(rw, running);
+                    sums.write(rw, running, 0.into());
+                });
+            });
+        }
         let steps = extents.iter().map(|extent| extent.in_type()).fold(1, static_product);
         if (0..=STRAIGHT_STEPS).contains(&steps) {
             let positions =
@@ -26,15 +37,27 @@ impl SumTile<'_> {
             let positions: Vec<_> = positions.collect();
             return self.steps(rw, sums, &positions);
         }
-        let (extent, inner) = (extents[0], &extents[1..]);
-        let unroll = match extent {
+        self.depth_loop(rw, sums, (0.into(), extents[0]), &extents[1..], outer);
+    }
+
+    /// Some steps of one loop, around the loops over `inner`.
+    fn depth_loop(
+        &self,
+        rw: &mut Rewriter,
+        sums: Sums,
+        (start, length): (Mixed, Mixed),
+        inner: &[Mixed],
+        outer: &[Mixed],
+    ) {
+        let unroll = match length {
             _ if !inner.is_empty() => 1,
             Mixed::Static(_) => 4,
             Mixed::Dynamic(_) => 2,
         };
-        let rest = rw.rem(extent, unroll);
-        let border = rw.sub(extent, rest);
-        for (range, unroll) in [([0.into(), border], unroll), ([border, extent], 1)] {
+        let rest = rw.rem(length, unroll);
+        let end = rw.add(start, length);
+        let border = rw.sub(end, rest);
+        for (range, unroll) in [([start, border], unroll), ([border, end], 1)] {
             if range[0] == range[1] {
                 continue;
             }
@@ -93,7 +116,7 @@ impl SumTile<'_> {
             let [lhs, rhs] =
                 [lhs, rhs].map(|source| rw.value(vector::BitCast { source }, pairs.clone()));
             rw.value(veclift::DotPairs { lhs, rhs }, ty)
-        } else if self.task.nest.freedom.contains(Flags::CONTRACT) {
+        } else if plan.fuses {
             return rw.value(vector::OuterProduct { lhs, rhs, acc: Some(sums), kind }, ty);
         } else {
             rw.value(vector::OuterProduct { lhs, rhs, acc: None, kind }, ty)

@@ -9,6 +9,7 @@ use super::pack::{self, Packed};
 use super::plan::{Plan, RightSource, lower_tiles};
 use super::tile::{Columns, Depth, Rows, SumTile};
 use crate::linalg::nest::{Nest, Stage};
+use crate::linalg::vectorize::summation::Totals;
 use crate::linalg::vectorize::{State, block_extent, repeat};
 
 /// This many tiles of the left factor are packed at once, so that whole cache lines are read
@@ -21,6 +22,8 @@ pub struct Buffers {
     pub right: Option<Packed>,
     /// The sums between two blocks of the depth: `[row of any tile, tile_columns]`.
     pub partial_sums: Option<Value>,
+    /// Likewise the totals of long sums.
+    pub totals: Option<Value>,
 }
 
 #[derive(Clone)]
@@ -61,13 +64,16 @@ impl Buffers {
             let sizes = [&[panels], &depth[..], &[plan.tile_columns.into()]].concat();
             Packed::allocate(rw, plan, &sizes, depth.len())
         });
-        let partial_sums = blocks.is_deep.then(|| {
+        let (mut partial_sums, mut totals) = (None, None);
+        if blocks.is_deep {
             let rows = rw.add(blocks.rows, plan.tile_rows);
             let rows = rw.mul(rows, panels);
-            rw.alloc(&[rows, plan.tile_columns.into()], plan.scalar.into())
-        });
+            partial_sums = Some(rw.alloc(&[rows, plan.tile_columns.into()], plan.scalar.into()));
+            let sizes = [rows, Totals::row_length(plan.tile_columns).into()];
+            totals = blocks.long.map(|long| long.alloc(rw, &sizes, plan.scalar));
+        }
         let constant = constant.map(|buffer| Packed { elements: buffer, words: buffer });
-        Self { left, right: right.or(constant), partial_sums }
+        Self { left, right: right.or(constant), partial_sums, totals }
     }
 }
 
@@ -228,8 +234,7 @@ impl Task<'_> {
             repeat(rw, range, 1, &mut State::new(), |rw, panel, _| {
                 let start = rw.mul(panel, width);
                 let active = is_masked.then(|| block_extent(rw, start, self.columns, width.into()));
-                SumTile { task: self, depth, rows, columns: Columns { panel, lanes, active } }
-                    .build(rw);
+                SumTile::new(rw, self, depth, rows, Columns { panel, lanes, active }).build(rw);
             });
         };
         let panels = rw.div_ceil(self.columns, width);

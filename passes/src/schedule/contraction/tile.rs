@@ -9,6 +9,7 @@ use veclift_ir::*;
 use super::factors::plain_operand;
 use super::task::Task;
 use crate::linalg::nest::{Motion, Stage};
+use crate::linalg::vectorize::summation::{Cut, Totals};
 use crate::linalg::vectorize::{Axis, State, Tile, repeat, stack_buffer};
 use crate::schedule::strips::instructions;
 
@@ -48,6 +49,8 @@ pub struct SumTile<'a> {
     pub depth: Depth,
     pub rows: &'a Rows,
     pub columns: Columns,
+    /// For sums that may be long.
+    pub totals: Option<(Cut, Totals)>,
 }
 
 /// A tile of sums in the rows of a 2-D buffer, from `row`.
@@ -101,13 +104,33 @@ impl Rows {
     }
 }
 
-impl SumTile<'_> {
+impl<'a> SumTile<'a> {
+    pub fn new(
+        rw: &mut Rewriter,
+        task: &'a Task,
+        depth: Depth,
+        rows: &'a Rows,
+        columns: Columns,
+    ) -> Self {
+        let mut tile = Self { task, depth, rows, columns, totals: None };
+        if task.blocks.long.is_some() {
+            let place = tile.waiting_place(rw, task.buffers.totals);
+            let totals = Totals::new(rw, &tile.shape(), task.plan.scalar, place);
+            tile.totals = Some((Cut::of(&tile.depth_extents(rw)), totals));
+        }
+        tile
+    }
+
     pub fn build(&self, rw: &mut Rewriter) {
         let plan = self.task.plan;
         let running = Sums::on_stack(rw, &self.shape(), plan.scalar);
-        let parked = self.parked_sums(rw);
+        let parked = match self.waiting_place(rw, self.task.buffers.partial_sums) {
+            Some((buffer, row)) => Sums { buffer, row },
+            None => Sums::on_stack(rw, &self.shape(), plan.scalar),
+        };
         let [is_first, is_last] = self.depth.edges.map_or([None; 2], |edges| edges.map(Some));
 
+        self.if_long(rw, is_first, |rw, totals| totals.clear(rw));
         let resume = |rw: &mut Rewriter| self.transfer(rw, parked, running);
         if let Some(tile) = self.starting_tile(rw) {
             let start = |rw: &mut Rewriter| {
@@ -121,26 +144,47 @@ impl SumTile<'_> {
             resume(rw);
         }
 
+        let extents = self.depth_extents(rw);
+        self.depth_loops(rw, running, &extents, &[]);
+        self.if_long(rw, is_last, |rw, totals| {
+            let sums = running.read(rw, 0.into(), &self.shape());
+            let sums = totals.finish(rw, sums);
+            running.write(rw, sums, 0.into());
+        });
+        self.finish(rw, running, parked, is_last);
+    }
+
+    fn depth_extents(&self, rw: &mut Rewriter) -> Vec<Mixed> {
+        let plan = self.task.plan;
         let mut extents: Vec<_> =
             plan.depth.iter().map(|&dim| self.task.nest.extents[dim]).collect();
         extents[0] = self.depth.extent;
         if let Some(innermost) = extents.last_mut().filter(|_| plan.in_pairs) {
             *innermost = rw.div_ceil(*innermost, 2);
         }
-        self.depth_loops(rw, running, &extents, &[]);
-        self.finish(rw, running, parked, is_last);
+        extents
+    }
+
+    /// Builds `then`, to run if the sums are long and `condition` holds.
+    pub fn if_long(
+        &self,
+        rw: &mut Rewriter,
+        condition: Option<Value>,
+        then: impl FnOnce(&mut Rewriter, Totals),
+    ) {
+        if let (Some(long), Some((_, totals))) = (self.task.blocks.long, self.totals) {
+            long.and(rw, condition).then(rw, |rw| then(rw, totals));
+        }
     }
 
     pub fn shape(&self) -> [i64; 2] {
         [self.rows.height, self.columns.lanes]
     }
 
-    /// Where the sums wait between blocks of the depth, and where a loop can take them row by row.
-    fn parked_sums(&self, rw: &mut Rewriter) -> Sums {
+    /// The buffer and the first row where the tile waits between blocks of the depth, if any.
+    fn waiting_place(&self, rw: &mut Rewriter, buffer: Option<Value>) -> Option<(Value, Mixed)> {
         let task = self.task;
-        let (Some(buffer), Some(edges)) = (task.buffers.partial_sums, self.depth.edges) else {
-            return Sums::on_stack(rw, &self.shape(), task.plan.scalar);
-        };
+        let (buffer, edges) = buffer.zip(self.depth.edges)?;
         let panels = rw.div_ceil(task.blocks.columns, task.plan.tile_columns);
         let (above, beside) =
             (rw.mul(self.rows.first, panels), rw.mul(self.columns.panel, self.rows.height));
@@ -151,7 +195,7 @@ impl SumTile<'_> {
                 (rw.arith(ArithOp::AndI, &edges), rw.index(0), rw.index(row));
             row = rw.select(is_only, zero, own).into();
         }
-        Sums { buffer, row }
+        Some((buffer, row))
     }
 
     fn transfer(&self, rw: &mut Rewriter, from: Sums, to: Sums) {
@@ -175,7 +219,7 @@ impl SumTile<'_> {
     fn initial(&self, rw: &mut Rewriter, tile: &Tile) -> Value {
         let nest = self.task.nest;
         match nest.before.first() {
-            Some(stage) => stage.evaluate(rw, tile, &[], nest.freedom)[0],
+            Some(stage) => stage.evaluate(rw, tile, &[])[0],
             None => tile.read(rw, nest.main.outputs[0].value, &nest.main.outputs[0].indexing),
         }
     }
@@ -227,11 +271,7 @@ impl SumTile<'_> {
 
     fn store(&self, rw: &mut Rewriter, sums: Sums, row: Mixed, tile: &Tile) {
         let (nest, totals) = (self.task.nest, sums.read(rw, row, &tile.shape()));
-        let output = &nest.main.outputs[0];
-        match &nest.after {
-            Some(stage) => stage.finish(rw, tile, totals, nest.freedom),
-            None => _ = tile.write(rw, totals, output.value, &output.indexing),
-        }
+        nest.finish(rw, tile, &[totals], &mut State::from_slice(&[nest.main.outputs[0].value]));
     }
 
     /// Whether 2-D transfers reach a full tile's operands, and `stage` is short enough to repeat

@@ -101,6 +101,31 @@ fn sums_along_any_dimensions() {
 }
 
 #[test]
+fn sums_that_go_block_by_block() {
+    check("f32", "vectorized", |text, pick| {
+        match pick % 3 {
+            0 => text.loops("ij", 3).long_loop('k', 4200).fill("s[i,j]", "2.0").op(
+                "p[i,k] q[k,j]",
+                "s[i,j]",
+                MULTIPLY_ADD,
+            ),
+            1 => text
+                .loops("b", 2)
+                .loops("j", 70)
+                .long_loop('k', 260)
+                .fill("s[j]", "2.0")
+                .op("p[k,b,j]", "s[j]", SUM),
+            _ => text
+                .loops("j", 3)
+                .long_loop('k', 20_000)
+                .fill("s[]", "2.0")
+                .op("p[j,k]", "s[]", SUM),
+        }
+        .returning("s")
+    });
+}
+
+#[test]
 fn the_position_of_a_maximum() {
     check("f32", "vectorized in tiles", |text, _| {
         text.loops("i", 3).loops("j", 90).fill("m[i]", "-9.0").op(
@@ -194,6 +219,9 @@ fn check(element: &'static str, expected: &str, family: impl Fn(&mut Text, usize
 fn schedule(rw: &mut Rewriter, options: &Options, target: &Target) {
     let (root, entry) = (rw.root(), rw.symbol("main").unwrap());
     calls::inline(rw, entry);
+    if !options.strict_fp {
+        crate::linalg::sums::loosen_all(rw, root);
+    }
     bufferize::run(rw, root, Some(entry)).unwrap();
     super::run(rw, root, options, target);
     hoist::hoist(rw, root);

@@ -33,6 +33,12 @@ impl<'a> Text<'a> {
         self
     }
 
+    /// Gives a loop a random extent of a little more than `least`.
+    pub fn long_loop(&mut self, name: char, least: i64) -> &mut Self {
+        self.extents.insert(name, (least + self.rng.i64(0..least / 8), self.rng.bool()));
+        self
+    }
+
     /// Fills a new tensor.
     pub fn fill(&mut self, output: &str, value: &str) -> &mut Self {
         self.op("", output, &format!("y = arith.constant {value}"))

@@ -1,1 +1,0 @@
-//! How floating-point arithmetic rounds.
