@@ -6,7 +6,7 @@ use veclift_ir::{Block, Module, Op, OpId, Value, Values};
 pub(crate) struct Liveness {
     /// For each op, the values that nothing after it uses.
     dying: Vec<Values>,
-    /// For each op, those of its dying values that it uses just once, as an operand.
+    /// For each op, those of its dying values that it uses just once, as an operand, sorted.
     consumed: Vec<Values>,
 }
 
@@ -25,6 +25,7 @@ impl Liveness {
                 }
             }
         });
+        liveness.consumed.iter_mut().for_each(|values| values.sort_unstable());
         liveness
     }
 
@@ -33,7 +34,7 @@ impl Liveness {
     }
 
     pub fn consumes(&self, op: OpId, value: Value) -> bool {
-        self.consumed[op.as_u32() as usize].contains(&value)
+        self.consumed[op.as_u32() as usize].binary_search(&value).is_ok()
     }
 
     /// Finds the last of `users` in `block`, which runs once for each definition of `value`.

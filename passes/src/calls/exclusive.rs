@@ -3,6 +3,7 @@
 //! At a call from Rust, the borrow rules say so of every argument. Elsewhere it holds if each call
 //! passes a buffer that is the caller's own, and no other argument may lie in it.
 
+use rustc_hash::FxHashMap;
 use veclift_ir::dialect::func::Func;
 use veclift_ir::*;
 
@@ -15,15 +16,17 @@ pub fn mark(rw: &mut Rewriter, graph: &CallGraph) {
     for function in graph.callers_first() {
         let Some(fields) = rw.get::<Func>(function) else { continue };
         let Some(body) = rw.entry_block(function, 0) else { continue };
-        let is_exclusive = |(position, ty): (usize, &Type)| {
-            let mut calls = graph.references(function).iter();
-            let passes_own = |&call: &OpId| {
-                is_alone(rw, call, position)
-                    && aliases.is_one_to_one(rw, rw.operands(call)[position])
-            };
-            ty.is_tensor() || ty.is_memref() && calls.all(passes_own)
-        };
-        let marks: Vec<bool> = fields.ty.inputs.iter().enumerate().map(is_exclusive).collect();
+        let mut marks: Vec<bool> = fields.ty.inputs.iter().map(Type::is_memref).collect();
+        for &call in graph.references(function) {
+            let arguments = rw.operands(call);
+            for (position, is_alone) in alone_among(rw, arguments).into_iter().enumerate() {
+                marks[position] =
+                    marks[position] && is_alone && aliases.is_one_to_one(rw, arguments[position]);
+            }
+        }
+        for (mark, ty) in marks.iter_mut().zip(&fields.ty.inputs) {
+            *mark |= ty.is_tensor();
+        }
         if marks.contains(&true) {
             let count = rw.arguments(body).len();
             rw.update(function, |fields: &mut Func| {
@@ -38,14 +41,14 @@ pub fn mark(rw: &mut Rewriter, graph: &CallGraph) {
     }
 }
 
-fn is_alone(module: &Module, call: OpId, position: usize) -> bool {
-    let arguments = module.operands(call);
-    let Some(own) = private_root(module, arguments[position]) else { return false };
-    arguments.iter().enumerate().all(|(other, &argument)| {
-        other == position
-            || !module.ty(argument).is_memref()
-            || private_root(module, argument).is_some_and(|root| root != own)
-    })
+/// For each of a call's arguments, whether it is a memref in whose buffer no other may lie.
+fn alone_among(module: &Module, arguments: &[Value]) -> Vec<bool> {
+    let mut counts = FxHashMap::<Value, usize>::default();
+    for &memref in arguments.iter().filter(|&&argument| module.ty(argument).is_memref()) {
+        let Some(root) = private_root(module, memref) else { return vec![false; arguments.len()] };
+        *counts.entry(root).or_default() += 1;
+    }
+    arguments.iter().map(|&argument| counts.get(&root_of(module, argument)) == Some(&1)).collect()
 }
 
 /// The allocation or the exclusive argument that `memref` is a view of.

@@ -12,7 +12,7 @@ use veclift_ir::dialect::scf;
 use veclift_ir::*;
 
 use super::forall_to_loops;
-use crate::analysis::{Footprint, Indices, Linear, Loop, Memory, Range, root_of};
+use crate::analysis::{Footprint, Indices, Linear, Loop, Memory, Origin, Range, root_of};
 
 /// Turns each `scf.forall` on buffers whose iterations may race into sequential loops.
 pub fn serialize_races(rw: &mut Rewriter, root: OpId) {
@@ -43,10 +43,20 @@ struct Uses {
 fn check_independence(module: &Module, forall: OpId) -> Result<(), Race> {
     let mut memory = Memory::default();
     let buffers = shared_buffers(module, forall)?;
+    // Two buffers that are each an allocation or an exclusive argument are apart.
+    let mut is_distinct = |root| match memory.aliases.origins(module, root)[..] {
+        [Origin::Local(buffer) | Origin::Exclusive(buffer)] => buffer == root,
+        _ => false,
+    };
+    let doubtful: Vec<Value> = buffers.keys().copied().filter(|&root| !is_distinct(root)).collect();
     for (&root, uses) in &buffers {
         let Some(writer) = uses.writer else { continue };
-        let mut others = buffers.keys().filter(|&&other| other != root);
-        if others.any(|&other| memory.aliases.may_alias(module, root, other)) {
+        let is_doubtful = doubtful.contains(&root);
+        let overlaps =
+            |&other: &Value| other != root && memory.aliases.may_alias(module, root, other);
+        let may_overlap =
+            if is_doubtful { buffers.keys().any(overlaps) } else { doubtful.iter().any(overlaps) };
+        if may_overlap {
             return Err((writer, "this buffer may overlap another that the loop uses"));
         }
         let footprint = |&(op, base)| match memory.footprint(module, op, base) {

@@ -1,6 +1,6 @@
 //! Leaves a structured op only the operands and results that it needs.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veclift_ir::dialect::arith::{Arith, ArithOp};
 use veclift_ir::dialect::linalg::{Structured, Yield};
 use veclift_ir::dialect::tensor;
@@ -17,8 +17,8 @@ const MAX_EXPANDED_POWER: i64 = 4;
 
 pub fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
     let mut changed = drop_unused_results(rw, op) | detach_outputs(rw, op);
-    for position in (0..structured(rw, op).inputs.len()).rev() {
-        changed |= simplify_input(rw.before(op), op, position);
+    for (position, twin) in twins(structured(rw, op)).into_iter().enumerate().rev() {
+        changed |= simplify_input(rw.before(op), op, position, twin);
     }
     for inner in rw.nested_of::<Arith>(op) {
         changed |= expand_power(rw.before(inner), inner).is_some();
@@ -79,15 +79,23 @@ fn detach_outputs(rw: &mut Rewriter, op: OpId) -> bool {
     changed
 }
 
+/// For each input, the position of an earlier one that gives the same elements.
+fn twins(fields: &Structured) -> Vec<Option<usize>> {
+    let mut firsts = FxHashMap::default();
+    let twin = |(position, input)| {
+        Some(*firsts.entry(input).or_insert(position)).filter(|&first| first != position)
+    };
+    fields.operands().take(fields.inputs.len()).enumerate().map(twin).collect()
+}
+
 /// Puts a uniform input into the body as a scalar, merges one that repeats, and drops one that is
 /// not read.
-fn simplify_input(rw: &mut Rewriter, op: OpId, position: usize) -> bool {
+fn simplify_input(rw: &mut Rewriter, op: OpId, position: usize, twin: Option<usize>) -> bool {
     let fields = structured(rw, op);
-    let (input, map) = (fields.inputs[position], &fields.maps[position]);
+    let input = fields.inputs[position];
     if !rw.ty(input).is_tensor() || !keeps_extents(fields, position, &[]) {
         return false;
     }
-    let twin = fields.operands().take(position).position(|other| other == (input, map));
     let is_number = rw.ty(input).element().is_scalar();
     let replacement = match rw.constant_splat(input).filter(|_| is_number) {
         _ if is_contraction(rw, op) => return false,

@@ -18,12 +18,8 @@ pub fn apply(rw: &mut Rewriter, target: &mut Sequential, plan: &Plan) {
         }
         apply_stage(rw, *target, &plan.guarded);
     }
-    let mut tensors: Vec<usize> = plan.slots().filter_map(|slot| slot.tensor).collect();
-    tensors.sort_unstable();
-    tensors.dedup();
-    for &position in tensors.iter().rev() {
-        target.drop_if_unchanged(rw, position);
-    }
+    let tensors: Vec<usize> = plan.slots().filter_map(|slot| slot.tensor).collect();
+    target.drop_unchanged(rw, &tensors);
 }
 
 /// Puts the loop under the test that it runs, and that no buffers in `doubts` overlap.

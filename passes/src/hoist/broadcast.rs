@@ -52,7 +52,7 @@ fn narrow(rw: &mut Rewriter, target: Sequential, position: usize, extract: OpId,
     let result = rw.after(target.op).value(vector::Broadcast { source: last }, ty);
     rw.replace_value(wide, result);
     rw.set_operand(end, position, target.carried(rw)[position]);
-    target.drop_if_unchanged(rw, position);
+    target.drop_unchanged(rw, &[position]);
     if let Some(broadcast) = rw.defining_op(broadcast).filter(|&op| rw.is_dead(op)) {
         rw.erase(broadcast);
     }

@@ -68,19 +68,27 @@ impl Sequential {
         rw.update_op(end, |op| list_of(op).extend_from_slice(successors));
     }
 
-    /// Stops carrying a value that is yielded as it came.
-    pub fn drop_if_unchanged(self, rw: &mut Rewriter, position: usize) {
-        let (body, argument) = (rw.body(self.op), self.carried(rw)[position]);
-        if self.yielded(rw)[position] == argument {
-            let init = self.inits(rw)[position];
-            for op in [self.op, rw.terminator(body)] {
-                rw.update_op(op, |op| _ = list_of(op).remove(position));
+    /// Stops carrying those of the values at `positions` that are yielded as they came.
+    pub fn drop_unchanged(self, rw: &mut Rewriter, positions: &[usize]) {
+        let mut kept = vec![true; self.carried(rw).len()];
+        for &position in positions {
+            let (argument, init) = (self.carried(rw)[position], self.inits(rw)[position]);
+            if self.yielded(rw)[position] == argument {
+                kept[position] = false;
+                rw.replace_value(argument, init);
+                rw.replace_value(rw.results(self.op)[position], init);
             }
-            rw.replace_value(argument, init);
-            rw.replace_value(rw.results(self.op)[position], init);
-            rw.remove_argument(body, position + 1);
-            rw.remove_result(self.op, position);
         }
+        if !kept.contains(&false) {
+            return;
+        }
+        let body = rw.body(self.op);
+        for op in [self.op, rw.terminator(body)] {
+            let mut flags = kept.iter();
+            rw.update_op(op, |op| list_of(op).retain(|_| flags.next() == Some(&true)));
+        }
+        rw.retain_arguments(body, |position| position == 0 || kept[position - 1]);
+        rw.retain_results(self.op, |position| kept[position]);
     }
 
     /// Builds the test that the body runs at least once.

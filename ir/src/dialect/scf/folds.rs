@@ -53,19 +53,24 @@ impl For {
         Some(())
     }
 
-    /// Carries a tensor under the type that it had before a cast, if the body keeps its shape.
+    /// Carries each tensor under the type that it had before a cast, if the body keeps its shape.
     pub(super) fn without_cast(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
-        let (position, init) = self.inits.iter().enumerate().find_map(|(position, &init)| {
+        let uncast = |(position, &init): (usize, &Value)| {
             let source = before_forgetful_cast(rw, init).filter(|_| rw.ty(init).is_tensor())?;
             keeps_shape(rw, op, position).then_some((position, source))
-        })?;
-        let (body, ty) = (rw.body(op), rw.ty(init).clone());
-        rw.update(op, |fields: &mut Self| fields.inits[position] = init);
-        retype(rw, rw.arguments(body)[position + 1], ty.clone());
-        retype(rw, rw.results(op)[position], ty.clone());
-        let (terminator, next) = (rw.terminator(body), rw.yielded(body)[position]);
-        let next = cast_to(rw.before(terminator), next, &ty);
-        rw.set_operand(terminator, position, next);
+        };
+        let sources: Vec<_> = self.inits.iter().enumerate().filter_map(uncast).collect();
+        require(!sources.is_empty())?;
+        let (body, first_init) = (rw.body(op), rw.operands(op).len() - self.inits.len());
+        for (position, init) in sources {
+            let ty = rw.ty(init).clone();
+            rw.set_operand(op, first_init + position, init);
+            retype(rw, rw.arguments(body)[position + 1], ty.clone());
+            retype(rw, rw.results(op)[position], ty.clone());
+            let (terminator, next) = (rw.terminator(body), rw.yielded(body)[position]);
+            let next = cast_to(rw.before(terminator), next, &ty);
+            rw.set_operand(terminator, position, next);
+        }
         Some(())
     }
 }
@@ -155,9 +160,12 @@ impl Forall {
     }
 
     pub(super) fn without_cast(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
-        let mut outputs = self.outputs.iter().enumerate();
-        let (position, output) =
-            outputs.find_map(|(at, &output)| Some((at, before_forgetful_cast(rw, output)?)))?;
+        let changed = (0..self.outputs.len()).filter_map(|at| self.uncast_output(rw, op, at));
+        require(changed.count() > 0)
+    }
+
+    fn uncast_output(&self, rw: &mut Rewriter, op: OpId, position: usize) -> Option<()> {
+        let output = before_forgetful_cast(rw, self.outputs[position])?;
         let (shared, ty) =
             (rw.arguments(rw.body(op))[self.lower.len() + position], rw.ty(output).clone());
         let writes = |user: &OpId| {
@@ -168,7 +176,8 @@ impl Forall {
             rw.get(insert).is_some_and(|i: &ParallelInsertSlice| may_fit(&i.slice, ty.shape()))
         };
         require(inserts.iter().all(fits))?;
-        rw.update(op, |fields: &mut Self| fields.outputs[position] = output);
+        let first_output = rw.operands(op).len() - self.outputs.len();
+        rw.set_operand(op, first_output + position, output);
         retype(rw, shared, ty.clone());
         retype(rw, rw.results(op)[position], ty);
         for insert in inserts {

@@ -171,11 +171,9 @@ impl Analysis<'_> {
         let module = self.module;
         let window = |insert| Window::accessed(module, insert, 1);
         let all_of = |terminator| {
-            let is_same = |&insert: &OpId| {
-                let dest = self.tensors.get(&module.operands(insert)[1]);
-                dest.is_some_and(|dest| dest.place == read.place)
-            };
-            module.children(terminator).filter(is_same).filter_map(window).collect()
+            let uses = self.shared.get(&read.place).map_or(&[][..], |&shared| module.uses(shared));
+            let inserts = uses.iter().filter(|used| used.position == 1).map(|used| used.op);
+            inserts.filter(|&op| module.parent(op) == Some(terminator)).filter_map(window).collect()
         };
         match module.op(read.user) {
             Op::InParallel(_) => all_of(read.user),

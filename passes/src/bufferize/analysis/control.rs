@@ -111,6 +111,7 @@ impl Analysis<'_> {
         for (at, &argument) in shared.iter().enumerate() {
             self.take_init(op, first_init + at);
             self.define_in_new_buffer(argument, Access::Writable);
+            self.shared.insert(self.place(argument), argument);
             self.reserve(module.terminator(body), self.place(argument));
         }
         self.ops(body);

@@ -71,6 +71,7 @@ pub fn analyze(module: &Module, function: OpId, edge: Edge, declared: &FxHashSet
             lent: FxHashMap::default(),
             borrowers: Vec::new(),
             aliases: Aliases::default(),
+            shared: FxHashMap::default(),
             received: Vec::new(),
             plan,
         };
@@ -99,6 +100,8 @@ struct Analysis<'m> {
     /// The `to_tensor` ops whose tensors lie in memrefs that the program may still change.
     borrowers: Vec<OpId>,
     aliases: Aliases,
+    /// The shared output of a forall that lies in each place.
+    shared: FxHashMap<Place, Value>,
     /// The tensors whose buffers came from across an edge.
     received: Vec<Value>,
     plan: Plan,
