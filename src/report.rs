@@ -38,7 +38,7 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Remark {
-    /// Who decided: `"fuse"`, `"collapse"`, `"vectorize"`, `"hoist"` and others.
+    /// Who decided: `"fuse"`, `"bufferize"`, `"collapse"`, `"vectorize"`, `"hoist"` and others.
     pub pass: &'static str,
     /// Whether the pass did what it does. If not, the message says why.
     pub applied: bool,

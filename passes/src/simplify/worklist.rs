@@ -1,10 +1,15 @@
 //! The ops that are still to be visited.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 
 use cranelift_entity::EntityRef;
 use veclift_ir::dialect::vector;
 use veclift_ir::{Def, Listener, Module, OpId, Value};
+
+/// A visit costs as much as the op has operands and results. An op with more than these is visited
+/// again only when no other is waiting, and not after each change next to it.
+const MAX_NARROW: usize = 64;
 
 /// Queues the ops next to each change that the rewriter makes.
 pub struct Worklist {
@@ -17,6 +22,7 @@ struct State {
     stack: Vec<OpId>,
     /// The ops above this height were pushed since the last pop, and are in reverse order.
     settled: usize,
+    wide: VecDeque<OpId>,
     queued: Vec<bool>,
     /// Values that may have lost their last use.
     released: Vec<Value>,
@@ -26,7 +32,8 @@ impl Worklist {
     pub fn new(module: &Module, root: OpId) -> Self {
         let mut state = State { queued: vec![false; module.op_count()], ..State::default() };
         module.walk_inner_first(root, &mut |op| {
-            state.push(op);
+            state.queued[op.index()] = true;
+            state.stack.push(op);
         });
         Self { root, state: RefCell::new(state) }
     }
@@ -44,11 +51,11 @@ impl Worklist {
             } else {
                 definer(module, value)
             };
-            next.into_iter().for_each(|op| _ = state.push(op));
+            next.into_iter().for_each(|op| _ = state.push(module, op));
         }
         state.stack[state.settled..].reverse();
         loop {
-            let op = state.stack.pop()?;
+            let op = state.stack.pop().or_else(|| state.wide.pop_front())?;
             state.settled = state.stack.len();
             state.queued[op.index()] = false;
             let Some(parent) = module.parent(op) else { continue };
@@ -74,30 +81,36 @@ impl Worklist {
 
 impl State {
     /// Says whether `op` was not queued yet.
-    fn push(&mut self, op: OpId) -> bool {
+    fn push(&mut self, module: &Module, op: OpId) -> bool {
         if op.index() >= self.queued.len() {
             self.queued.resize(2 * op.index() + 1, false);
         }
-        let is_new = !std::mem::replace(&mut self.queued[op.index()], true);
-        self.stack.extend(is_new.then_some(op));
-        is_new
+        if std::mem::replace(&mut self.queued[op.index()], true) {
+            return false;
+        }
+        if module.operands(op).len() + module.results(op).len() > MAX_NARROW {
+            self.wide.push_back(op);
+        } else {
+            self.stack.push(op);
+        }
+        true
     }
 }
 
 impl Listener for Worklist {
-    fn inserted(&self, _: &Module, op: OpId) {
-        self.state.borrow_mut().push(op);
+    fn inserted(&self, module: &Module, op: OpId) {
+        self.state.borrow_mut().push(module, op);
     }
 
     fn modified(&self, module: &Module, op: OpId) {
         let state = &mut *self.state.borrow_mut();
-        if !state.push(op) {
+        if !state.push(module, op) {
             return;
         }
         let users = module.results(op).iter().flat_map(|&result| module.users(result));
         let holder = module.parent(op).filter(|_| module.op(op).definition().is_terminator());
         for neighbour in users.chain(holder) {
-            state.push(neighbour);
+            state.push(module, neighbour);
         }
     }
 
@@ -108,7 +121,7 @@ impl Listener for Worklist {
         if module.results(op).is_empty()
             && let Some(parent) = module.parent(op)
         {
-            state.push(parent);
+            state.push(module, parent);
         }
     }
 }
