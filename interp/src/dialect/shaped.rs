@@ -53,6 +53,11 @@ impl Machine<'_> {
     pub(super) fn slice(&self, op: OpId, source: Value, slice: &Slice) -> Outcome<Datum> {
         let ty = self.result_type(op);
         let window = self.slice_of(&*self.array(source)?, slice, ty)?;
+        // While a tensor's slice shares the buffer, an update of that tensor copies all of it.
+        let bytes = (window.count() as usize).saturating_mul(window.element.bytes);
+        if ty.is_tensor() && bytes < window.buffer.bytes.borrow().len() / 2 {
+            return Ok(self.memory.copy(&window)?.into());
+        }
         Ok(as_spelt(window, ty))
     }
 

@@ -79,6 +79,32 @@ fn a_row_that_outlives_its_update_is_copied() {
     assert_only_rows(&copies_in_loop(step, expected));
 }
 
+/// The call has room for the tensor once, and not twice.
+#[test]
+fn a_swap_needs_no_second_tensor() {
+    let text = "
+        !t = tensor<?x4xi32>
+        !row = tensor<4xi32>
+        func.func @main(%n: index, %i: index, %j: index) -> i32 {
+          %t = tensor.generate %n {
+          ^bb0(%row: index, %column: index):
+            %number = arith.index_cast %row : index to i32
+            tensor.yield %number : i32
+          } : !t
+          %a = tensor.extract_slice %t[%i, 0] [1, 4] [1, 1] : !t to !row
+          %b = tensor.extract_slice %t[%j, 0] [1, 4] [1, 1] : !t to !row
+          %half = tensor.insert_slice %a into %t[%j, 0] [1, 4] [1, 1] : !row into !t
+          %swapped = tensor.insert_slice %b into %half[%i, 0] [1, 4] [1, 1] : !row into !t
+          %r = tensor.extract %swapped[%i, %i] : !t
+          return %r : i32
+        }";
+    for backend in BACKENDS {
+        let program = Jit::new().backend(backend).memory_limit(96 << 10).compile(text).unwrap();
+        let found = program.function("main").unwrap().call::<i32>((4096i64, 1i64, 7i64));
+        assert_eq!(found.unwrap(), 7, "{backend:?}");
+    }
+}
+
 #[test]
 fn a_copy_of_the_whole_is_named() {
     let step = "
