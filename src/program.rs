@@ -65,9 +65,9 @@ impl Program {
         let mut source = Source::default();
         source.add_text(name, text);
         let fault = |diagnostic| source.error(ErrorKind::Program, diagnostic);
-        let module = contained(|| veclift_ir::parse(text).map_err(fault))?;
+        let mut module = contained(|| veclift_ir::parse(text).map_err(fault))?;
         let parsed = Instant::now();
-        contained(|| admit(&module).map_err(fault))?;
+        contained(|| admit(&mut module).map_err(fault))?;
         let times = vec![("parse", parsed - start), ("verify", parsed.elapsed())];
         Ok(Program { times, ..Program::new(jit, module, source.into()) })
     }
@@ -113,7 +113,7 @@ impl Program {
         }
         contained(|| {
             veclift_ir::parse_into(&mut module, &text, first_offset)
-                .and_then(|()| admit(&module))
+                .and_then(|()| admit(&mut module))
                 .map_err(|diagnostic| source.error(ErrorKind::Program, diagnostic))
         })?;
         let times = [&self.times[..], &[("parse", start.elapsed())]].concat();
@@ -275,10 +275,12 @@ impl Program {
     }
 }
 
-/// Checks what every pass takes for granted.
-fn admit(module: &Module) -> veclift_ir::Result<()> {
+/// Checks and establishes what every pass and the interpreter take for granted.
+fn admit(module: &mut Module) -> veclift_ir::Result<()> {
     veclift_ir::verify(module)?;
-    module.check_loop_depth()
+    module.check_loop_depth()?;
+    veclift_passes::bufferize::place_snapshots(&mut Rewriter::new(module));
+    Ok(())
 }
 
 fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {

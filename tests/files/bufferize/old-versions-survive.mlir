@@ -29,7 +29,8 @@ func.func @kernel(%x: tensor<4xi32>, %n: index) {
   // The program changes a tensor's buffer, and then that of a tensor made from it.
   %buffer = bufferization.to_buffer %t : tensor<4xi32> to memref<4xi32>
   memref.store %nine, %buffer[%n] : memref<4xi32>
-  %snapshot = bufferization.to_tensor %buffer restrict : memref<4xi32> to tensor<4xi32>
+  %wrapped = bufferization.to_tensor %buffer restrict : memref<4xi32> to tensor<4xi32>
+  %snapshot = bufferization.alloc_tensor() copy(%wrapped) : tensor<4xi32>
   memref.store %nine, %buffer[%c0] : memref<4xi32>
   call @show(%snapshot) : (tensor<4xi32>) -> ()
 

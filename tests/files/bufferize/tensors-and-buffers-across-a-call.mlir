@@ -4,13 +4,14 @@ func.func private @expose(%t: tensor<4xi32>) -> memref<4xi32> attributes {no_inl
   return %m : memref<4xi32>
 }
 
-// So does the tensor here, though `restrict` is a false claim.
+// So does the copy here, though `restrict` is a false claim.
 func.func private @wrap(%m: memref<4xi32>, %same: memref<4xi32>) -> i32 attributes {no_inline} {
   %c0 = arith.constant 0 : index
   %mark = arith.constant 99 : i32
   %t = bufferization.to_tensor %m restrict : memref<4xi32> to tensor<4xi32>
+  %copy = bufferization.alloc_tensor() copy(%t) : tensor<4xi32>
   memref.store %mark, %same[%c0] : memref<4xi32>
-  %first = tensor.extract %t[%c0] : tensor<4xi32>
+  %first = tensor.extract %copy[%c0] : tensor<4xi32>
   return %first : i32
 }
 

@@ -119,3 +119,27 @@ fn a_copy_of_the_whole_is_named() {
     }
     assert!(copies_in_loop(step, expected).contains(&"tensor<?x4xi32>".to_owned()));
 }
+
+/// Nothing writes the buffer while the tensor is needed, though something may afterwards.
+#[test]
+fn a_tensor_lies_in_its_memref_between_writes() {
+    let text = "
+        func.func @main(%m: memref<?xi32>, %n: index) {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %t = bufferization.to_tensor %m : memref<?xi32> to tensor<?xi32>
+          scf.for %i = %c0 to %n step %c1 {
+            %next = arith.addi %i, %c1 : index
+            %x = tensor.extract %t[%i] : tensor<?xi32>
+            %twice = arith.addi %x, %x : i32
+            memref.store %twice, %m[%next] : memref<?xi32>
+          }
+          return
+        }";
+    let program = Jit::new().compile(text).unwrap();
+    let bufferized = program.emit("main", "bufferize").unwrap();
+    assert!(!bufferized.contains("copy"), "{bufferized}");
+    let mut numbers = vec![3, 0, 0, 0];
+    program.function("main").unwrap().call::<()>((&mut numbers, 3i64)).unwrap();
+    assert_eq!(numbers, [3, 6, 12, 24]);
+}
