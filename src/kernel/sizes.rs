@@ -1,8 +1,8 @@
 //! What an optimised module shows of the sizes of its results and of its scratch memory.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veclift_ir::dialect::{func, memref, scf, veclift};
-use veclift_ir::{Attribute, DYNAMIC, Module, Number, Op, OpId, Shape, Type, Value, eval};
+use veclift_ir::{Attribute, DYNAMIC, Def, Module, Number, Op, OpId, Shape, Type, Value, eval};
 use veclift_runtime::{ScratchSize, Signature};
 
 use super::signature;
@@ -17,7 +17,12 @@ pub(super) fn refine_results(module: &Module, entry: OpId, signature: &mut Signa
     }
     let mut returns = module.children(entry).filter(|&op| module.is::<func::Return>(op));
     let only_return = returns.next().filter(|_| returns.next().is_none());
-    let buffers = module.nested_of::<veclift::ResultBuffer>(module.root());
+    let mut buffers = FxHashMap::<usize, Vec<Value>>::default();
+    module.walk(module.root(), &mut |op| {
+        if let Some(buffer) = module.get::<veclift::ResultBuffer>(op) {
+            buffers.entry(buffer.position).or_default().push(module.result(op));
+        }
+    });
     let types = &signature::function(module, entry).ty.results;
     for (index, (result, declared)) in signature.results.iter_mut().zip(types).enumerate() {
         let returned =
@@ -27,11 +32,9 @@ pub(super) fn refine_results(module: &Module, entry: OpId, signature: &mut Signa
         (refined.element, refined.signless) = (result.element, result.signless);
 
         // The caller's buffer needs no check in the code if its shape is the only one asked for.
-        let position = |op| module.get::<veclift::ResultBuffer>(op).map(|buffer| buffer.position);
-        let made =
-            buffers.iter().filter(|&&op| position(op) == Some(index)).map(|&op| module.result(op));
+        let made = buffers.remove(&index).unwrap_or_default();
         refined.preset = returned.is_some_and(|(value, _)| {
-            made.eq([value]) && !known_shape(module, value, &mut { FUEL }).contains(&DYNAMIC)
+            made == [value] && !known_shape(module, value, &mut { FUEL }).contains(&DYNAMIC)
         });
         *result = refined;
     }
@@ -121,8 +124,7 @@ fn known_shape(module: &Module, memref: Value, fuel: &mut u32) -> Shape {
             );
         }
         Op::If(_) => {
-            let position = module.results(op).iter().position(|&result| result == memref);
-            let position = position.expect("a value is a result of its op");
+            let Def::Result(_, position) = module.def(memref) else { return shape };
             let arms = module.blocks(op).map(|arm| module.yielded(arm)[position]);
             let agreed = |a: Shape, b: Shape| {
                 a.into_iter().zip(b).map(|(a, b)| if a == b { a } else { DYNAMIC }).collect()
