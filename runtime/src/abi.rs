@@ -125,6 +125,8 @@ pub struct Host {
     pub release: unsafe extern "C" fn(*mut Context, root: *mut u8),
     /// Gives memory for a descriptor, or null. No memref of the call ever covers it.
     pub allocate_descriptor: unsafe extern "C" fn(*mut Context, bytes: u64) -> *mut u8,
+    /// Frees a descriptor that nothing reads any more. Any other address is ignored.
+    pub release_descriptor: unsafe extern "C" fn(*mut Context, descriptor: *mut u8),
     /// Gives the row-major buffer for a result of the entry, or null: the caller's destination if
     /// there is one and it has these sizes, else a new buffer. `sizes` holds all `rank` of them.
     pub result: unsafe extern "C" fn(*mut Context, index: u64, sizes: *const u64) -> *mut u8,
@@ -154,6 +156,7 @@ impl Host {
     pub const ALLOCATE: i32 = offset_of!(Host, allocate) as i32;
     pub const RELEASE: i32 = offset_of!(Host, release) as i32;
     pub const ALLOCATE_DESCRIPTOR: i32 = offset_of!(Host, allocate_descriptor) as i32;
+    pub const RELEASE_DESCRIPTOR: i32 = offset_of!(Host, release_descriptor) as i32;
     pub const RESULT: i32 = offset_of!(Host, result) as i32;
     pub const PARALLEL_FOR: i32 = offset_of!(Host, parallel_for) as i32;
     pub const PRINT_NUMBER: i32 = offset_of!(Host, print_number) as i32;

@@ -3,7 +3,8 @@
 //! A *family* is a set of memrefs that views, control flow and calls connect. Memrefs cannot be
 //! stored in memory, so two families share no buffer that the program allocates. A family looks
 //! after itself if each of its buffers is freed or passed on by every block that receives it, as
-//! bufferization arranges for structured control flow. Any other is tracked.
+//! bufferization arranges for structured control flow. Any other is tracked, and so is one that
+//! passes on the descriptor of an unranked memref, which nothing else frees.
 //!
 //! One walk, and a union-find.
 
@@ -25,6 +26,7 @@ pub fn tracked(module: &Module, symbols: &FxHashMap<Name, OpId>, entry: OpId) ->
         members: Vec::new(),
         allocated: Vec::new(),
         received: Vec::new(),
+        described: Vec::new(),
         called: FxHashSet::default(),
     };
     module.walk(module.root(), &mut |op| search.op(op));
@@ -33,6 +35,7 @@ pub fn tracked(module: &Module, symbols: &FxHashMap<Name, OpId>, entry: OpId) ->
     let outermost = module.entry_block(entry, 0).filter(|_| !search.called.contains(&entry));
     let mut abandoned = std::mem::take(&mut search.received);
     abandoned.retain(|&v| module.defining_block(v) != outermost && is_abandoned(module, v));
+    abandoned.extend(search.described.iter().filter(|&&v| module.defining_block(v) != outermost));
     if abandoned.is_empty() {
         return Tracked::default();
     }
@@ -64,6 +67,8 @@ struct Search<'m> {
     allocated: Vec<Value>,
     /// The memrefs that may bring a new buffer into their block.
     received: Vec<Value>,
+    /// The unranked memrefs whose new descriptors may be passed on.
+    described: Vec<Value>,
     called: FxHashSet<OpId>,
 }
 
@@ -94,6 +99,10 @@ impl<'m> Search<'m> {
             }
             _ if is_view(module, op) => {
                 memrefs(module, module.operands(op)).for_each(|source| self.join(source, result));
+                if makes_descriptor(module, op) && may_escape(module, result) {
+                    self.allocated.push(result);
+                    self.described.push(result);
+                }
             }
             _ => self.received.push(result),
         }
@@ -185,6 +194,14 @@ fn memrefs<'a>(module: &'a Module, values: &'a [Value]) -> impl Iterator<Item = 
 /// Whether the memrefs that `op` gives lie in the buffers of its operands.
 fn is_view(module: &Module, op: OpId) -> bool {
     module.regions(op).is_empty() && !matches!(module.op(op), Op::Call(_))
+}
+
+fn makes_descriptor(module: &Module, op: OpId) -> bool {
+    match module.op(op) {
+        _ if module.ty(module.result(op)).is_ranked() => false,
+        Op::MemRefCast(cast) => module.ty(cast.source).is_ranked(),
+        other => matches!(other, Op::MemRefReshape(_)),
+    }
 }
 
 /// Whether nothing frees `memref`, and its block may end without passing it on.

@@ -224,6 +224,7 @@ static HOST: Host = Host {
     allocate,
     release,
     allocate_descriptor,
+    release_descriptor,
     result,
     parallel_for,
     print_number,
@@ -251,6 +252,16 @@ unsafe extern "C" fn allocate_descriptor(context: *mut Context, bytes: u64) -> *
     let thread = unsafe { Thread::of(context) };
     let address = thread.allocate_descriptor(bytes as usize);
     thread.or_null(address)
+}
+
+unsafe extern "C" fn release_descriptor(context: *mut Context, address: *mut u8) {
+    // SAFETY: generated code passes on the context that it was given.
+    let thread = unsafe { Thread::of(context) };
+    let descriptors = &mut thread.holdings().descriptors;
+    if let Some(position) = descriptors.iter().rposition(|buffer| buffer.as_ptr() == address) {
+        let bytes = descriptors.swap_remove(position).len();
+        thread.call.account.refund_apart(descriptor_footprint(bytes));
+    }
 }
 
 unsafe extern "C" fn result(context: *mut Context, index: u64, sizes: *const u64) -> *mut u8 {

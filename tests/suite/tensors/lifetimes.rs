@@ -6,9 +6,9 @@ use veclift::{Backend, Jit};
 
 use crate::support::BACKENDS;
 
-/// Each array takes 1 kB, so a loop of this many iterations that kept one would pass the limit.
+/// A loop of this many iterations would pass the limit if each kept an array or a descriptor.
 const TRIPS: i64 = 200;
-const LIMIT: usize = 64 << 10;
+const LIMIT: usize = 8 << 10;
 
 /// `@step` reverses a tensor and adds 1, which needs a new buffer.
 const PRELUDE: &str = "
@@ -331,7 +331,7 @@ fn buffers_that_are_passed_on_at_random() {
         let text = shuffle(seed);
         let compiled = [Backend::Cranelift, Backend::Auto][seed as usize % 2];
         let [expected, found] = [Backend::Interp, compiled].map(|backend| {
-            let program = Jit::new().backend(backend).memory_limit(LIMIT).compile(&text);
+            let program = Jit::new().backend(backend).memory_limit(64 << 10).compile(&text);
             let numbers =
                 program.and_then(|it| it.function("main")?.call::<(i32, i32, i32)>(TRIPS));
             numbers.unwrap_or_else(|error| panic!("seed {seed}, {backend:?}: {error}\n{text}"))

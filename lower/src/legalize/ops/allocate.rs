@@ -45,14 +45,17 @@ impl Lowering<'_, '_> {
     /// Memory for the descriptor, of at most this rank, of the unranked result of `id`.
     pub(super) fn descriptor_memory(&mut self, id: OpId, rank: usize) -> Value {
         let bytes = abi::descriptor::len(rank) * SLOT_BYTES as usize;
-        if !may_escape(self.module, self.module.result(id))
-            && let Some(address) = self.frame_memory(bytes)
-        {
+        let result = self.module.result(id);
+        let is_local = !may_escape(self.module, result);
+        if is_local && let Some(address) = self.frame_memory(bytes) {
             return address;
         }
         let bytes = self.e.i64(bytes as i64);
         let address = self.ask_host(Host::ALLOCATE_DESCRIPTOR, &[bytes], Type::I64);
         self.require_memory(id, address, bytes);
+        if is_local || self.is_tracked(result) {
+            self.hold_descriptor(result, address);
+        }
         address
     }
 

@@ -13,6 +13,7 @@
 //! ```
 //!
 //! A function releases all but its results, and its caller holds those that are not its arguments.
+//! The descriptor of an unranked memref is held in the same way, with a token of its own.
 
 use std::ops::Range;
 
@@ -23,20 +24,34 @@ use veclift_runtime::abi::Host;
 
 use crate::legalize::families::Family;
 use crate::legalize::function::{Lowering, SLOT_BYTES};
-use crate::legalize::value::Descriptor;
+use crate::legalize::value::{Descriptor, Lowered};
 use crate::legalize::vector::Registers;
 use crate::lir::{Address, Binary, IntCond, Type, Value};
 
-/// A buffer on the heap that ends with a block.
+/// Memory that a memref needs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Part {
+    Buffer(ir::Value),
+    Descriptor(ir::Value),
+}
+
+impl Part {
+    fn memref(self) -> ir::Value {
+        let (Self::Buffer(memref) | Self::Descriptor(memref)) = self;
+        memref
+    }
+}
+
+/// Memory on the heap that ends with a block.
 #[derive(Clone, Copy)]
 pub struct Holding {
-    /// The memref with which it came.
-    memref: ir::Value,
+    /// What it came as.
+    part: Part,
     token: Value,
 }
 
-/// A row of the table of an edge's memrefs is a buffer's [identity](Lowering::identity), and the
-/// token that goes with that memref.
+/// A row of the table of what an edge passes is a part's [identity](Lowering::identity), and the
+/// token that goes with it.
 const ROW_BYTES: i64 = 2 * SLOT_BYTES;
 
 impl Lowering<'_, '_> {
@@ -44,15 +59,27 @@ impl Lowering<'_, '_> {
         self.program.tracked.contains_key(&value)
     }
 
-    fn tracked_among(&self, values: &[ir::Value]) -> ir::Values {
-        values.iter().copied().filter(|&value| self.is_tracked(value)).collect()
+    /// The parts of `values` that have tokens.
+    fn tracked_among(&self, values: &[ir::Value]) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for &memref in values.iter().filter(|&&value| self.is_tracked(value)) {
+            parts.push(Part::Buffer(memref));
+            if !self.module.ty(memref).is_ranked() {
+                parts.push(Part::Descriptor(memref));
+            }
+        }
+        parts
     }
 
     /// Lets the current block hold a new buffer.
     pub(super) fn hold(&mut self, memref: ir::Value, buffer: &Descriptor) {
         let footprint = self.e.binary_imm(Binary::Umax, buffer.extent, 1);
         let token = self.last_byte(buffer.root, footprint);
-        self.holdings.push(Holding { memref, token });
+        self.holdings.push(Holding { part: Part::Buffer(memref), token });
+    }
+
+    pub(super) fn hold_descriptor(&mut self, memref: ir::Value, address: Value) {
+        self.holdings.push(Holding { part: Part::Descriptor(memref), token: address });
     }
 
     /// A tracked buffer is released by the block that holds it, or it could be released twice.
@@ -61,10 +88,11 @@ impl Lowering<'_, '_> {
             let root = self.root_of(op.memref).root;
             self.call_host(Host::RELEASE, &[root], None);
         } else if self.module.defining_block(op.memref) == self.module.block_of(id)
-            && let Some(at) = self.holdings.iter().rposition(|held| held.memref == op.memref)
+            && let Some(at) =
+                self.holdings.iter().rposition(|held| held.part == Part::Buffer(op.memref))
         {
             let holding = self.holdings.swap_remove(at);
-            self.unless_zero(holding.token, |this| this.release(holding.token));
+            self.unless_zero(holding.token, |this| this.release(holding));
         }
     }
 
@@ -74,7 +102,7 @@ impl Lowering<'_, '_> {
         if results.is_empty() {
             return;
         }
-        let holding = |&memref: &ir::Value| Holding { memref, token: self.identity(memref) };
+        let holding = |&part: &Part| Holding { part, token: self.identity(part) };
         let returned: Vec<Holding> = results.iter().map(holding).collect();
         // Each token goes to the first memref in its buffer, so an argument's is dropped.
         let mut candidates = self.tracked_among(&op.arguments);
@@ -100,45 +128,45 @@ impl Lowering<'_, '_> {
 
     /// The inverse of [`Lowering::pass`].
     pub(super) fn receive(&mut self, values: &[ir::Value], passed: &[Value]) {
-        let memrefs = self.tracked_among(values);
-        let (flat, tokens) = passed.split_at(passed.len() - memrefs.len());
+        let parts = self.tracked_among(values);
+        let (flat, tokens) = passed.split_at(passed.len() - parts.len());
         self.unflatten(values, flat);
-        self.hold_all(&memrefs, tokens);
+        self.hold_all(&parts, tokens);
     }
 
     /// Releases those of `ended` that none of `values` lies in, and gives the tokens of `values`.
     pub fn hand_over(&mut self, values: &[ir::Value], ended: &[Holding]) -> Registers {
-        let memrefs = self.tracked_among(values);
-        let positions: FxHashMap<ir::Value, usize> = memrefs.iter().copied().zip(0..).collect();
+        let parts = self.tracked_among(values);
+        let positions: FxHashMap<Part, usize> = parts.iter().copied().zip(0..).collect();
         let (evident, others): (Vec<Holding>, Vec<Holding>) =
-            ended.iter().partition(|holding| positions.contains_key(&holding.memref));
-        let mut tokens = self.distribute(&others, &memrefs);
+            ended.iter().partition(|holding| positions.contains_key(&holding.part));
+        let mut tokens = self.distribute(&others, &parts);
         for holding in evident {
             // No buffer is held twice, so one of the two is 0.
-            let token = &mut tokens[positions[&holding.memref]];
+            let token = &mut tokens[positions[&holding.part]];
             *token = self.e.binary(Binary::Or, *token, holding.token);
         }
         tokens
     }
 
-    fn hold_all(&mut self, memrefs: &[ir::Value], tokens: &[Value]) {
-        for (&memref, &token) in memrefs.iter().zip(tokens) {
-            self.holdings.push(Holding { memref, token });
+    fn hold_all(&mut self, parts: &[Part], tokens: &[Value]) {
+        for (&part, &token) in parts.iter().zip(tokens) {
+            self.holdings.push(Holding { part, token });
         }
     }
 
-    /// Gives each holding's token to the first of `memrefs` that lies in its buffer, or else
+    /// Gives each holding's token to the first of `parts` that lies in its buffer, or else
     /// releases it. The code searches a table, so that its size is linear.
-    fn distribute(&mut self, holdings: &[Holding], memrefs: &[ir::Value]) -> Registers {
-        let mut tokens = Registers::from_elem(self.e.i64(0), memrefs.len());
-        let (rows, ranges) = self.rows_by_family(holdings, memrefs);
-        let table = (!rows.is_empty()).then(|| self.write_table(&rows, memrefs));
+    fn distribute(&mut self, holdings: &[Holding], parts: &[Part]) -> Registers {
+        let mut tokens = Registers::from_elem(self.e.i64(0), parts.len());
+        let (rows, ranges) = self.rows_by_family(holdings, parts);
+        let table = (!rows.is_empty()).then(|| self.write_table(&rows, parts));
         for holding in holdings {
-            let family = self.program.tracked.get(&holding.memref);
+            let family = self.program.tracked.get(&holding.part.memref());
             let rows = table.zip(family.and_then(|family| ranges.get(family)));
             self.unless_zero(holding.token, |this| match rows {
-                Some((table, range)) => this.enter_or_release(holding.token, table, range),
-                None => this.release(holding.token),
+                Some((table, range)) => this.enter_or_release(*holding, table, range),
+                None => this.release(*holding),
             });
         }
         if let Some(table) = table {
@@ -149,17 +177,17 @@ impl Lowering<'_, '_> {
         tokens
     }
 
-    /// The positions of the memrefs that are related to a holding, and each family's among those.
+    /// The positions of the parts that are related to a holding, and each family's among those.
     fn rows_by_family(
         &self,
         holdings: &[Holding],
-        memrefs: &[ir::Value],
+        parts: &[Part],
     ) -> (Vec<usize>, FxHashMap<Family, Range<usize>>) {
         let tracked = &self.program.tracked;
-        let families = holdings.iter().filter_map(|holding| tracked.get(&holding.memref));
+        let families = holdings.iter().filter_map(|holding| tracked.get(&holding.part.memref()));
         let mut ranges: FxHashMap<_, _> = families.map(|&family| (family, 0..0)).collect();
-        let family = |position: usize| tracked[&memrefs[position]];
-        let mut rows: Vec<usize> = (0..memrefs.len()).collect();
+        let family = |position: usize| tracked[&parts[position].memref()];
+        let mut rows: Vec<usize> = (0..parts.len()).collect();
         rows.retain(|&position| ranges.contains_key(&family(position)));
         rows.sort_by_key(|&position| family(position));
         ranges.clear();
@@ -169,24 +197,24 @@ impl Lowering<'_, '_> {
         (rows, ranges)
     }
 
-    fn write_table(&mut self, rows: &[usize], memrefs: &[ir::Value]) -> Address {
+    fn write_table(&mut self, rows: &[usize], parts: &[Part]) -> Address {
         let table = Address::from(self.e.scratch(rows.len() * ROW_BYTES as usize));
         for (row, &position) in rows.iter().enumerate() {
-            let fields = [self.identity(memrefs[position]), self.e.i64(0)];
+            let fields = [self.identity(parts[position]), self.e.i64(0)];
             self.store_fields(row_of(table, row), fields);
         }
         table
     }
 
-    /// Enters `token` in the first of some rows that is of its buffer, or else releases it.
-    fn enter_or_release(&mut self, token: Value, table: Address, rows: &Range<usize>) {
+    /// Enters a token in the first of some rows that is of its buffer, or else releases it.
+    fn enter_or_release(&mut self, holding: Holding, table: Address, rows: &Range<usize>) {
         let [first, end] = [rows.start, rows.end].map(|row| self.e.pointer(row_of(table, row)));
         let head = self.e.block(&[Type::I64]);
         let [found, next, missing, done] = [(); 4].map(|()| self.e.block(&[]));
         self.e.jump(head, &[first]);
         let row = self.enter(head)[0];
         let identity = self.load_field(row.into(), 0);
-        let is_same = self.e.icmp(IntCond::Eq, identity, token);
+        let is_same = self.e.icmp(IntCond::Eq, identity, holding.token);
         self.e.branch(is_same, found, &[], next, &[]);
 
         self.e.enter(next);
@@ -195,19 +223,24 @@ impl Lowering<'_, '_> {
         self.e.branch(has_more, head, &[following], missing, &[]);
 
         self.e.enter(missing);
-        self.release(token);
+        self.release(holding);
         self.e.jump(done, &[]);
 
         self.e.enter(found);
-        self.e.store(Address::new(row, SLOT_BYTES), token);
+        self.e.store(Address::new(row, SLOT_BYTES), holding.token);
         self.e.jump(done, &[]);
         self.enter(done);
     }
 
-    /// The address of the last byte of a memref's buffer. A view may move the root, but not that.
+    /// A descriptor's address, or that of a buffer's last byte, which no view moves.
     /// It is 0 for a memref that reaches no byte, and so needs no buffer.
-    fn identity(&mut self, memref: ir::Value) -> Value {
-        let Descriptor { root, extent, .. } = self.root_of(memref);
+    fn identity(&mut self, part: Part) -> Value {
+        if let Part::Descriptor(memref) = part
+            && let Lowered::Unranked { descriptor, .. } = *self.lowered(memref)
+        {
+            return descriptor;
+        }
+        let Descriptor { root, extent, .. } = self.root_of(part.memref());
         let (last, none) = (self.last_byte(root, extent), self.e.i64(0));
         let is_empty = self.e.icmp(IntCond::Eq, extent, none);
         self.e.select(is_empty, none, last)
@@ -218,8 +251,12 @@ impl Lowering<'_, '_> {
         self.e.binary_imm(Binary::Sub, end, 1)
     }
 
-    fn release(&mut self, token: Value) {
-        self.call_host(Host::RELEASE, &[token], None);
+    fn release(&mut self, holding: Holding) {
+        let function = match holding.part {
+            Part::Buffer(_) => Host::RELEASE,
+            Part::Descriptor(_) => Host::RELEASE_DESCRIPTOR,
+        };
+        self.call_host(function, &[holding.token], None);
     }
 
     fn unless_zero(&mut self, token: Value, body: impl FnOnce(&mut Self)) {
