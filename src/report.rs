@@ -39,6 +39,7 @@ pub struct Report {
 #[non_exhaustive]
 pub struct Remark {
     /// Who decided: `"fuse"`, `"bufferize"`, `"collapse"`, `"vectorize"`, `"hoist"` and others.
+    /// A `"plan"` has the loops that the default schedule chose, in several lines.
     pub pass: &'static str,
     /// Whether the pass did what it does. If not, the message says why.
     pub applied: bool,
@@ -96,7 +97,10 @@ impl Report {
                     moves: counts.moves,
                 }
             });
-        let backend = if target.vector_bytes > 16 { "wide x86-64" } else { "Cranelift" };
+        let backend = match target.backend {
+            veclift_ir::Backend::Wide => "wide x86-64",
+            veclift_ir::Backend::Cranelift => "Cranelift",
+        };
         Ok(Report { remarks, loops: loops.collect(), backend })
     }
 
@@ -162,7 +166,13 @@ impl fmt::Display for Report {
 
 impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}: {}", if self.applied { '+' } else { '-' }, self.pass, self.message)?;
+        let sign = if self.applied { '+' } else { '-' };
+        if self.message.contains('\n') {
+            write!(f, "{sign} {}:", self.pass)?;
+            self.message.lines().try_for_each(|line| write!(f, "\n    {line}"))?;
+        } else {
+            write!(f, "{sign} {}: {}", self.pass, self.message)?;
+        }
         let place = |at: &Location| (at.line(), at.column());
         let mut elsewhere = self
             .notes

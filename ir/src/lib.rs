@@ -6,6 +6,7 @@
 
 mod affine;
 mod attribute;
+pub mod cost;
 mod diagnostic;
 pub mod dialect;
 pub mod eval;

@@ -1,6 +1,7 @@
 //! The machine to compile for, as plain data.
 
 use crate::Scalar;
+use crate::cost::Costs;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arch {
@@ -8,56 +9,110 @@ pub enum Arch {
     AArch64,
 }
 
+/// What generates the machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Backend {
+    /// Our own emitter for x86-64, which needs [`Feature::Avx2`].
+    Wide,
+    Cranelift,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Feature {
+    /// A fused multiply-add.
+    Fma,
+    /// All of x86-64-v2.
+    Sse4,
+    /// All of x86-64-v3, with F16C and BMI2.
+    Avx2,
+    /// AVX-512 F, BW, DQ and VL.
+    Avx512,
+}
+
+/// A set of [`Feature`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features(u32);
+
+impl Features {
+    pub const NONE: Self = Self(0);
+
+    pub const fn with(self, feature: Feature) -> Self {
+        Self(self.0 | 1 << feature as u32)
+    }
+
+    pub const fn contains(self, feature: Feature) -> bool {
+        self.0 & 1 << feature as u32 != 0
+    }
+}
+
 /// What the schedule and legalization know of the machine and of the back end that serves it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     pub arch: Arch,
-    /// The width of a vector register: 32 or 64 for the wide emitter, 16 for Cranelift.
-    pub vector_bytes: usize,
-    pub vector_registers: usize,
-    /// On x86-64 this stands for all of x86-64-v3: AVX2, FMA, F16C and BMI2.
-    pub has_fma: bool,
-    /// On x86-64, whether there is x86-64-v2 or only SSE2.
-    pub has_sse4: bool,
+    pub features: Features,
+    pub backend: Backend,
     /// The sizes of one core's data caches.
     pub l1_bytes: usize,
     pub l2_bytes: usize,
     /// How many threads a call may use. Results never depend on it.
     pub threads: usize,
-    /// The least work, in cycles, that is worth handing to another thread.
-    pub task_cycles: usize,
+    pub costs: Costs,
 }
 
 impl Target {
     /// A fixed x86-64 machine with AVX2 and FMA.
     pub const AVX2: Self = Self {
         arch: Arch::X86_64,
-        vector_bytes: 32,
-        vector_registers: 16,
-        has_fma: true,
-        has_sse4: true,
+        features: Features::NONE.with(Feature::Sse4).with(Feature::Avx2).with(Feature::Fma),
+        backend: Backend::Wide,
         l1_bytes: 32 << 10,
         l2_bytes: 512 << 10,
         threads: 1,
-        task_cycles: 30_000,
+        costs: Costs::WIDE_X86,
     };
 
     /// A fixed x86-64 machine with AVX-512.
-    pub const AVX512: Self =
-        Self { vector_bytes: 64, vector_registers: 32, l2_bytes: 1 << 20, ..Self::AVX2 };
+    pub const AVX512: Self = Self {
+        features: Self::AVX2.features.with(Feature::Avx512),
+        l2_bytes: 1 << 20,
+        ..Self::AVX2
+    };
 
     /// A fixed AArch64 machine.
-    pub const NEON: Self =
-        Self { arch: Arch::AArch64, vector_bytes: 16, vector_registers: 32, ..Self::AVX2 };
+    pub const NEON: Self = Self {
+        arch: Arch::AArch64,
+        features: Features::NONE.with(Feature::Fma),
+        backend: Backend::Cranelift,
+        costs: Costs::AARCH64,
+        ..Self::AVX2
+    };
 
-    /// The same machine as Cranelift sees it.
+    /// The same machine, with Cranelift as its back end.
     pub fn for_cranelift(&self) -> Self {
-        let vector_registers = if self.arch == Arch::X86_64 { 16 } else { self.vector_registers };
-        Self { vector_bytes: 16, vector_registers, ..self.clone() }
+        let costs = if self.arch == Arch::X86_64 { Costs::CRANELIFT_X86 } else { self.costs };
+        Self { backend: Backend::Cranelift, costs, ..self.clone() }
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(feature)
+    }
+
+    /// The width of the vector registers that the back end uses.
+    pub fn vector_bytes(&self) -> usize {
+        match self.backend {
+            Backend::Cranelift => 16,
+            Backend::Wide if self.has(Feature::Avx512) => 64,
+            Backend::Wide => 32,
+        }
+    }
+
+    /// How many of them there are.
+    pub fn vector_registers(&self) -> usize {
+        if self.arch == Arch::AArch64 || self.vector_bytes() == 64 { 32 } else { 16 }
     }
 
     /// How many values of `scalar` fill a vector register.
     pub fn lanes(&self, scalar: Scalar) -> i64 {
-        (self.vector_bytes / scalar.bytes()) as i64
+        (self.vector_bytes() / scalar.bytes()) as i64
     }
 }

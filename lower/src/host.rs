@@ -1,9 +1,9 @@
 //! Describes the machine that this process runs on.
 
 use once_cell::race::OnceBox;
-use veclift_ir::{Arch, Target};
+use veclift_ir::{Arch, Backend, Feature, Target};
 
-use crate::lir::{Backend, Isa};
+use crate::lir::Isa;
 
 /// This machine, for one thread. Without `wide`, or where the wide emitter cannot run, the target
 /// has Cranelift's 128-bit vectors.
@@ -15,15 +15,14 @@ pub fn host_target(wide: bool) -> Target {
 
 impl From<&Target> for Isa {
     fn from(target: &Target) -> Isa {
-        let is_wide = target.vector_bytes > 16;
         Isa {
-            backend: if is_wide { Backend::Wide } else { Backend::Cranelift },
+            backend: target.backend,
             aarch64: target.arch == Arch::AArch64,
-            vector_bytes: target.vector_bytes,
-            vector_registers: target.vector_registers,
-            sse4: target.has_sse4,
-            fma: target.has_fma,
-            f16: is_wide,
+            vector_bytes: target.vector_bytes(),
+            vector_registers: target.vector_registers(),
+            sse4: target.has(Feature::Sse4),
+            fma: target.has(Feature::Fma),
+            f16: target.backend == Backend::Wide,
         }
     }
 }
@@ -37,12 +36,17 @@ fn detect() -> Target {
     let level = std::env::var("VECLIFT_X86_LEVEL").ok().and_then(|level| level.parse().ok());
     let allows = |needed: u8| level.is_none_or(|level: u8| level >= needed);
     let has_sse4 = allows(2) && has!("ssse3" "sse4.1" "sse4.2" "popcnt");
-    let has_fma = has_sse4 && allows(3) && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
-    let has_avx512 = allows(4) && has!("avx512f" "avx512bw" "avx512dq" "avx512vl");
-    let widest = if has_avx512 { Target::AVX512 } else { Target::AVX2 };
+    let has_avx2 = has_sse4 && allows(3) && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
+    let has_avx512 = has_avx2 && allows(4) && has!("avx512f" "avx512bw" "avx512dq" "avx512vl");
+    let mut target = if has_avx512 { Target::AVX512 } else { Target::AVX2 };
+    if !has_avx2 {
+        let baseline = veclift_ir::Features::NONE;
+        target.features = if has_sse4 { baseline.with(Feature::Sse4) } else { baseline };
+    }
     // The wide emitter knows only the System V calling convention.
-    let usable = if has_fma && !cfg!(windows) { widest } else { Target::AVX2.for_cranelift() };
-    let mut target = Target { has_fma, has_sse4, ..usable };
+    if !has_avx2 || cfg!(windows) {
+        target = target.for_cranelift();
+    }
     if !has_sse4 {
         // So old a processor may answer a leaf that it lacks with the contents of another.
         return target;

@@ -21,6 +21,7 @@ pub use builder::{Address, Builder};
 pub use cleanup::clean_up;
 pub use op::{Access, Binary, Convert, Effect, FloatCond, IntCond, Op, Unary};
 pub use types::{Lane, Type};
+pub use veclift_ir::Backend;
 
 /// The most integer parameters that a function or a call may have. Pass the rest in memory.
 pub const MAX_INT_PARAMS: usize = 6;
@@ -221,11 +222,4 @@ impl Isa {
     pub fn is_avx512(self) -> bool {
         self.vector_bytes == 64
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Backend {
-    /// Our own emitter, for x86-64 with AVX2 and FMA, or with AVX-512.
-    Wide,
-    Cranelift,
 }

@@ -1,12 +1,9 @@
 //! What kind of work a structured op does, and how much.
 
 use veclift_ir::dialect::linalg::Structured;
-use veclift_ir::{AffineMap, Def, Module, Op, OpId, Value};
+use veclift_ir::{AffineMap, Def, Module, Op, OpId, Value, cost};
 
 use crate::query::{destination, only_computes, structured};
-
-/// The [`cost`] of a division, a math function or an access.
-pub const COSTLY: usize = 8;
 
 /// Whether the op has one output, whose elements it visits once each, and only computes.
 pub fn is_elementwise(module: &Module, op: OpId) -> bool {
@@ -73,22 +70,18 @@ pub fn only_user(module: &Module, value: Value) -> Option<OpId> {
     users.next().filter(|&first| users.all(|user| user == first))
 }
 
-/// The work of one op of a body, in additions.
-pub fn cost(module: &Module, op: OpId) -> usize {
-    use veclift_ir::dialect::arith::{ArithOp::*, Signature::*};
-    match module.op(op) {
-        Op::Constant(_) | Op::LinalgYield(_) | Op::LinalgIndex(_) => 0,
-        Op::Arith(arith) => match (arith.op, arith.op.signature()) {
-            (NegF | AbsF | Floor | Ceil | Trunc | RoundEven, _) => 1,
-            (DivF | RemF | PowF | Atan2 | IPowI, _)
-            | (_, FloatUnary | FloatPair | FloatIntPower) => COSTLY,
-            (other, _) if other.is_integer_division() => COSTLY,
-            _ => 1,
-        },
-        _ => COSTLY,
-    }
+/// Whether an op of a body is worth not repeating: a division, a math function or a look-up.
+pub fn is_costly(module: &Module, op: OpId) -> bool {
+    let instructions = cost::instructions(module, op);
+    instructions >= cost::DIVISION || instructions > 0 && !matches!(module.op(op), Op::Arith(_))
 }
 
-pub fn body_cost(module: &Module, op: OpId) -> usize {
-    module.children(op).map(|inner| cost(module, inner)).sum()
+/// The instructions of a body, where a costly op counts as a division at least.
+pub fn body_cost(module: &Module, op: OpId) -> i64 {
+    let mut total = 0;
+    for inner in module.children(op) {
+        let least = if is_costly(module, inner) { cost::DIVISION } else { 0 };
+        total += cost::instructions(module, inner).max(least);
+    }
+    total
 }

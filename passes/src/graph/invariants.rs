@@ -34,7 +34,7 @@ pub fn extract(rw: &mut Rewriter, op: OpId) -> bool {
     let count = structured(rw, op).loop_count();
     if count == 0
         || count >= Loops::BITS as usize
-        || body_cost(rw, op) < COSTLY
+        || !rw.children(op).any(|inner| is_costly(rw, inner))
         || is_contraction(rw, op)
     {
         return false;
@@ -94,7 +94,7 @@ fn dependences(rw: &mut Rewriter, op: OpId, all: Loops) -> FxHashMap<Value, Depe
             next = Some(reciprocal);
             continue;
         }
-        let start = Dependence { loops: 0, is_costly: cost(rw, inner) >= COSTLY };
+        let start = Dependence { loops: 0, is_costly: is_costly(rw, inner) };
         let joined = rw.operands(inner).iter().try_fold(start, |sum, &operand| {
             let Dependence { loops, is_costly } = of(rw, operand)?;
             Some(Dependence { loops: sum.loops | loops, is_costly: sum.is_costly || is_costly })

@@ -45,15 +45,10 @@ const RESHAPE_ROUNDS: usize = 4;
 /// Reasons about shapes, cleans up after exporters, and fuses.
 pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
     let before = rw.op_count();
-    if options.fuse {
-        bufferize::expand_sugar(rw, scope);
-    }
+    bufferize::expand_sugar(rw, scope);
     if !options.strict_fp {
         crate::linalg::sums::loosen_all(rw, scope);
         crate::expand::widen_vector_sums(rw, scope);
-    }
-    if !options.fuse {
-        return;
     }
     if rw.op_count() != before {
         simplify::simplify(rw, scope);
@@ -106,14 +101,18 @@ fn straighten(rw: &mut Rewriter, block: Block) {
 }
 
 fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
-    if !options.strict_fp {
+    if options.fuse && !options.strict_fp {
         sweep(rw, block, order::add_bias_last);
     }
     constants::fold(rw, block, 0);
-    fuse::run(rw, block);
+    if options.fuse {
+        fuse::run(rw, block);
+    }
     constants::fold(rw, block, MAX_TABLE);
     sweep(rw, block, invariants::extract);
-    order::join_epilogues(rw, block);
+    if options.fuse {
+        order::join_epilogues(rw, block);
+    }
 }
 
 /// Applies `change` to each structured op on tensors, building before it, and erases what dies.

@@ -46,12 +46,16 @@ pub fn doubts(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<Dou
 
 /// Whether `other` touches only the element being written, and not while that is accumulating.
 fn is_in_step(nest: &Nest, written: &Access, other: &Access) -> bool {
-    let among = |access: &Access, list: &[Access]| list.iter().any(|a| std::ptr::eq(a, access));
+    if !written.is_same_place(other) {
+        return false;
+    }
+    let among =
+        |access: &Access, list: &[Access]| list.as_ptr_range().contains(&(access as *const _));
     let is_main_output = among(written, &nest.main.outputs);
     let accumulates = is_main_output && nest.loops().any(|dim| !written.uses(dim));
     let sees_partial_sums = accumulates && among(other, &nest.main.inputs);
     let is_twin = is_main_output && among(other, &nest.main.outputs);
-    written.is_same_place(other) && !sees_partial_sums && !is_twin
+    !sees_partial_sums && !is_twin
 }
 
 /// Builds `fast`, and the plain loops of `op` for when the memrefs in doubt turn out to overlap.

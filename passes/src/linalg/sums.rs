@@ -18,6 +18,7 @@ use veclift_ir::*;
 
 use super::nest::{Nest, Stage};
 use super::overlap::{self, Doubts};
+use super::vectorize::summation::BLOCK_STEPS;
 use super::{build_loops, has_flat_body};
 use crate::analysis::{Aliases, build_disjointness_test};
 use crate::build::{map_into, sizes_of};
@@ -55,8 +56,36 @@ pub fn widen_half_sums(rw: &mut Rewriter, op: OpId) -> Vec<Conversion> {
     widen(rw, op, &[Scalar::F16, Scalar::BF16], Scalar::F32)
 }
 
+/// Lets the long `f32` sums in `scope` that cannot be vectorized run in `f64`. Their plain loops
+/// then need no blocks.
+pub fn widen_scalar_sums(rw: &mut Rewriter, scope: OpId) {
+    for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
+        let fields = structured(rw, op);
+        if fields.is_all_parallel() {
+            continue;
+        }
+        let extents = fields.static_extents(rw);
+        let reductions = (0..extents.len()).filter(|&dim| fields.is_reduction(dim));
+        let steps = reductions.map(|dim| extents[dim]).fold(1, static_product);
+        if !(0..=BLOCK_STEPS).contains(&steps) && typed_nest(rw, op).check_vectorizable(rw).is_err()
+        {
+            widen(rw, op, &[Scalar::F32], Scalar::F64);
+        }
+    }
+}
+
+/// The op as a nest, with the extents that its types spell.
+fn typed_nest(module: &Module, op: OpId) -> Nest {
+    let extents = structured(module, op).static_extents(module);
+    Nest::around(
+        extents.into_iter().map(Mixed::Static).collect(),
+        Stage::of(module, op),
+        Flags::NONE,
+    )
+}
+
 /// Lets the sums of `op` whose type is `narrow` run in `wide`, and round once.
-pub fn widen(rw: &mut Rewriter, op: OpId, narrow: &[Scalar], wide: Scalar) -> Vec<Conversion> {
+fn widen(rw: &mut Rewriter, op: OpId, narrow: &[Scalar], wide: Scalar) -> Vec<Conversion> {
     let fields = structured(rw, op);
     let mut sums = fields.float_sums(rw, op);
     sums.retain(|&(output, _)| {
@@ -91,9 +120,7 @@ fn buffers_in_doubt(module: &Module, op: OpId) -> Option<Doubts> {
     if module.children(op).any(|child| module.any_nested(child, &mut { touches_memory })) {
         return None;
     }
-    let extents = fields.static_extents(module).into_iter().map(Mixed::Static).collect();
-    let nest = Nest::around(extents, Stage::of(module, op), Flags::NONE);
-    let doubts = overlap::doubts(module, &mut Aliases::default(), &nest).ok()?;
+    let doubts = overlap::doubts(module, &mut Aliases::default(), &typed_nest(module, op)).ok()?;
     let is_strided = |buffer| module.ty(buffer).strided().is_some();
     let can_test =
         has_flat_body(module, op) && doubts.iter().all(|&(a, b)| is_strided(a) && is_strided(b));

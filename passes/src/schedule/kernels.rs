@@ -26,7 +26,7 @@ pub struct Kernel {
 pub fn runs(module: &Module, scope: OpId) -> Vec<Vec<OpId>> {
     let mut runs: Vec<Vec<OpId>> = Vec::new();
     module.walk_inner_first(scope, &mut |op| {
-        if !module.is::<Structured>(op) {
+        if !is_on_buffers(module, op) {
             return;
         }
         let mut earlier = std::iter::successors(module.previous(op), |&op| module.previous(op));
@@ -38,6 +38,10 @@ pub fn runs(module: &Module, scope: OpId) -> Vec<Vec<OpId>> {
         }
     });
     runs
+}
+
+fn is_on_buffers(module: &Module, op: OpId) -> bool {
+    module.is::<Structured>(op) && !module.operands(op).iter().any(|&v| module.ty(v).is_tensor())
 }
 
 fn is_transparent(module: &Module, op: OpId) -> bool {
@@ -55,7 +59,7 @@ pub fn form(
     let mut kernels: Vec<Kernel> = Vec::new();
     for &op in run {
         let mut nest = Nest::of(rw.before(op), op, options.strict_fp);
-        nest.drop_unit_loops();
+        nest.keep_loops(&nest.needed_loops());
         let doubts = nest.check_vectorizable(rw).and_then(|()| overlap::doubts(rw, aliases, &nest));
         let mut kernel = Kernel { nest, ops: vec![op], doubts };
         while let Some(previous) = kernels.last().filter(|_| options.fuse)

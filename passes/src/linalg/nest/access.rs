@@ -69,6 +69,21 @@ impl Indexing {
         }
     }
 
+    /// For each loop, roughly how many elements of a `ty` apart two steps are.
+    pub fn strides(&self, ty: &Type) -> Shape {
+        let layout = estimated_strides(ty);
+        (0..self.map.dims()).map(|dim| self.stride(&layout, dim)).collect()
+    }
+
+    fn stride(&self, layout: &[i64], dim: usize) -> i64 {
+        let mut total: i64 = 0;
+        for (step, &stride) in self.steps(dim).zip(layout) {
+            let distance = step.unwrap_or(TYPICAL_SIZE).saturating_mul(stride);
+            total = total.saturating_add(distance.saturating_abs());
+        }
+        total
+    }
+
     /// By how much each index grows along `dim`.
     pub fn steps(&self, dim: usize) -> impl Iterator<Item = Option<i64>> + '_ {
         self.map.results().iter().map(move |index| match index {
@@ -112,13 +127,7 @@ impl Access {
         if !self.uses(dim) {
             return 0;
         }
-        let strides = estimated_strides(module.ty(self.value));
-        let distances = self.indexing.steps(dim).zip(strides);
-        distances.fold(0, |pace: i64, (step, stride)| {
-            pace.saturating_add(
-                step.unwrap_or(TYPICAL_SIZE).saturating_mul(stride).saturating_abs(),
-            )
-        })
+        self.indexing.stride(&estimated_strides(module.ty(self.value)), dim)
     }
 }
 

@@ -8,7 +8,7 @@ mod stage;
 use veclift_ir::dialect::arith::Flags;
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{CombiningKind, IteratorKind};
-use veclift_ir::{AffineExpr, AffineMap, Mixed, Module, OpId, Rewriter};
+use veclift_ir::{AffineExpr, AffineMap, Mixed, Module, OpId, Remark, Rewriter};
 
 pub use access::{Access, Indexing, Motion, estimate};
 pub use stage::Stage;
@@ -139,36 +139,28 @@ impl Nest {
 
     /// Keeps only some loops, in the given order. The others stay at their first step.
     pub fn keep_loops(&mut self, kept: &[usize]) {
+        if kept.iter().copied().eq(self.loops()) {
+            return;
+        }
         let renamed = |dim| kept.iter().position(|&k| k == dim).map_or(0.into(), AffineExpr::dim);
         let loops = AffineMap::new(kept.len(), 0, self.loops().map(renamed));
         self.stages_mut().for_each(|stage| stage.substitute(&loops));
         self.extents = kept.iter().map(|&dim| self.extents[dim]).collect();
     }
 
-    /// Drops the loops of one step, but for one that makes an output an accumulator where other
-    /// stages count on that.
-    pub fn drop_unit_loops(&mut self) {
+    /// All loops but those of one step. One of those stays if it makes an output an accumulator
+    /// and other stages count on that.
+    pub fn needed_loops(&self) -> Vec<usize> {
         let mut kept: Vec<_> =
             self.loops().filter(|&d| self.extents[d] != Mixed::Static(1)).collect();
         let has_stages = !self.before.is_empty() || self.after.is_some();
         if has_stages && !kept.iter().any(|&dim| self.is_reduction(dim)) {
             kept.extend(self.reduction_loops().next());
         }
-        if kept.len() < self.extents.len() {
-            self.keep_loops(&kept);
-        }
+        kept
     }
 
-    /// The stages as nests of their own, in order.
-    pub fn unfused(self) -> (Vec<Self>, Self, Option<Self>) {
-        let parallel: Vec<_> = self.parallel_loops().collect();
-        let Self { extents, main, before, after, freedom } = self;
-        let alone = |stage| {
-            let mut nest = Self::around(extents.clone(), stage, freedom);
-            nest.keep_loops(&parallel);
-            nest
-        };
-        let (before, after) = (before.into_iter().map(alone).collect(), after.map(alone));
-        (before, Self::around(extents, main, freedom), after)
+    pub fn remark_scalar(&self, reason: &str) -> Remark {
+        Remark::missed("vectorize", self.main.span, format!("runs as scalar loops: {reason}"))
     }
 }

@@ -84,7 +84,10 @@ impl<'a> Reduction<'a> {
         let steps: Vec<_> =
             loops.iter().map(|&dim| rw.div_ceil(nest.extents[dim], tiling.width(dim))).collect();
         let all_steps = rw.product(steps.iter().copied());
-        let long = LongSum::beyond(rw, all_steps, BLOCK_STEPS)?;
+        if rw.known(all_steps).is_some_and(|steps| steps <= BLOCK_STEPS) {
+            return None;
+        }
+        let long = LongSum::new(rw, all_steps, BLOCK_STEPS);
         let mut totals = Vec::new();
         for (accumulator, output) in nest.accumulators().enumerate() {
             if sums.contains(&output) {

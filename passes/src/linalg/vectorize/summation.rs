@@ -35,14 +35,10 @@ pub struct LongSum {
 }
 
 impl LongSum {
-    /// None if `steps` is known to be at most `limit`.
-    pub fn beyond(rw: &mut Rewriter, steps: Mixed, limit: i64) -> Option<Self> {
-        let condition = match rw.known(steps) {
-            Some(steps) if steps <= limit => return None,
-            Some(_) => None,
-            None => Some(rw.compare_indices(IntPredicate::Sgt, steps, limit)),
-        };
-        Some(Self { condition })
+    /// A sum of this many `steps`, which is long past `limit`. A static number is past it.
+    pub fn new(rw: &mut Rewriter, steps: Mixed, limit: i64) -> Self {
+        let steps = rw.folded(steps).as_value();
+        Self { condition: steps.map(|steps| rw.compare_indices(IntPredicate::Sgt, steps, limit)) }
     }
 
     /// The same sum, where `condition` holds too.
@@ -132,6 +128,10 @@ impl Totals {
         self.for_each_piece(rw, |rw, piece| {
             let nothing = empty_sum(rw, &piece.ty(rw.scalar(self.buffer)));
             piece.write(rw, nothing, self.buffer, &from_row(self.first_row));
+            if self.lanes != Self::row_length(self.lanes) {
+                // Nothing else writes the lanes that fill the last piece.
+                piece.write(rw, nothing, self.staging, &from_row(0.into()));
+            }
         });
     }
 

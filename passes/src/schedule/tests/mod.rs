@@ -4,6 +4,7 @@
 mod text;
 
 use veclift_interp::{Array, Data, Host, Interpreter};
+use veclift_ir::cost::Costs;
 use veclift_ir::{Module, Number, Remarks, Rewriter, Target};
 
 use crate::linalg::collapse;
@@ -240,7 +241,8 @@ fn setting(rng: &mut fastrand::Rng) -> (Target, Options) {
     let machine = rng.choice([Target::NEON, Target::AVX2, Target::AVX2, Target::AVX512]).unwrap();
     let l1_bytes = *rng.choice(&[256, 1024, 4096]).unwrap();
     let threads = rng.usize(1..4);
-    let target = Target { l1_bytes, l2_bytes: 8 * l1_bytes, threads, task_cycles: 50, ..machine };
+    let costs = Costs { task: 50.0, ..machine.costs };
+    let target = Target { l1_bytes, l2_bytes: 8 * l1_bytes, threads, costs, ..machine };
     let mut usually = || rng.u8(..8) > 0;
     let options = Options {
         fuse: usually(),

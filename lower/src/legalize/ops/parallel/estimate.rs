@@ -118,5 +118,6 @@ fn own_cost(module: &ir::Module, op: OpId) -> i64 {
         return CALL_COST;
     }
     let types = module.results(op).iter().chain(module.operands(op)).map(|&value| module.ty(value));
-    types.filter(|ty| ty.is_vector()).filter_map(ir::Type::element_count).max().unwrap_or(1)
+    let lanes = types.filter(|ty| ty.is_vector()).filter_map(ir::Type::element_count).max();
+    lanes.unwrap_or(1) * ir::cost::instructions(module, op)
 }

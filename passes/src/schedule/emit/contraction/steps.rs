@@ -3,17 +3,14 @@
 use veclift_ir::dialect::{CombiningKind, memref, veclift, vector};
 use veclift_ir::*;
 
-use super::delinearize;
-use super::factors::plain_operand;
-use super::plan::RightSource;
 use super::tile::{SumTile, Sums};
 use crate::linalg::vectorize::{Axis, State, Tile, block_extent, repeat};
+use crate::schedule::emit::delinearize;
+use crate::schedule::plan::contraction::factors::plain_operand;
+use crate::schedule::plan::contraction::{Instruction, RightSource};
 
-/// Inner depth loops with at most this many steps in all, such as a 3x3 window, are unrolled whole.
-const STRAIGHT_STEPS: i64 = 9;
-
-/// The locality of a prefetch that stops short of the first cache.
-const SECOND_CACHE: i64 = 2;
+/// The locality of a prefetch that stops short of L1.
+const L2: i64 = 2;
 
 impl SumTile<'_> {
     /// The loops over `extents`, inside those that stand at `outer`.
@@ -31,7 +28,7 @@ impl SumTile<'_> {
             });
         }
         let steps = extents.iter().map(|extent| extent.in_type()).fold(1, static_product);
-        if (0..=STRAIGHT_STEPS).contains(&steps) {
+        if (0..=self.kernel.straight_steps).contains(&steps) {
             let positions =
                 (0..steps).map(|step| [outer, &delinearize(rw, step.into(), extents)].concat());
             let positions: Vec<_> = positions.collect();
@@ -49,11 +46,7 @@ impl SumTile<'_> {
         inner: &[Mixed],
         outer: &[Mixed],
     ) {
-        let unroll = match length {
-            _ if !inner.is_empty() => 1,
-            Mixed::Static(_) => 4,
-            Mixed::Dynamic(_) => 2,
-        };
+        let unroll = if inner.is_empty() { self.kernel.unroll } else { 1 };
         let rest = rw.rem(length, unroll);
         let end = rw.add(start, length);
         let border = rw.sub(end, rest);
@@ -66,7 +59,7 @@ impl SumTile<'_> {
                     (0..unroll).map(|more| [outer, &[rw.add(step, more)]].concat()).collect();
                 match inner {
                     [] => {
-                        if unroll > 1 {
+                        if unroll > 1 && self.kernel.prefetches {
                             self.prefetch(rw, &positions[0], unroll);
                         }
                         self.steps(rw, sums, &positions);
@@ -80,21 +73,17 @@ impl SumTile<'_> {
     /// Nothing brings constant panels into the cache, as packing does for others. So the tiles of
     /// rows take turns to fetch the next block of columns, each one step's line in every `steps`.
     fn prefetch(&self, rw: &mut Rewriter, position: &[Mixed], steps: i64) {
-        let (task, plan) = (self.task, self.task.plan);
-        let (RightSource::Constant(_), Some(packed)) = (&plan.right_source, task.buffers.right)
-        else {
-            return;
-        };
+        let plan = self.task.plan;
+        let packed = self.task.buffers.right.expect("panels to fetch");
         let mut indices = self.right_indices(rw, position);
         let step = indices.len() - 2;
         let panel = step - position.len();
-        let ahead = rw.div_ceil(task.blocks.columns, plan.tile_columns);
-        indices[panel] = rw.add(indices[panel], ahead);
+        indices[panel] = rw.add(indices[panel], self.task.panels);
         let tile = rw.div_ceil(self.rows.first, plan.tile_rows);
         let turn = rw.rem(tile, steps);
         indices[step] = rw.add(indices[step], turn);
         let (memref, indices) = (packed.words, rw.indices(&indices));
-        let locality = SECOND_CACHE;
+        let locality = L2;
         rw.create(memref::Prefetch { memref, indices, write: false, locality, data: true }, &[]);
     }
 
@@ -111,12 +100,12 @@ impl SumTile<'_> {
     fn multiply_add(&self, rw: &mut Rewriter, lhs: Value, rhs: Value, sums: Value) -> Value {
         let (plan, ty) = (self.task.plan, rw.ty(sums).clone());
         let kind = CombiningKind::Add;
-        let products = if plan.in_pairs {
+        let products = if plan.instruction == Instruction::Pairs {
             let pairs = Type::vector(&[self.rows.height, 2 * self.columns.lanes], Scalar::I16);
             let [lhs, rhs] =
                 [lhs, rhs].map(|source| rw.value(vector::BitCast { source }, pairs.clone()));
             rw.value(veclift::DotPairs { lhs, rhs }, ty)
-        } else if plan.fuses {
+        } else if plan.instruction == Instruction::Fma {
             return rw.value(vector::OuterProduct { lhs, rhs, acc: Some(sums), kind }, ty);
         } else {
             rw.value(vector::OuterProduct { lhs, rhs, acc: None, kind }, ty)
@@ -128,7 +117,7 @@ impl SumTile<'_> {
     fn at_depth(&self, rw: &mut Rewriter, row: &[Mixed], position: &[Mixed]) -> Vec<Mixed> {
         let (depth, mut point) = (&self.task.plan.depth, row.to_vec());
         depth.iter().zip(position).for_each(|(&dim, &step)| point[dim] = step);
-        point[depth[0]] = rw.add(self.depth.start, position[0]);
+        point[depth[0]] = rw.add(self.task.depth.start, position[0]);
         point
     }
 
@@ -145,7 +134,7 @@ impl SumTile<'_> {
         }
         let operand = plain_operand(&plan.left).expect("a factor that is read in place");
         let is_even = self.rows.points.len() == 1;
-        let axes = is_even.then(|| Axis::full(plan.rows[plan.rows.len() - 1], self.rows.height));
+        let axes = is_even.then(|| Axis::full(plan.innermost_row(), self.rows.height));
         let read = |row: &Vec<Mixed>| {
             let tile = Tile {
                 point: self.at_depth(rw, row, position),
@@ -181,7 +170,7 @@ impl SumTile<'_> {
         if let RightSource::Constant(weights) = &plan.right_source {
             let first_panel = rw.div(task.point[plan.column], plan.tile_columns);
             indices[0] = rw.add(first_panel, indices[0]);
-            indices[1] = rw.add(self.depth.start, indices[1]);
+            indices[1] = rw.add(self.task.depth.start, indices[1]);
             indices.splice(0..0, weights.batch_loops(plan).map(|dim| task.point[dim]));
         }
         indices
@@ -197,7 +186,7 @@ impl SumTile<'_> {
     ) -> Value {
         let (rank, shape) = (indices.len(), self.shape());
         let along = AffineExpr::dim(if axis == 0 { 0 } else { rank - 1 });
-        if !self.task.plan.in_pairs {
+        if self.task.plan.instruction != Instruction::Pairs {
             return rw.read(buffer, indices, AffineMap::new(rank, 0, [along]), &shape[axis..=axis]);
         }
         let results = [0, 1].map(|other| if other == axis { along.clone() } else { 0.into() });

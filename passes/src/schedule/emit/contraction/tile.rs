@@ -6,15 +6,12 @@ use veclift_ir::dialect::IntPredicate;
 use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::*;
 
-use super::factors::plain_operand;
 use super::task::Task;
-use crate::linalg::nest::{Motion, Stage};
+use crate::linalg::nest::Motion;
 use crate::linalg::vectorize::summation::{Cut, Totals};
 use crate::linalg::vectorize::{Axis, State, Tile, repeat, stack_buffer};
-use crate::schedule::strips::instructions;
-
-/// A longer finish runs in a loop over the rows, to keep the code small.
-const STRAIGHT_INSTRUCTIONS: i64 = 6;
+use crate::schedule::plan::contraction::factors::plain_operand;
+use crate::schedule::plan::contraction::{Instruction, MicroKernel};
 
 /// A block of the outermost depth loop.
 #[derive(Clone, Copy)]
@@ -46,7 +43,7 @@ pub struct Columns {
 
 pub struct SumTile<'a> {
     pub task: &'a Task<'a>,
-    pub depth: Depth,
+    pub kernel: &'a MicroKernel,
     pub rows: &'a Rows,
     pub columns: Columns,
     /// For sums that may be long.
@@ -61,16 +58,9 @@ pub struct Sums {
 }
 
 impl Rows {
-    pub fn new(
-        rw: &mut Rewriter,
-        task: &Task,
-        start: Mixed,
-        offset: Mixed,
-        height: i64,
-        valid: Mixed,
-    ) -> Self {
+    pub fn new(rw: &mut Rewriter, task: &Task, offset: Mixed, height: i64, valid: Mixed) -> Self {
         let mut rows = Self {
-            first: rw.add(start, offset),
+            first: rw.add(task.row_offset, offset),
             packed: offset,
             height,
             valid,
@@ -108,12 +98,12 @@ impl<'a> SumTile<'a> {
     pub fn new(
         rw: &mut Rewriter,
         task: &'a Task,
-        depth: Depth,
+        kernel: &'a MicroKernel,
         rows: &'a Rows,
         columns: Columns,
     ) -> Self {
-        let mut tile = Self { task, depth, rows, columns, totals: None };
-        if task.blocks.long.is_some() {
+        let mut tile = Self { task, kernel, rows, columns, totals: None };
+        if task.buffers.long.is_some() {
             let place = tile.waiting_place(rw, task.buffers.totals);
             let totals = Totals::new(rw, &tile.shape(), task.plan.scalar, place);
             tile.totals = Some((Cut::of(&tile.depth_extents(rw)), totals));
@@ -128,7 +118,7 @@ impl<'a> SumTile<'a> {
             Some((buffer, row)) => Sums { buffer, row },
             None => Sums::on_stack(rw, &self.shape(), plan.scalar),
         };
-        let [is_first, is_last] = self.depth.edges.map_or([None; 2], |edges| edges.map(Some));
+        let [is_first, is_last] = self.task.depth.edges.map_or([None; 2], |edges| edges.map(Some));
 
         self.if_long(rw, is_first, |rw, totals| totals.clear(rw));
         let resume = |rw: &mut Rewriter| self.transfer(rw, parked, running);
@@ -158,8 +148,10 @@ impl<'a> SumTile<'a> {
         let plan = self.task.plan;
         let mut extents: Vec<_> =
             plan.depth.iter().map(|&dim| self.task.nest.extents[dim]).collect();
-        extents[0] = self.depth.extent;
-        if let Some(innermost) = extents.last_mut().filter(|_| plan.in_pairs) {
+        extents[0] = self.task.depth.extent;
+        if let Some(innermost) =
+            extents.last_mut().filter(|_| plan.instruction == Instruction::Pairs)
+        {
             *innermost = rw.div_ceil(*innermost, 2);
         }
         extents
@@ -172,7 +164,7 @@ impl<'a> SumTile<'a> {
         condition: Option<Value>,
         then: impl FnOnce(&mut Rewriter, Totals),
     ) {
-        if let (Some(long), Some((_, totals))) = (self.task.blocks.long, self.totals) {
+        if let (Some(long), Some((_, totals))) = (self.task.buffers.long, self.totals) {
             long.and(rw, condition).then(rw, |rw| then(rw, totals));
         }
     }
@@ -184,15 +176,14 @@ impl<'a> SumTile<'a> {
     /// The buffer and the first row where the tile waits between blocks of the depth, if any.
     fn waiting_place(&self, rw: &mut Rewriter, buffer: Option<Value>) -> Option<(Value, Mixed)> {
         let task = self.task;
-        let (buffer, edges) = buffer.zip(self.depth.edges)?;
-        let panels = rw.div_ceil(task.blocks.columns, task.plan.tile_columns);
-        let (above, beside) =
-            (rw.mul(self.rows.first, panels), rw.mul(self.columns.panel, self.rows.height));
+        let (buffer, edges) = buffer.zip(self.task.depth.edges)?;
+        let above = rw.mul(self.rows.first, task.panels);
+        let beside = rw.mul(self.columns.panel, self.rows.height);
         let mut row = rw.add(above, beside);
-        if task.blocks.depth.as_value().is_some() {
+        if self.kernel.may_be_shallow {
             // With a single block nothing waits, and one place that stays cached will do.
-            let (is_only, zero, own) =
-                (rw.arith(ArithOp::AndI, &edges), rw.index(0), rw.index(row));
+            let is_only = rw.arith(ArithOp::AndI, &edges);
+            let [zero, own] = [0.into(), row].map(|row| rw.index(row));
             row = rw.select(is_only, zero, own).into();
         }
         Some((buffer, row))
@@ -212,7 +203,7 @@ impl<'a> SumTile<'a> {
             !indexings.any(|indexing| rows.iter().any(|&dim| indexing.uses(dim)))
         });
         let is_full = self.rows.is_one_loop(self.task) && self.columns.active.is_none();
-        (rows_agree || is_full && self.suits_whole_tiles(rw, start))
+        (rows_agree || is_full && self.kernel.starts_whole)
             .then(|| self.tile(rw, &self.rows.points[0], !rows_agree))
     }
 
@@ -235,7 +226,7 @@ impl<'a> SumTile<'a> {
     /// A full tile leaves straight from its registers. Any other is parked first.
     fn finish(&self, rw: &mut Rewriter, running: Sums, parked: Sums, is_last: Option<Value>) {
         let edges = self.edges(rw);
-        let suits = self.suits_whole_tiles(rw, self.task.nest.after.as_ref());
+        let suits = self.kernel.finishes_whole;
         let is_never_full = |&(count, _): &(Mixed, i64)| count.as_value().is_none();
         let park = |rw: &mut Rewriter| {
             self.transfer(rw, running, parked);
@@ -272,15 +263,6 @@ impl<'a> SumTile<'a> {
     fn store(&self, rw: &mut Rewriter, sums: Sums, row: Mixed, tile: &Tile) {
         let (nest, totals) = (self.task.nest, sums.read(rw, row, &tile.shape()));
         nest.finish(rw, tile, &[totals], &mut State::from_slice(&[nest.main.outputs[0].value]));
-    }
-
-    /// Whether 2-D transfers reach a full tile's operands, and `stage` is short enough to repeat
-    /// for each of its registers.
-    fn suits_whole_tiles(&self, module: &Module, stage: Option<&Stage>) -> bool {
-        let plan = self.task.plan;
-        plan.rows.len() == 1
-            && self.task.nest.admits_lanes(plan.rows[0], [plan.column].into_iter())
-            && stage.is_none_or(|stage| instructions(module, stage) <= STRAIGHT_INSTRUCTIONS)
     }
 
     /// The tile's columns in the row at `point`, or in all its rows.

@@ -2,10 +2,10 @@
 
 use veclift_ir::dialect::CombiningKind;
 use veclift_ir::dialect::arith::{Arith, ArithOp, Constant, Flags};
-use veclift_ir::{Cursor, Module, Rewriter, Scalar};
+use veclift_ir::{Feature, Module, Scalar};
 
 use crate::linalg::nest::{Access, Nest, Stage};
-use crate::schedule::Context;
+use crate::schedule::plan::Context;
 
 /// The two factors of a contraction, each with the elementwise ops that make it.
 pub fn factors(module: &Module, nest: &Nest) -> Option<[Stage; 2]> {
@@ -42,7 +42,7 @@ pub fn fuses(module: &Module, nest: &Nest, context: Context) -> bool {
     let may_fuse = |arith: &Arith| arith.flags.contains(Flags::CONTRACT);
     let mut products = step.args.iter().filter_map(|&arg| module.defined_by::<Arith>(arg));
     let is_allowed = !context.options.strict_fp && may_fuse(step) && products.any(may_fuse);
-    step.op == ArithOp::Fma || is_allowed && context.target.has_fma
+    step.op == ArithOp::Fma || is_allowed && context.target.has(Feature::Fma)
 }
 
 /// The parallel loops that only one factor moves along: the rows or the columns.
@@ -74,17 +74,4 @@ pub fn short_extension<'a>(module: &'a Module, factor: &Stage) -> Option<&'a Ari
     };
     let is_own = factor.ops.last().copied() == module.defining_op(value);
     (is_own && module.scalar(cast.args[0]).bits() <= most_bits).then_some(cast)
-}
-
-/// A factor with a [`short_extension`], as an `i16`.
-pub fn shortened(rw: &mut Rewriter, factor: &Stage) -> Stage {
-    let cast = short_extension(rw, factor).expect("a short factor").clone();
-    let mut short = factor.clone();
-    let extension = short.ops.pop().expect("the extension");
-    short.yields[0] =
-        rw.at(Cursor::Before(extension), |rw| rw.cast(cast.op, cast.args[0], Scalar::I16));
-    if short.yields[0] != cast.args[0] {
-        short.ops.extend(rw.defining_op(short.yields[0]));
-    }
-    short
 }

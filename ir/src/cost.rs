@@ -1,0 +1,115 @@
+//! The cost model: what each op costs, and the figures of each target.
+//!
+//! Fusion, the default schedule and the decision to use threads all ask here. A figure has one of
+//! three origins, which its comment names:
+//!
+//! - *Hardware*: a property of AMD's cores since Zen 2 and of Intel's since Skylake.
+//! - *Count*: the instructions that veclift emits for that work, at about two to a cycle.
+//! - *Tuned*: not measured alone, but set so that the benchmarks get their best plans on x86-64.
+//!
+//! Nothing has been timed on AArch64, which borrows the figures of the wide emitter.
+
+use crate::dialect::arith::ArithOp;
+use crate::{Module, Op, OpId};
+
+/// A division or a square root, by the time for which it keeps its unit busy.
+pub const DIVISION: i64 = 4;
+
+/// A math function or an integer division, as inline code.
+const FUNCTION: i64 = 18;
+
+/// Roughly how many instructions `op` takes for one register, without those of its regions.
+pub fn instructions(module: &Module, op: OpId) -> i64 {
+    use ArithOp::*;
+    match module.op(op) {
+        Op::Arith(arith) => match arith.op {
+            DivF | Sqrt | Rsqrt => DIVISION,
+            AbsF | AbsI | Fma | Floor | Ceil | Trunc | RoundEven | CopySign => 1,
+            RemF => FUNCTION,
+            op if op.is_integer_division() || op.name().starts_with("math.") => FUNCTION,
+            _ => 1,
+        },
+        Op::LinalgYield(_) => 0,
+        _ => i64::from(!module.operands(op).is_empty() || !module.regions(op).is_empty()),
+    }
+}
+
+/// In cycles and for one register, unless stated otherwise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Costs {
+    /// One of the [`instructions`]. Hardware: two or three vector units.
+    pub instruction: f32,
+    /// A load or a store of neighbours, or of one element. Hardware: two to a cycle.
+    pub access: f32,
+    /// The same for every other element. Count: two accesses and their shuffles.
+    pub interleaved_access: f32,
+    /// The same in a tile that is transposed in registers. Count: an access and four shuffles.
+    pub transposed_access: f32,
+    /// One lane that is accessed by itself. Count: an access and an insertion.
+    pub gathered_lane: f32,
+    /// Combining the lanes of a register. Count: four shuffles and four additions, and a little.
+    pub horizontal: f32,
+    /// Testing whether any lane changes the result of a search. Tuned.
+    pub search: f32,
+    /// One step of a scalar loop, beside its body. Count: an addition, and a branch.
+    pub scalar_loop: f32,
+    /// The same where each step waits for the one before. Tuned, between the latencies of an
+    /// integer and of a float addition.
+    pub scalar_reduction: f32,
+
+    /// Hardware.
+    pub fmas_per_cycle: f32,
+    /// Hardware.
+    pub loads_per_cycle: f32,
+    /// From one multiply-add to the next on the same sum. Hardware: 4, tuned up by a tenth so that
+    /// a tile with just enough sums loses to a larger one.
+    pub fma_chain: f32,
+    /// What a step of a micro-kernel loses to each element of its left factor. Tuned.
+    pub broadcast_load: f32,
+    /// Likewise to each register of its right factor, which comes from L2. Tuned.
+    pub l2_load: f32,
+    /// The most registers of sums in a micro-kernel. Count, where the back end needs spare ones.
+    pub most_accumulators: i64,
+    /// Packing or storing a register of neighbours, or one element that has none. Tuned.
+    pub copy: f32,
+    /// Packing a register of a right factor that lies along the depth. Tuned.
+    pub transposing_copy: f32,
+    /// Packing a register of the left factor. Tuned.
+    pub left_copy: f32,
+
+    /// The most that one core streams from beyond L1, however wide its vectors are. Hardware.
+    pub bytes_per_cycle: f32,
+    /// The least work that is worth handing to another thread. Tuned.
+    pub task: f32,
+}
+
+impl Costs {
+    pub const WIDE_X86: Self = Self {
+        instruction: 0.4,
+        access: 0.5,
+        interleaved_access: 2.0,
+        transposed_access: 2.5,
+        gathered_lane: 1.0,
+        horizontal: 5.0,
+        search: 4.0,
+        scalar_loop: 0.5,
+        scalar_reduction: 2.0,
+        fmas_per_cycle: 2.0,
+        loads_per_cycle: 2.0,
+        fma_chain: 4.4,
+        broadcast_load: 0.05,
+        l2_load: 0.17,
+        most_accumulators: 32,
+        copy: 1.5,
+        transposing_copy: 4.5,
+        left_copy: 3.0,
+        bytes_per_cycle: 32.0,
+        task: 30_000.0,
+    };
+
+    /// Cranelift's multiply-add overwrites a factor here, so each broadcast is copied for each use.
+    pub const CRANELIFT_X86: Self =
+        Self { broadcast_load: 0.2, l2_load: 0.05, most_accumulators: 8, ..Self::WIDE_X86 };
+
+    pub const AARCH64: Self = Self::WIDE_X86;
+}
