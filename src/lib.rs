@@ -40,7 +40,8 @@ mod error;
 mod jit;
 mod kernel;
 pub mod lab;
-mod pipeline;
+#[cfg(test)]
+mod machine_code_tests;
 mod program;
 mod report;
 pub mod schedule;

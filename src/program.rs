@@ -9,12 +9,13 @@ use veclift_interp::Interpreter;
 use veclift_ir::dialect::func::Func;
 use veclift_ir::limits::MAX_SOURCE_BYTES;
 use veclift_ir::{Diagnostic, Listener, Module, OpId, Rewriter, Target};
+use veclift_passes::pipeline;
 use veclift_runtime::{Globals, Lock};
 
 use crate::contain::contained;
 use crate::report::ScheduleRemarks;
 use crate::source::Source;
-use crate::{Backend, Error, ErrorKind, Jit, Kernel, Result, pipeline};
+use crate::{Backend, Error, ErrorKind, Jit, Kernel, Result};
 
 /// The memory limit is at least this many times the L2 cache that the schedule plans for.
 const LIMIT_PER_CACHE: usize = 16;
@@ -132,17 +133,15 @@ impl Program {
 
     /// The function to run when none is named: `main`, or else the only public one.
     pub fn default_function(&self) -> Result<&str> {
-        let mut public = self.definitions().filter(|(_, function)| function.is_public());
-        match (self.functions().find(|&name| name == "main"), public.next(), public.next()) {
-            (Some(main), ..) => Ok(main),
-            (None, Some((_, only)), None) => Ok(&only.name),
-            _ => Err(self.no_such_function("@main or a single public function")),
-        }
+        let name = pipeline::default_entry(&self.module).and_then(|op| self.module.symbol_name(op));
+        let name =
+            name.ok_or_else(|| self.no_such_function("@main or a single public function"))?;
+        Ok(name)
     }
 
     /// The names that [`run_passes`](Self::run_passes) takes.
     pub fn passes() -> impl Iterator<Item = &'static str> {
-        pipeline::PASSES.iter().copied()
+        pipeline::passes()
     }
 
     /// Applies passes in order, such as `"collapse"`, `"vectorize"` and `"hoist"`. A pass that takes an
@@ -150,19 +149,17 @@ impl Program {
     pub fn run_passes(&self, names: &[&str]) -> Result<Program> {
         let mut stems =
             names.iter().map(|name| name.split_once('=').map_or(*name, |(stem, _)| stem));
-        if let Some(name) = stems.find(|stem| !pipeline::PASSES.contains(stem)) {
+        if let Some(name) = stems.find(|stem| !pipeline::passes().any(|known| known == *stem)) {
             return Err(unknown("pass", name, Program::passes()));
         }
         let (options, target) = (&self.jit.options, self.target());
-        let run = |rw: &mut Rewriter| {
-            names.iter().try_for_each(|name| pipeline::run_pass(rw, name, options, &target))
-        };
+        let run = |rw: &mut Rewriter| pipeline::run_passes(rw, names, options, &target);
         Ok(self.with_module(contained(|| self.rewrite(None, run))?))
     }
 
     /// The names that [`emit`](Self::emit) takes, in the order of the pipeline.
     pub fn stages() -> impl Iterator<Item = &'static str> {
-        pipeline::STAGES.iter().copied().chain(["lir", "clif"])
+        pipeline::stages().chain(["lir", "clif"])
     }
 
     /// Compiles a function as far as a stage, and prints what it has become. This is for reading:

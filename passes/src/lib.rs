@@ -1,25 +1,33 @@
-//! veclift's analyses and transformations.
+//! veclift's analyses and transformations. [`pipeline`] lists the passes and the stages.
+//!
+//! Each module uses only those that are declared before it.
 //!
 //! This crate is internal to `veclift` and has no stable interface.
 
 #![forbid(unsafe_code)]
 
-mod analysis;
-pub mod bufferize;
-mod build;
-pub mod calls;
-pub mod expand;
-pub mod graph;
-pub mod guard;
-pub mod hoist;
-pub mod linalg;
 mod numbers;
 mod options;
 mod query;
-pub mod schedule;
+
+mod build;
+
+pub mod analysis;
 pub mod simplify;
-mod structured;
+
+mod expand;
+mod guard;
+mod nest;
+
+pub mod bufferize;
+mod fuse;
+mod hoist;
+mod memory;
+mod outline;
+
+mod autoschedule;
 pub mod transform;
-pub mod vector;
+
+pub mod pipeline;
 
 pub use options::Options;

@@ -16,7 +16,7 @@ const MAX_TERMS: usize = Letters::BITS as usize;
 impl Function {
     /// Multiplies the operands, and sums over the letters that the output lacks.
     ///
-    /// `spec` is NumPy's: `"bik,bkj->bij"`, `"ii->"`, `"ij->ji"`, `"...k,k"`. Any number of operands
+    /// `spec` is NumPy's: `"bik,bkj->bij"`, `"ii->"`, `"ij->ji"`, `"...k,k"`. Up to 128 operands
     /// are multiplied in pairs, in the cheapest order, with a dynamic size counted as 256. They must
     /// have one element type; a [`cast`](Self::cast) in front is fused.
     ///

@@ -10,9 +10,9 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{IteratorKind, memref, tensor};
 use veclift_ir::{AffineMap, Attribute, Bytes, Dense, Module, OpId, Rewriter, Scalar};
 use veclift_ir::{Shape, Type, Value, ValueMap, Values};
+use veclift_passes::analysis::calls_by_callee;
 
 use super::signature::{DIMENSIONS, function};
-use super::writes::calls_by_callee;
 use crate::{Program, Tensor};
 
 /// A copy of a program, whose entry's arguments are being changed.

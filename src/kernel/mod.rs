@@ -11,7 +11,6 @@ mod results;
 pub(crate) mod signature;
 mod sizes;
 mod variants;
-mod writes;
 
 use std::fmt;
 use std::sync::Arc;

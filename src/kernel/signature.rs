@@ -4,11 +4,11 @@ use std::fmt;
 
 use veclift_ir::dialect::func::Func;
 use veclift_ir::{Attribute, Attributes, Diagnostic, Module, OpId, Scalar, Signedness, Type};
+use veclift_passes::analysis::Writes;
 use veclift_runtime::{
     self as runtime, DYNAMIC, DYNAMIC_STRIDE, External, Layout, Passing, Signature,
 };
 
-use super::writes::Writes;
 use crate::{ElementType, Jit};
 
 /// An argument or result attribute, `"signed"` or `"unsigned"`: how Rust sees a signless integer.
@@ -85,7 +85,9 @@ pub(super) fn function(module: &Module, op: OpId) -> &Func {
 /// The entry's signature as it is declared.
 pub(super) fn of_entry(module: &Module, entry: OpId, jit: &Jit) -> Result<Signature, Diagnostic> {
     let mut signature = declared(module, entry)?;
-    let writes = Writes::new(module, jit);
+    // The built-in functions write nothing.
+    let is_host_function = |name: &veclift_ir::Name| jit.host_functions.contains_key(name);
+    let writes = Writes::new(module, &is_host_function);
     for (parameter, &value) in
         signature.arguments.iter_mut().zip(module.arguments(module.body(entry)))
     {

@@ -5,17 +5,25 @@
 //! change to a loop's bounds or to a function's arguments, start afresh.
 
 mod alias;
+mod calls;
 mod disjointness;
 mod footprint;
 mod index;
 mod loops;
 mod overlap;
+mod races;
+mod reorder;
 mod views;
+mod writes;
 
 pub use alias::{Aliases, Origin};
+pub use calls::{CallGraph, calls_by_callee};
 pub use disjointness::build_disjointness_test;
 pub use footprint::{Extent, Footprint, Memory};
 pub use index::{Indices, Linear, Range, Symbol};
 pub use loops::Loop;
 pub use overlap::Overlap;
+pub use races::check_independence;
+pub use reorder::{has_ordered_effects, may_reassociate, revisits};
 pub use views::{root_of, viewed};
+pub use writes::Writes;

@@ -6,7 +6,7 @@
 use veclift_ir::dialect::{affine, memref, scf, tensor, vector};
 use veclift_ir::*;
 
-use super::analysis::{Plan, Substitute};
+use super::analysis::{Decisions, Substitute};
 use super::boundary::{self, Constants};
 use super::copies::{self, Reason};
 use super::views::{self, buffer_type};
@@ -18,7 +18,7 @@ pub fn function(
     rw: &mut Rewriter,
     function: OpId,
     edge: Edge,
-    plan: &Plan,
+    plan: &Decisions,
     constants: &mut Constants,
 ) -> Result<()> {
     let mut ops = Vec::new();
@@ -38,7 +38,7 @@ enum Step {
     Leave(OpId),
 }
 
-fn collect(module: &Module, parent: OpId, plan: &Plan, steps: &mut Vec<Step>) {
+fn collect(module: &Module, parent: OpId, plan: &Decisions, steps: &mut Vec<Step>) {
     for region in module.regions(parent) {
         steps.extend(region.iter().skip(1).map(|&block| Step::Arguments(block)));
     }
@@ -59,7 +59,7 @@ fn collect(module: &Module, parent: OpId, plan: &Plan, steps: &mut Vec<Step>) {
 }
 
 struct Conversion<'a> {
-    plan: &'a Plan,
+    plan: &'a Decisions,
     constants: &'a mut Constants,
     edge: Edge,
 }

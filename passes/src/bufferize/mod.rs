@@ -1,22 +1,20 @@
 //! From tensors to buffers.
 //!
-//! 1. [`sugar`] leaves structured ops, slices, reshapes, single accesses and control flow.
+//! 1. [`expand_sugar`] leaves structured ops, slices, reshapes, single accesses and control flow.
 //! 2. [`destinations`] says where each result had best be computed.
 //! 3. [`analysis`] decides, without changing anything, which writes can happen in place.
 //! 4. [`convert`] turns each op into its form on buffers, and copies where it was told to.
 //!
 //! Each step is one walk. Before all passes, [`place_snapshots`] makes each `to_tensor` a value.
-//! After the schedule, [`plan_memory`] decides where the buffers live.
 
 mod analysis;
 mod boundary;
 mod convert;
 mod copies;
 mod destinations;
-mod memory;
 mod places;
+mod races;
 mod snapshots;
-mod sugar;
 mod timeline;
 mod views;
 
@@ -24,9 +22,9 @@ use veclift_ir::dialect::builtin::ModuleOp;
 use veclift_ir::dialect::func::{Call, Func};
 use veclift_ir::*;
 
-pub use memory::plan_memory;
+use crate::expand::expand_sugar;
+pub use races::serialize_races;
 pub use snapshots::place_snapshots;
-pub use sugar::{LoweredPack, LoweredUnpack, expand_op, expand_sugar, lower_pack, lower_unpack};
 
 /// Replaces every tensor in `scope` with a buffer.
 ///
@@ -91,7 +89,9 @@ enum Edge {
 fn has_tensors(module: &Module, function: OpId) -> bool {
     let ty = &module.get::<Func>(function).expect("a function").ty;
     ty.inputs.iter().chain(&ty.results).any(Type::is_tensor)
-        || module.any_nested(function, &mut |op| touches_tensors(module, op))
+        || module.any_nested(function, &mut |op| {
+            touches_tensors(module, op) || module.is::<dialect::bufferization::Clone>(op)
+        })
 }
 
 fn touches_tensors(module: &Module, op: OpId) -> bool {

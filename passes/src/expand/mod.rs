@@ -2,24 +2,26 @@
 //!
 //! One walk finds the sugar, and each op is then rewritten where it stands. Of the affine dialect
 //! only `apply`, `min` and `max` remain; a contiguous vector access is a transfer where it can be;
-//! masks are operands or selects; and `scf.forall` is the one parallel loop.
+//! masks are operands or selects; and `scf.forall` is the one parallel loop. [`tensors`] does the
+//! same for the ops that are shorthand for structured ops.
 
 mod affine;
+mod calls;
 mod half_sums;
 mod mask;
 mod memory;
 mod parallel;
-mod races;
+mod tensors;
 
 use veclift_ir::dialect::memref;
 use veclift_ir::{Cursor, Op, OpId, Rewriter};
 
 pub use affine::bound;
-
+pub use calls::inline;
 pub use half_sums::widen_vector_sums;
 pub use mask::unmask;
 pub use parallel::forall_to_loops;
-pub use races::serialize_races;
+pub use tensors::{expand_op, expand_sugar, lower_pack, lower_unpack};
 
 /// Expands all sugar in `root`.
 pub fn expand(rw: &mut Rewriter, root: OpId) {

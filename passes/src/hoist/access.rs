@@ -91,7 +91,7 @@ impl Access {
 
 /// Accesses with equal places put the same element into the same lane.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct Location {
     base: Value,
     /// The indices, or a slice's offsets, sizes and strides.
     position: SmallVec<[Linear; 2]>,
@@ -105,7 +105,7 @@ pub struct Place {
 
 impl Context {
     /// The place of `access`, whose base is `base` or a version of that tensor.
-    pub fn place(&mut self, module: &Module, access: Access, base: Value) -> Option<Place> {
+    pub fn place(&mut self, module: &Module, access: Access, base: Value) -> Option<Location> {
         let position = match access.slice(module) {
             Some(Slice { offsets, sizes, strides }) => {
                 let parameters = offsets.iter().chain(sizes).chain(strides);
@@ -114,7 +114,7 @@ impl Context {
             None => self.memory.start(module, access.op)?,
         };
         let lanes = access.lanes(module);
-        (!position.iter().any(Linear::has_overflowed)).then(|| Place {
+        (!position.iter().any(Linear::has_overflowed)).then(|| Location {
             base: self.places.representative(module, base, MAX_DEPTH),
             position,
             ty: module.ty(access.value(module)).clone(),

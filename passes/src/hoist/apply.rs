@@ -4,13 +4,13 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::*;
 
 use super::conflicts::Doubts;
-use super::plan::{Move, Plan, Slot, Stage};
+use super::plan::{Hoisting, Move, Slot, Stage};
 use super::sequential::{Sequential, replace_all};
 use super::{padding, remarks};
 use crate::analysis::build_disjointness_test;
 use crate::guard;
 
-pub fn apply(rw: &mut Rewriter, target: &mut Sequential, plan: &Plan) {
+pub fn apply(rw: &mut Rewriter, target: &mut Sequential, plan: &Hoisting) {
     apply_stage(rw, *target, &plan.free);
     if !plan.guarded.is_empty() {
         if !target.is_guarded || !plan.doubts.is_empty() {

@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 use veclift_ir::*;
 
-use super::access::{Access, Place};
+use super::access::{Access, Location};
 use super::{Context, padding};
 use crate::analysis::{Overlap, root_of};
 
@@ -51,7 +51,7 @@ fn is_on_memory(effect: Effect) -> bool {
 struct History {
     ops: Vec<OpId>,
     /// The position in `ops` of the latest write to each place, whatever its mask.
-    writes: FxHashMap<Place, (usize, Option<Value>)>,
+    writes: FxHashMap<Location, (usize, Option<Value>)>,
     /// The first write to each root buffer. Its place is worked out only once another access
     /// comes, which for most never happens.
     first_writes: FxHashMap<Value, Option<usize>>,

@@ -7,12 +7,9 @@
 //! The folds themselves stand with their ops, in [`veclift_ir::Definition::simplify`].
 
 mod duplicates;
-mod sets;
-mod slices;
 mod worklist;
 
 use duplicates::Duplicates;
-pub use sets::{PatternSet, Patterns};
 use veclift_ir::{Op, OpId, Rewriter, limits};
 use worklist::Worklist;
 

@@ -10,7 +10,8 @@ use program::Program;
 use veclift::{Backend, Jit};
 use veclift_ir::dialect::transform::PATTERN_SETS;
 use veclift_ir::{Attribute, Attributes, OpId, Rewriter};
-use veclift_passes::simplify::{self, PatternSet, Patterns};
+use veclift_passes::simplify;
+use veclift_passes::transform::patterns::{PatternSet, Patterns};
 
 use crate::support::Printed;
 
@@ -59,7 +60,9 @@ fn pattern_sets_keep_results() {
 fn unrolling_keeps_results() {
     for_each_program(60, |text, rng| {
         let tile = [rng.i64(1..3), rng.i64(1..4)];
-        let after = rewritten(text, |rw, root| _ = veclift_passes::vector::unroll(rw, root, &tile));
+        let after = rewritten(text, |rw, root| {
+            _ = veclift_passes::transform::patterns::unroll(rw, root, &tile)
+        });
         assert_eq!(
             printed(text, Backend::Interp),
             printed(&after, Backend::Interp),

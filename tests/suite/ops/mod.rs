@@ -7,7 +7,8 @@ use std::path::Path;
 use veclift_ir::dialect::builtin::Opaque;
 use veclift_ir::dialect::transform::PATTERN_SETS;
 use veclift_ir::{Attributes, Module, Op, Rewriter};
-use veclift_passes::simplify::{self, PatternSet, Patterns};
+use veclift_passes::simplify;
+use veclift_passes::transform::patterns::{PatternSet, Patterns};
 
 /// The values that the tables may use.
 const HEADING: &str = "func.func @f(

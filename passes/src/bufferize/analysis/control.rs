@@ -11,7 +11,7 @@
 
 use veclift_ir::*;
 
-use super::{Access, Analysis, Edge};
+use super::{Analysis, Edge, Touch};
 use crate::bufferize::copies::Reason;
 use crate::bufferize::timeline::runs_once;
 
@@ -26,7 +26,7 @@ impl Analysis<'_> {
             self.block(block);
         }
         for tensor in std::mem::take(&mut self.received) {
-            let Access::Owned(block) = self.state(self.place(tensor)).access else { continue };
+            let Touch::Owned(block) = self.state(self.place(tensor)).access else { continue };
             // A buffer that later blocks may use does not end with this one.
             let is_alone = module
                 .owner(block)
@@ -87,10 +87,10 @@ impl Analysis<'_> {
         let (unmoved, moved): (Vec<usize>, Vec<usize>) = carried.iter().partition(|&&at| {
             let place = self.place(arguments[at]);
             self.place(module.yielded(body)[at]) == place
-                && self.state(place).access == Access::Owned(body)
+                && self.state(place).access == Touch::Owned(body)
         });
         for at in unmoved {
-            self.state(self.place(arguments[at])).access = Access::Writable;
+            self.state(self.place(arguments[at])).access = Touch::Writable;
             self.define_from_init(op, first_init + at, results[at]);
         }
         self.hand_over_all(module.terminator(body), |at| moved.binary_search(&at).is_ok());
@@ -110,7 +110,7 @@ impl Analysis<'_> {
         let shared = &module.arguments(body)[module.arguments(body).len() - results.len()..];
         for (at, &argument) in shared.iter().enumerate() {
             self.take_init(op, first_init + at);
-            self.define_in_new_buffer(argument, Access::Writable);
+            self.define_in_new_buffer(argument, Touch::Writable);
             self.shared.insert(self.place(argument), argument);
             self.reserve(module.terminator(body), self.place(argument));
         }
@@ -180,7 +180,7 @@ impl Analysis<'_> {
     fn give_away_or_copy(&mut self, op: OpId, position: usize) {
         let tensor = self.module.operands(op)[position];
         if self.is_owned_here(self.place(tensor), op) {
-            self.state(self.place(tensor)).access = Access::ReadOnly;
+            self.state(self.place(tensor)).access = Touch::ReadOnly;
         } else if self.module.ty(tensor).is_ranked() {
             self.copy(op, position, Reason::Borrowed);
         }

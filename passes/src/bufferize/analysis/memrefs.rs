@@ -6,7 +6,7 @@ use veclift_ir::dialect::memref::Alloc;
 use veclift_ir::*;
 
 use super::conflicts::PATIENCE;
-use super::{Access, Analysis};
+use super::{Analysis, Touch};
 use crate::analysis::Origin;
 use crate::bufferize::copies::Reason;
 use crate::query::argument_of;
@@ -43,7 +43,7 @@ impl Analysis<'_> {
         }
         self.define_in_new_buffer(
             result,
-            if is_writable { Access::Writable } else { Access::ReadOnly },
+            if is_writable { Touch::Writable } else { Touch::ReadOnly },
         );
     }
 
@@ -102,7 +102,7 @@ impl Analysis<'_> {
         if !self.is_free(op, if is_there { 0 } else { 1 }, whole.place) {
             self.copy(wrapper, 0, Reason::Overwritten(op));
         }
-        self.state(whole.place).access = Access::ReadOnly;
+        self.state(whole.place).access = Touch::ReadOnly;
     }
 
     /// The program may do anything with the memref, so no tensor may need it any more.

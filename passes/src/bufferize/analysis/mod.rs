@@ -34,7 +34,7 @@ use conflicts::Read;
 
 /// Where the conversion departs from using each operand's own buffer.
 #[derive(Default)]
-pub struct Plan {
+pub struct Decisions {
     pub substitutes: FxHashMap<(OpId, usize), Substitute>,
     /// The slices and `to_tensor` ops that give a copy.
     pub detached: FxHashMap<OpId, Reason>,
@@ -57,8 +57,13 @@ pub enum Substitute {
 }
 
 /// `declared` names the functions without a body, whose results nobody owns.
-pub fn analyze(module: &Module, function: OpId, edge: Edge, declared: &FxHashSet<Name>) -> Plan {
-    let walk = |plan: Plan| {
+pub fn analyze(
+    module: &Module,
+    function: OpId,
+    edge: Edge,
+    declared: &FxHashSet<Name>,
+) -> Decisions {
+    let walk = |plan: Decisions| {
         let mut analysis = Analysis {
             module,
             edge,
@@ -78,11 +83,11 @@ pub fn analyze(module: &Module, function: OpId, edge: Edge, declared: &FxHashSet
         analysis.function(function);
         analysis.plan
     };
-    let trial = walk(Plan::default());
+    let trial = walk(Decisions::default());
     if trial.detached.is_empty() {
         return trial;
     }
-    walk(Plan { detached: trial.detached, ..Plan::default() })
+    walk(Decisions { detached: trial.detached, ..Decisions::default() })
 }
 
 struct Analysis<'m> {
@@ -104,7 +109,7 @@ struct Analysis<'m> {
     shared: FxHashMap<Place, Value>,
     /// The tensors whose buffers came from across an edge.
     received: Vec<Value>,
-    plan: Plan,
+    plan: Decisions,
 }
 
 #[derive(Clone, Copy)]
@@ -117,12 +122,12 @@ struct Location {
 }
 
 struct BufferState {
-    access: Access,
+    access: Touch,
     pending: Vec<Read>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
+enum Touch {
     ReadOnly,
     Writable,
     /// Writable, and this block may give it away.
@@ -218,7 +223,7 @@ impl Analysis<'_> {
     fn obstacle(&mut self, op: OpId, position: usize) -> Option<Reason> {
         let dest = self.module.operands(op)[position];
         let written = self.accessed(op, position, self.place(dest));
-        if self.state(written).access == Access::ReadOnly {
+        if self.state(written).access == Touch::ReadOnly {
             return Some(Reason::ReadOnly);
         }
         if self.timeline.deadline(dest, op).repeats {
@@ -242,7 +247,7 @@ impl Analysis<'_> {
         let is_in_the_way = match result {
             Some(_) => self.overlap(from, to),
             // Another insertion of the same terminator may come first, into any shared tensor.
-            None => self.state(from).access == Access::Writable,
+            None => self.state(from).access == Touch::Writable,
         };
         if is_in_the_way {
             self.copy(op, 0, Reason::Overlap);
@@ -302,7 +307,7 @@ impl Analysis<'_> {
     }
 
     fn is_owned_here(&mut self, place: Place, op: OpId) -> bool {
-        let here = self.module.block_of(op).map(Access::Owned);
+        let here = self.module.block_of(op).map(Touch::Owned);
         self.places.is_whole(place) && Some(self.state(place).access) == here
     }
 
@@ -320,7 +325,7 @@ impl Analysis<'_> {
         slice.is_some_and(|slice| self.plan.detached.contains_key(&slice))
     }
 
-    fn define_in_new_buffer(&mut self, tensor: Value, access: Access) {
+    fn define_in_new_buffer(&mut self, tensor: Value, access: Touch) {
         let buffer = self.buffers.push(BufferState { access, pending: Vec::new() });
         let place = self.places.root(buffer);
         self.define(tensor, Location { place, origin: tensor, slice: None });
@@ -331,12 +336,12 @@ impl Analysis<'_> {
             Def::Result(op, _) => self.module.block_of(outside_regions(self.module, op)),
             Def::Argument(block, _) => Some(block),
         };
-        self.define_in_new_buffer(tensor, Access::Owned(block.expect("an op in a block")));
+        self.define_in_new_buffer(tensor, Touch::Owned(block.expect("an op in a block")));
     }
 
     fn define_read_only(&mut self, values: &[Value]) {
         for &value in values.iter().filter(|&&value| self.module.ty(value).is_tensor()) {
-            self.define_in_new_buffer(value, Access::ReadOnly);
+            self.define_in_new_buffer(value, Touch::ReadOnly);
         }
     }
 }

@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use veclift_ir::{Module, Op, OpId, Value};
 
 use super::Context;
-use super::access::{Access, Place};
+use super::access::{Access, Location};
 use super::chain::Tensors;
 use super::conflicts::{Conflicts, Doubts};
 use super::remarks::{Reason, Refusal};
@@ -21,9 +21,15 @@ use super::sequential::Sequential;
 use super::speculation::runs_anywhere;
 use conditions::Obstacles;
 
-pub fn plan(module: &Module, context: &mut Context, target: Sequential, scope: Scope) -> Plan {
-    let mut planner =
-        Planner { module, context, target, scope, plan: Plan::default(), seen: Seen::default() };
+pub fn plan(module: &Module, context: &mut Context, target: Sequential, scope: Scope) -> Hoisting {
+    let mut planner = Planner {
+        module,
+        context,
+        target,
+        scope,
+        plan: Hoisting::default(),
+        seen: Seen::default(),
+    };
     module.children(target.op).for_each(|op| planner.visit(op));
     for group in std::mem::take(&mut planner.seen.groups).into_values() {
         if let Err(reason) = planner.try_slot(&group) {
@@ -45,7 +51,7 @@ pub enum Scope {
 }
 
 #[derive(Default)]
-pub struct Plan {
+pub struct Hoisting {
     /// What may run even if the loop does not.
     pub free: Stage,
     /// What may run only if the loop does, and if no buffers in `doubts` overlap.
@@ -84,7 +90,7 @@ pub struct Slot {
     pub padded: Vec<OpId>,
 }
 
-impl Plan {
+impl Hoisting {
     pub fn is_empty(&self) -> bool {
         self.free.is_empty() && self.guarded.is_empty()
     }
@@ -132,7 +138,7 @@ struct Planner<'a> {
     context: &'a mut Context,
     target: Sequential,
     scope: Scope,
-    plan: Plan,
+    plan: Hoisting,
     seen: Seen,
 }
 
@@ -141,7 +147,7 @@ struct Planner<'a> {
 struct Seen {
     /// The results of the ops that move.
     invariant: FxHashMap<Value, Condition>,
-    groups: IndexMap<Place, Group, FxBuildHasher>,
+    groups: IndexMap<Location, Group, FxBuildHasher>,
     obstacles: Obstacles,
     /// The ops that stay, and that nobody has searched for obstacles yet.
     possible_obstacles: Vec<OpId>,

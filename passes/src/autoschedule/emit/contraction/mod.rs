@@ -1,0 +1,99 @@
+//! The packing and the micro-kernel of a contraction.
+
+mod constant;
+mod pack;
+mod steps;
+mod task;
+mod tile;
+
+use veclift_ir::{Cursor, Rewriter, Scalar, Value};
+
+use super::scope::Scope;
+use super::sizes::Sizes;
+use crate::autoschedule::plan::contraction::factors::short_extension;
+use crate::autoschedule::plan::contraction::{Contraction, Instruction, RightSource, Side};
+use crate::autoschedule::plan::{LoopPlan, Temporary};
+use crate::nest::Stage;
+use crate::nest::vectorize::summation::{LongSum, Totals};
+use pack::Packed;
+
+/// A contraction, with the buffers that have been made for it.
+#[derive(Clone)]
+pub struct Factors<'a> {
+    plan: &'a Contraction,
+    /// The stages that compute each factor as it is packed.
+    stages: &'a [Stage; 2],
+    long: Option<LongSum>,
+    left: Option<Packed>,
+    right: Option<Packed>,
+    partial_sums: Option<Value>,
+    totals: Option<Value>,
+}
+
+impl Scope<'_> {
+    pub(super) fn contraction(&self, rw: &mut Rewriter, plan: &Contraction, body: &LoopPlan) {
+        let stages = [&plan.left, &plan.right].map(|factor| {
+            if plan.instruction == Instruction::Pairs {
+                shortened(rw, factor)
+            } else {
+                factor.clone()
+            }
+        });
+        let long = plan
+            .long
+            .as_ref()
+            .map(|long| LongSum::new(rw, self.sizes.get(&long.terms), long.limit));
+        let mut right = None;
+        if let RightSource::Constant(weights) = &plan.right_source {
+            let buffer = constant::pack(rw, &self.nests[0], plan, weights);
+            right = Some(Packed { elements: buffer, words: buffer });
+        }
+        let mut scope = Scope::new(self.nests, self.sizes);
+        scope.blocks = self.blocks.clone();
+        scope.factors = Some(Factors {
+            plan,
+            stages: &stages,
+            long,
+            left: None,
+            right,
+            partial_sums: None,
+            totals: None,
+        });
+        scope.emit(rw, body);
+    }
+}
+
+impl Factors<'_> {
+    pub(super) fn allocate(&mut self, rw: &mut Rewriter, temporary: &Temporary, known: &Sizes) {
+        let plan = self.plan;
+        match temporary {
+            Temporary::Packed { side, sizes } => {
+                let sizes: Vec<_> = sizes.iter().map(|size| known.get(size)).collect();
+                let slot = if *side == Side::Left { &mut self.left } else { &mut self.right };
+                *slot = Some(Packed::allocate(rw, plan, &sizes));
+            }
+            Temporary::PartialSums { rows } => {
+                let sizes = [known.get(rows), plan.tile_columns.into()];
+                self.partial_sums = Some(rw.alloc(&sizes, plan.scalar.into()));
+            }
+            Temporary::Totals { rows } => {
+                let sizes = [known.get(rows), Totals::row_length(plan.tile_columns).into()];
+                self.totals = self.long.map(|long| long.alloc(rw, &sizes, plan.scalar));
+            }
+            Temporary::Shrunk { .. } => unreachable!("not a contraction's"),
+        }
+    }
+}
+
+/// A factor with a [`short_extension`], as an `i16`.
+fn shortened(rw: &mut Rewriter, factor: &Stage) -> Stage {
+    let cast = short_extension(rw, factor).expect("a short factor").clone();
+    let mut short = factor.clone();
+    let extension = short.ops.pop().expect("the extension");
+    short.yields[0] =
+        rw.at(Cursor::Before(extension), |rw| rw.cast(cast.op, cast.args[0], Scalar::I16));
+    if short.yields[0] != cast.args[0] {
+        short.ops.extend(rw.defining_op(short.yields[0]));
+    }
+    short
+}

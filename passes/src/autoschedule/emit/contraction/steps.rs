@@ -1,0 +1,195 @@
+//! The innermost loops of a contraction: one tile's steps along the depth.
+
+use veclift_ir::dialect::{CombiningKind, memref, veclift, vector};
+use veclift_ir::*;
+
+use super::tile::{SumTile, Sums};
+use crate::autoschedule::emit::delinearize;
+use crate::autoschedule::plan::contraction::factors::plain_operand;
+use crate::autoschedule::plan::contraction::{Instruction, RightSource};
+use crate::nest::vectorize::{Axis, State, Tile, block_extent, repeat};
+
+/// The locality of a prefetch that stops short of L1.
+const L2: i64 = 2;
+
+impl SumTile<'_> {
+    /// The loops over `extents`, inside those that stand at `outer`.
+    pub fn depth_loops(&self, rw: &mut Rewriter, sums: Sums, extents: &[Mixed], outer: &[Mixed]) {
+        if let Some((cut, _)) = self.totals.filter(|(cut, _)| cut.level == outer.len()) {
+            let size = cut.steps;
+            return repeat(rw, [0.into(), extents[0]], size, &mut State::new(), |rw, start, _| {
+                let length = block_extent(rw, start, extents[0], size.into());
+                self.depth_loop(rw, sums, (start, length), &extents[1..], outer);
+                self.if_long(rw, None, |rw, totals| {
+                    let running = sums.read(rw, 0.into(), &self.shape());
+                    let running = totals.carry(rw, running);
+                    sums.write(rw, running, 0.into());
+                });
+            });
+        }
+        let steps = extents.iter().map(|extent| extent.in_type()).fold(1, static_product);
+        if (0..=self.kernel.straight_steps).contains(&steps) {
+            let positions =
+                (0..steps).map(|step| [outer, &delinearize(rw, step.into(), extents)].concat());
+            let positions: Vec<_> = positions.collect();
+            return self.steps(rw, sums, &positions);
+        }
+        self.depth_loop(rw, sums, (0.into(), extents[0]), &extents[1..], outer);
+    }
+
+    /// Some steps of one loop, around the loops over `inner`.
+    fn depth_loop(
+        &self,
+        rw: &mut Rewriter,
+        sums: Sums,
+        (start, length): (Mixed, Mixed),
+        inner: &[Mixed],
+        outer: &[Mixed],
+    ) {
+        let unroll = if inner.is_empty() { self.kernel.unroll } else { 1 };
+        let rest = rw.rem(length, unroll);
+        let end = rw.add(start, length);
+        let border = rw.sub(end, rest);
+        for (range, unroll) in [([start, border], unroll), ([border, end], 1)] {
+            if range[0] == range[1] {
+                continue;
+            }
+            repeat(rw, range, unroll, &mut State::new(), |rw, step, _| {
+                let positions: Vec<_> =
+                    (0..unroll).map(|more| [outer, &[rw.add(step, more)]].concat()).collect();
+                match inner {
+                    [] => {
+                        if unroll > 1 && self.kernel.prefetches {
+                            self.prefetch(rw, &positions[0], unroll);
+                        }
+                        self.steps(rw, sums, &positions);
+                    }
+                    _ => self.depth_loops(rw, sums, inner, &positions[0]),
+                }
+            });
+        }
+    }
+
+    /// Nothing brings constant panels into the cache, as packing does for others. So the tiles of
+    /// rows take turns to fetch the next block of columns, each one step's line in every `steps`.
+    fn prefetch(&self, rw: &mut Rewriter, position: &[Mixed], steps: i64) {
+        let plan = self.task.plan;
+        let packed = self.task.buffers.right.expect("panels to fetch");
+        let mut indices = self.right_indices(rw, position);
+        let step = indices.len() - 2;
+        let panel = step - position.len();
+        indices[panel] = rw.add(indices[panel], self.task.panels);
+        let tile = rw.div_ceil(self.rows.first, plan.tile_rows);
+        let turn = rw.rem(tile, steps);
+        indices[step] = rw.add(indices[step], turn);
+        let (memref, indices) = (packed.words, rw.indices(&indices));
+        let locality = L2;
+        rw.create(memref::Prefetch { memref, indices, write: false, locality, data: true }, &[]);
+    }
+
+    /// Adds the products at some positions in the block of the depth.
+    fn steps(&self, rw: &mut Rewriter, sums: Sums, positions: &[Vec<Mixed>]) {
+        for position in positions {
+            let (left, right) = (self.left(rw, position), self.right(rw, position));
+            let old = sums.read(rw, 0.into(), &self.shape());
+            let new = self.multiply_add(rw, left, right, old);
+            sums.write(rw, new, 0.into());
+        }
+    }
+
+    fn multiply_add(&self, rw: &mut Rewriter, lhs: Value, rhs: Value, sums: Value) -> Value {
+        let (plan, ty) = (self.task.plan, rw.ty(sums).clone());
+        let kind = CombiningKind::Add;
+        let products = if plan.instruction == Instruction::Pairs {
+            let pairs = Type::vector(&[self.rows.height, 2 * self.columns.lanes], Scalar::I16);
+            let [lhs, rhs] =
+                [lhs, rhs].map(|source| rw.value(vector::BitCast { source }, pairs.clone()));
+            rw.value(veclift::DotPairs { lhs, rhs }, ty)
+        } else if plan.instruction == Instruction::Fma {
+            return rw.value(vector::OuterProduct { lhs, rhs, acc: Some(sums), kind }, ty);
+        } else {
+            rw.value(vector::OuterProduct { lhs, rhs, acc: None, kind }, ty)
+        };
+        rw.arith(kind.op(plan.scalar), &[sums, products])
+    }
+
+    /// The nest's point for a row at a position in the block of the depth.
+    fn at_depth(&self, rw: &mut Rewriter, row: &[Mixed], position: &[Mixed]) -> Vec<Mixed> {
+        let (depth, mut point) = (&self.task.plan.depth, row.to_vec());
+        depth.iter().zip(position).for_each(|(&dim, &step)| point[dim] = step);
+        point[depth[0]] = rw.add(self.task.depth.start, position[0]);
+        point
+    }
+
+    /// The left factor of each row.
+    fn left(&self, rw: &mut Rewriter, position: &[Mixed]) -> Value {
+        let plan = self.task.plan;
+        if let Some(packed) = self.task.buffers.left {
+            return self.read_packed(
+                rw,
+                packed.words,
+                &[&[self.rows.packed], position].concat(),
+                0,
+            );
+        }
+        let operand = plain_operand(&plan.left).expect("a factor that is read in place");
+        let is_even = self.rows.points.len() == 1;
+        let axes = is_even.then(|| Axis::full(plan.innermost_row(), self.rows.height));
+        let read = |row: &Vec<Mixed>| {
+            let tile = Tile {
+                point: self.at_depth(rw, row, position),
+                axes: axes.into_iter().filter(|a| a.lanes > 1).collect(),
+            };
+            tile.read(rw, operand.value, &operand.indexing)
+        };
+        let elements: Values = self.rows.points.iter().map(read).collect();
+        match elements[..] {
+            [column] => rw.broadcast(column, &[self.rows.height]),
+            _ => rw.value(
+                vector::FromElements { elements },
+                Type::vector(&[self.rows.height], plan.scalar),
+            ),
+        }
+    }
+
+    /// The right factor of each column.
+    fn right(&self, rw: &mut Rewriter, position: &[Mixed]) -> Value {
+        let (task, plan) = (self.task, self.task.plan);
+        let Some(packed) = task.buffers.right else {
+            let operand = plain_operand(&plan.right).expect("a factor that is read in place");
+            let point = self.at_depth(rw, &task.point, position);
+            return self.tile(rw, &point, false).read(rw, operand.value, &operand.indexing);
+        };
+        let indices = self.right_indices(rw, position);
+        self.read_packed(rw, packed.words, &indices, 1)
+    }
+
+    fn right_indices(&self, rw: &mut Rewriter, position: &[Mixed]) -> Vec<Mixed> {
+        let (task, plan) = (self.task, self.task.plan);
+        let mut indices = [&[self.columns.panel], position, &[0.into()]].concat();
+        if let RightSource::Constant(weights) = &plan.right_source {
+            let first_panel = rw.div(task.point[plan.column], plan.tile_columns);
+            indices[0] = rw.add(first_panel, indices[0]);
+            indices[1] = rw.add(self.task.depth.start, indices[1]);
+            indices.splice(0..0, weights.batch_loops(plan).map(|dim| task.point[dim]));
+        }
+        indices
+    }
+
+    /// A packed factor along one axis of the tile. Pairs are spread over the whole tile as words.
+    fn read_packed(
+        &self,
+        rw: &mut Rewriter,
+        buffer: Value,
+        indices: &[Mixed],
+        axis: usize,
+    ) -> Value {
+        let (rank, shape) = (indices.len(), self.shape());
+        let along = AffineExpr::dim(if axis == 0 { 0 } else { rank - 1 });
+        if self.task.plan.instruction != Instruction::Pairs {
+            return rw.read(buffer, indices, AffineMap::new(rank, 0, [along]), &shape[axis..=axis]);
+        }
+        let results = [0, 1].map(|other| if other == axis { along.clone() } else { 0.into() });
+        rw.read(buffer, indices, AffineMap::new(rank, 0, results), &shape)
+    }
+}

@@ -1,0 +1,102 @@
+//! Builds the loops that a plan describes. Nothing here chooses a size, an order or a layout.
+
+mod contraction;
+mod grid;
+mod scope;
+mod sizes;
+mod sums;
+
+use veclift_ir::{Mixed, Rewriter, Values};
+
+use super::plan::{LoopPlan, Plan, Size, Split};
+use crate::nest::vectorize::{self, State, block_extent, repeat};
+use crate::nest::{build_loops, overlap};
+use scope::Scope;
+use sizes::Sizes;
+
+/// Builds the plan at the cursor.
+pub fn emit(rw: &mut Rewriter, plan: &Plan) {
+    rw.set_span(plan.nests[0].main.span);
+    let sizes = Sizes::compute(rw, &plan.root);
+    Scope::new(&plan.nests, &sizes).emit(rw, &plan.root);
+}
+
+impl Scope<'_> {
+    fn emit(&self, rw: &mut Rewriter, node: &LoopPlan) {
+        match node {
+            LoopPlan::Sequence(steps) => steps.iter().for_each(|step| self.emit(rw, step)),
+            LoopPlan::Parallel { grid, temporaries, body } => {
+                let cells = self.cells(rw, grid);
+                cells.for_each_task(rw, |rw, share| {
+                    let task = self.with_temporaries(rw, temporaries);
+                    cells.for_each(rw, &task, share, |rw, cell, _| cell.emit(rw, body));
+                });
+            }
+            LoopPlan::Block { split, runs_if_empty, temporaries, body } => {
+                let scope = self.with_temporaries(rw, temporaries);
+                scope.for_each_block(rw, split, *runs_if_empty, |rw, block| block.emit(rw, body));
+            }
+            LoopPlan::Select { part, loops, body } => {
+                let mut nest = part.of(self.window(rw, part.nest()));
+                nest.keep_loops(loops);
+                rw.set_span(nest.main.span);
+                self.emit_alone(rw, nest, body);
+            }
+            LoopPlan::Compensated { split, long, totals, body } => {
+                self.compensated(rw, split, long, totals, body);
+            }
+            LoopPlan::Chunks { grid, most, kinds, body } => {
+                self.chunks(rw, grid, *most, kinds, body)
+            }
+            LoopPlan::Contraction { contraction, body } => self.contraction(rw, contraction, body),
+            LoopPlan::Pack(packing) => self.task(rw).pack(rw, packing),
+            LoopPlan::MicroKernel(kernel) => self.task(rw).micro_kernel(rw, kernel),
+            LoopPlan::Vector(tiling) => {
+                let nest = self.window(rw, 0);
+                vectorize::build(rw, &nest, tiling);
+            }
+            LoopPlan::Scalar { op, .. } => build_loops(rw, *op),
+            LoopPlan::Disjoint { pairs, op, body } => {
+                overlap::unless_overlapping(rw, pairs, *op, |rw| {
+                    self.emit(rw, body);
+                    Values::new()
+                });
+            }
+        }
+    }
+
+    fn for_each_block(
+        &self,
+        rw: &mut Rewriter,
+        split: &Split,
+        runs_if_empty: bool,
+        body: impl FnOnce(&mut Rewriter, &Self),
+    ) {
+        let whole = self.range(rw, &split.axis).extent;
+        let end = if runs_if_empty { rw.max(whole, 1) } else { whole };
+        let size = self.sizes.get(&split.size);
+        repeat(rw, [0.into(), end], size, &mut State::new(), |rw, offset, _| {
+            let is_one_step = split.size == Size::ONE && !runs_if_empty;
+            let extent = if is_one_step { size } else { block_extent(rw, offset, whole, size) };
+            let mut block = self.clone();
+            block.narrow(rw, &split.axis, offset, extent);
+            body(rw, &block);
+        });
+    }
+}
+
+/// The indices at a row-major position in a box that is not empty.
+fn delinearize(rw: &mut Rewriter, mut position: Mixed, extents: &[Mixed]) -> Vec<Mixed> {
+    let mut indices = vec![Mixed::Static(0); extents.len()];
+    let Some(outermost) = extents.iter().position(|&extent| extent != Mixed::Static(1)) else {
+        return indices;
+    };
+    for level in (outermost + 1..extents.len()).rev() {
+        let quotient = rw.div(position, extents[level]);
+        let whole = rw.mul(quotient, extents[level]);
+        indices[level] = rw.sub(position, whole);
+        position = quotient;
+    }
+    indices[outermost] = position;
+    indices
+}

@@ -1,0 +1,130 @@
+//! The default schedule: what becomes of the structured ops that the user's schedule left.
+//!
+//! It runs on buffers, so that tensor and memref programs share one tuned path. Neighbouring ops
+//! form *kernels*, whose loops are collapsed. Then [`plan`] decides how each runs, without touching
+//! the IR, and [`emit`] builds exactly that. The cost is linear in the number of ops.
+
+mod emit;
+mod kernels;
+mod plan;
+#[cfg(test)]
+mod tests;
+mod versions;
+
+use veclift_ir::dialect::func::Func;
+use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::{OpId, Rewriter, Target, Value};
+
+use crate::Options;
+use crate::analysis::Aliases;
+use crate::nest::Nest;
+use crate::nest::{overlap, sums, vectorize};
+use kernels::Kernel;
+use plan::rows::Group;
+use plan::{Context, Plan};
+
+/// Replaces every structured op on buffers in `scope` with loops.
+pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
+    if !options.strict_fp {
+        sums::widen_for_loops(rw, scope);
+    }
+    versions::specialize(rw, scope, options);
+    let context = Context { options, target, symbols: &rw.symbols() };
+    let mut aliases = Aliases::default();
+    for function in rw.nested_of::<Func>(scope) {
+        if rw.entry_block(function, 0).is_none() {
+            continue;
+        }
+        let runs = kernels::runs(rw, function);
+        rw.sharing(function, |rw| {
+            for run in &runs {
+                schedule_run(rw, &mut aliases, run, context);
+            }
+        });
+    }
+}
+
+/// Vectorizes every structured op in `scope` by itself, on tensors or on buffers.
+pub fn vectorize(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
+    if !options.strict_fp {
+        sums::loosen_all(rw, scope);
+    }
+    let options = &Options { vectorize: true, ..*options };
+    let context = Context { options, target, symbols: &Default::default() };
+    let mut aliases = Aliases::default();
+    for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
+        let nest = Nest::of(rw.before(op), op, options.strict_fp);
+        match nest.check_vectorizable(rw).and_then(|()| overlap::may_alias(rw, &mut aliases, &nest))
+        {
+            Ok(may_alias) => {
+                let tiling = plan::tiling::choose(rw, &nest, context).tiling;
+                let build = |rw: &mut Rewriter| vectorize::build(rw, &nest, &tiling);
+                let outputs = overlap::unless_overlapping(rw, &may_alias, op, build);
+                vectorize::replace_with_outputs(rw, op, outputs);
+            }
+            Err(reason) => rw.remark(|| nest.remark_scalar(reason)),
+        }
+    }
+}
+
+fn schedule_run(rw: &mut Rewriter, aliases: &mut Aliases, run: &[OpId], context: Context) {
+    let kernels = kernels::form(rw, aliases, run, context.options);
+    let mut rest = &kernels[..];
+    while !rest.is_empty() {
+        let group = Group::starting(rw, aliases, rest, context);
+        let count = group.as_ref().map_or(1, |group| group.kernels.len());
+        let (taken, others) = rest.split_at(count);
+        rw.before(taken[count - 1].last_op());
+        let plan = match group {
+            Some(group) => plan_group(rw, &group, context),
+            None => plan_kernel(rw, &taken[0], context),
+        };
+        plan.remark(rw, context.options);
+        emit::emit(rw, &plan);
+        for kernel in taken {
+            kernel.erase(rw);
+        }
+        rest = others;
+    }
+}
+
+fn plan_kernel(rw: &mut Rewriter, kernel: &Kernel, context: Context) -> Plan {
+    let mut nest = kernel.nest.clone();
+    let may_alias = match &kernel.may_alias {
+        Ok(may_alias) => may_alias,
+        Err(reason) => return Plan::scalar(nest, kernel.last_op(), reason),
+    };
+    if context.options.collapse {
+        rw.set_span(nest.main.span);
+        nest.collapse(rw, |_| true);
+    }
+    Plan::kernel(rw, nest, may_alias, kernel.last_op(), context)
+}
+
+fn plan_group(rw: &mut Rewriter, group: &Group, context: Context) -> Plan {
+    let temporaries = group.temporaries(rw);
+    let mut nests = Vec::new();
+    for (kernel, rows) in group.kernels.iter().zip(&group.row_loops) {
+        let mut nest = kernel.nest.clone();
+        // With the row loops first, collapsing the others leaves their numbers alone.
+        let others = nest.loops().filter(|dim| !rows.contains(dim));
+        nest.keep_loops(&rows.iter().copied().chain(others).collect::<Vec<_>>());
+        if context.options.collapse {
+            collapse_within_rows(rw, &mut nest, rows.len(), &temporaries);
+        }
+        nests.push(nest);
+    }
+    group.plan(rw, nests, &temporaries, context)
+}
+
+fn collapse_within_rows(
+    rw: &mut Rewriter,
+    nest: &mut Nest,
+    row_loops: usize,
+    temporaries: &[Value],
+) {
+    // A collapsed view of a temporary would outlive its shrinking.
+    let shrinks = |dim| nest.operands().any(|a| a.uses(dim) && temporaries.contains(&a.value));
+    let movable: Vec<_> = nest.loops().map(|dim| dim >= row_loops && !shrinks(dim)).collect();
+    nest.collapse(rw, |dim| movable[dim]);
+}

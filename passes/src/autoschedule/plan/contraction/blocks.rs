@@ -1,0 +1,156 @@
+//! Sizes the cache blocks of a contraction, and its tasks.
+
+use veclift_ir::{Module, Scalar, Target};
+
+use super::{Contraction, RightSource};
+use crate::autoschedule::plan::{Size, threads};
+use crate::nest::{Nest, estimate};
+use crate::numbers::div_ceil;
+
+/// Bounds the buffer of partial sums. The right factor is packed again for each such block.
+const MOST_ROWS: i64 = 1536;
+
+/// With constant panels, a block's rows take up to this many times L2, and are at least so many.
+const ROWS_IN_L2S: i64 = 4;
+const LEAST_ROWS: i64 = 96;
+
+/// With this many batches for each thread, nothing else needs to be cut for them.
+const BATCHES_PER_THREAD: i64 = 4;
+
+/// With this many tiles of rows for each thread, all threads can afford to pack the same panels.
+const TILES_TO_REPAY_PACKING: i64 = 64;
+
+/// Threads share the rows if those have this many times the tiles that the columns have.
+const TALL_RATIO: i64 = 8;
+
+pub struct Blocks {
+    /// Steps of the outermost depth loop. A tile's rows of the left factor stay in L1.
+    pub depth: Size,
+    /// With that depth, the right factor's block stays in L2.
+    pub columns: Size,
+    pub rows: Size,
+    /// The sizes of a packed factor along each loop of the depth.
+    pub packed_depth: Vec<Size>,
+    /// Whether there may be several blocks along the depth, with partial sums between them.
+    pub is_deep: bool,
+    pub tasks: Size,
+}
+
+impl Blocks {
+    /// `cycles` is the estimate for one point.
+    pub fn choose(
+        module: &Module,
+        nest: &Nest,
+        contraction: &Contraction,
+        cycles: f32,
+        target: &Target,
+    ) -> Self {
+        let points = |loops: &[usize]| Size::points(module, nest, loops.iter().copied());
+        let bytes = contraction.packed_scalar().bytes() as i64;
+        let l2_bytes = target.l2_bytes as i64;
+        let is_constant = matches!(contraction.right_source, RightSource::Constant(_));
+
+        let outer = points(&contraction.depth[..1]);
+        let inner = points(&contraction.depth[1..]);
+        let whole_depth = &outer * &inner;
+        let depth_blocks = whole_depth.blocks_of(block_depth(contraction, target));
+        let granule =
+            if contraction.depth.len() == 1 { super::micro_kernel::STATIC_UNROLL } else { 1 };
+        let depth = cut(&outer, &depth_blocks, granule).named("depth");
+        let is_deep = depth_blocks != Size::ONE || !contraction.sweeps.is_empty();
+
+        // Half of L2, or a quarter where the next block of a constant is fetched meanwhile.
+        let room = Size::from(if is_constant { l2_bytes / 4 } else { l2_bytes / 2 });
+        let panel_bytes = (&(&depth * &inner) * (contraction.tile_columns * bytes)).at_least(1);
+        let most_panels = (&room / panel_bytes).at_least(1);
+        let columns = points(&[contraction.column]);
+        let mut column_blocks = columns
+            .div_ceil(contraction.tile_columns)
+            .blocks_of(most_panels)
+            .named("column_blocks");
+
+        let rows = points(&contraction.rows);
+        let mut row_blocks = if is_constant {
+            // Every block of columns reads the rows again, so they must not come from memory too.
+            let most_rows = &Size::from(ROWS_IN_L2S * l2_bytes) / (&whole_depth * bytes);
+            rows.blocks_of(most_rows.at_least(LEAST_ROWS))
+        } else if is_deep {
+            rows.blocks_of(MOST_ROWS)
+        } else {
+            Size::ONE
+        };
+
+        let tasks = threads::task_count(module, nest, cycles, target);
+        let batches = points(&contraction.batch).fixed().unwrap_or(0);
+        if tasks != Size::ONE && batches < BATCHES_PER_THREAD * target.threads as i64 {
+            let count = if splits_columns(nest, contraction, target) {
+                &mut column_blocks
+            } else {
+                &mut row_blocks
+            };
+            *count = &count.div_ceil(&tasks) * &tasks;
+        }
+        Self {
+            packed_depth: packed_depth(module, nest, contraction, &depth),
+            depth,
+            columns: cut(&columns, &column_blocks, contraction.tile_columns).named("columns"),
+            rows: cut(&rows, &row_blocks, contraction.tile_rows).named("rows"),
+            is_deep,
+            tasks,
+        }
+    }
+}
+
+/// The size of each of `count` blocks.
+fn cut(extent: &Size, count: &Size, granule: i64) -> Size {
+    if *count == Size::ONE { extent.clone() } else { extent.share(count, granule) }
+}
+
+/// The steps of the depth with which six rows of a tile take half of L1.
+pub fn depth_in_l1(target: &Target, scalar: Scalar) -> i64 {
+    (target.l1_bytes / 12 / scalar.bytes()) as i64
+}
+
+/// The most steps in a block of the depth.
+fn block_depth(contraction: &Contraction, target: &Target) -> i64 {
+    let steps = depth_in_l1(target, contraction.packed_scalar());
+    if matches!(contraction.right_source, RightSource::Constant(_)) {
+        // Constant panels stream in from memory, which goes best in one piece.
+        3 * steps
+    } else if contraction.packs_left {
+        // The left factor is packed again for each block of columns, so those should be wide.
+        steps / 2
+    } else {
+        steps
+    }
+}
+
+fn packed_depth(
+    module: &Module,
+    nest: &Nest,
+    contraction: &Contraction,
+    block: &Size,
+) -> Vec<Size> {
+    let mut sizes: Vec<_> =
+        contraction.depth.iter().map(|&dim| Size::extent(module, nest, dim)).collect();
+    sizes[0] = block.clone();
+    if sizes[1..].iter().any(|size| size.fixed().is_none()) {
+        // Empty operands put no bound on the inner loops.
+        let extents = nest.loops().map(|dim| Size::extent(module, nest, dim));
+        sizes[0] = block * extents.fold(Size::ONE, |least, extent| least.at_most(extent));
+    }
+    sizes
+}
+
+/// Tasks on different columns share no packing, so they are preferred if they come out even.
+fn splits_columns(nest: &Nest, contraction: &Contraction, target: &Target) -> bool {
+    let panels = div_ceil(estimate(nest.extents[contraction.column]), contraction.tile_columns);
+    let row_tiles = contraction.row_count(nest) / contraction.tile_rows;
+    if panels > row_tiles {
+        return true;
+    }
+    let is_packing_cheap = row_tiles >= TILES_TO_REPAY_PACKING * target.threads as i64
+        || matches!(contraction.right_source, RightSource::InPlace);
+    let prefers_rows = is_packing_cheap && row_tiles > TALL_RATIO * panels;
+    threads::splits_evenly(panels, target.threads) && !prefers_rows
+}

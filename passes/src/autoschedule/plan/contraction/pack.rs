@@ -1,0 +1,162 @@
+//! Plans the copies of a factor's block into the order in which tiles read it.
+//!
+//! A copy is a nest like any other, so it is vectorized, transposed in registers where the operand
+//! lies the other way, and evaluates the elementwise ops that make the factor.
+
+use veclift_ir::{AffineExpr, AffineMap, DYNAMIC, Mixed, Module, Shape, Type};
+
+use super::blocks::Blocks;
+use super::{Contraction, Heights, Instruction, MicroKernel, Side};
+use crate::autoschedule::plan::{Context, LoopPlan, Part, VARYING, tiling};
+use crate::nest::{Nest, Operand, Stage};
+
+/// Rows and lanes past the last ones are computed and dropped. They get zeros, since what an earlier
+/// call left there must reach no other buffer, and subnormals in it would be slow.
+pub enum Packing {
+    Left {
+        rows: LoopPlan,
+        clearing: Option<LoopPlan>,
+    },
+    Right {
+        full_panels: Option<LoopPlan>,
+        clearing: Option<LoopPlan>,
+        last_panel: Option<LoopPlan>,
+    },
+}
+
+/// `block` has one row, and the micro-kernel takes `rows`.
+pub(super) fn left(
+    module: &Module,
+    block: &Nest,
+    contraction: &Contraction,
+    rows: i64,
+    kernel: &MicroKernel,
+    blocks: &Blocks,
+    context: Context,
+) -> LoopPlan {
+    let mut copy = factor_alone(block, contraction, &contraction.left);
+    copy.extents[contraction.column] = 1.into();
+    // Rows from several loops are not evenly spaced, so they are packed one by one.
+    if contraction.rows.len() == 1 {
+        copy.extents[contraction.innermost_row()] = rows.into();
+    }
+    let planner = Planner::new(module, block, contraction, Side::Left, blocks, context);
+    let map = left_map(contraction, copy.extents.len());
+    let is_exact = matches!(kernel.heights, Heights::LowerFrom(_))
+        || rows > 0 && rows % contraction.tile_rows == 0;
+    let mut clearing = None;
+    if !is_exact && contraction.tile_rows > 1 {
+        clearing =
+            Some(planner.plan(zeros(&copy, contraction.innermost_row(), VARYING), map.clone()));
+    }
+    LoopPlan::Pack(Packing::Left { rows: planner.plan(copy, map), clearing }.into())
+}
+
+pub(super) fn right(
+    module: &Module,
+    nest: &Nest,
+    block: &Nest,
+    contraction: &Contraction,
+    blocks: &Blocks,
+    context: Context,
+) -> LoopPlan {
+    let planner = Planner::new(module, block, contraction, Side::Right, blocks, context);
+    let mut copy = factor_alone(block, contraction, &contraction.right);
+    let width = contraction.tile_columns;
+    let columns = Some(block.extents[contraction.column].in_type()).filter(|&columns| columns >= 0);
+
+    let mut full_panels = None;
+    if columns.is_none_or(|columns| columns >= width) {
+        let count = columns.map_or(VARYING, |columns| (columns / width).into());
+        let (panels, map) = in_panels(&copy, contraction, count);
+        full_panels = Some(planner.plan(panels, map));
+    }
+    let (mut clearing, mut last_panel) = (None, None);
+    if module.known(nest.extents[contraction.column]).is_none_or(|all| all % width != 0) {
+        let map = panel_map(contraction, 0.into(), copy.extents.len());
+        if columns.is_none() || contraction.instruction == Instruction::Pairs {
+            clearing =
+                Some(planner.plan(zeros(&copy, contraction.column, width.into()), map.clone()));
+        }
+        copy.extents[contraction.column] =
+            columns.map_or(VARYING, |columns| (columns % width).into());
+        last_panel = Some(planner.plan(copy, map));
+    }
+    LoopPlan::Pack(Packing::Right { full_panels, clearing, last_panel }.into())
+}
+
+fn factor_alone(block: &Nest, contraction: &Contraction, factor: &Stage) -> Nest {
+    let mut stage = factor.clone();
+    if contraction.instruction == Instruction::Pairs {
+        // The copy leaves out the extension to 32 bits.
+        stage.ops.pop();
+    }
+    Nest::around(block.extents.clone(), stage, block.may_reassociate)
+}
+
+/// From the loops of a copy to `[row, depth..]`.
+pub fn left_map(contraction: &Contraction, loops: usize) -> AffineMap {
+    let depth = contraction.depth.iter().copied();
+    AffineMap::projection(loops, [contraction.innermost_row()].into_iter().chain(depth))
+}
+
+/// From the loops of a copy to `[panel, depth.., column]`.
+pub fn panel_map(contraction: &Contraction, panel: AffineExpr, loops: usize) -> AffineMap {
+    let inner = contraction.depth.iter().chain([&contraction.column]).copied().map(AffineExpr::dim);
+    AffineMap::new(loops, 0, [panel].into_iter().chain(inner))
+}
+
+/// The copy of `count` full panels, which a new last loop counts, and its map to them.
+pub fn in_panels(copy: &Nest, contraction: &Contraction, count: Mixed) -> (Nest, AffineMap) {
+    let panel = copy.extents.len();
+    let mut loops: Vec<_> = (0..panel).map(AffineExpr::dim).collect();
+    loops[contraction.column] =
+        AffineExpr::dim(panel) * contraction.tile_columns + AffineExpr::dim(contraction.column);
+    let mut panels = copy.clone();
+    panels.main.substitute(&AffineMap::new(panel + 1, 0, loops));
+    panels.extents[contraction.column] = contraction.tile_columns.into();
+    panels.extents.push(count);
+    (panels, panel_map(contraction, AffineExpr::dim(panel), panel + 1))
+}
+
+/// The loops of a copy with another `extent` for one, and without a body.
+pub fn zeros(copy: &Nest, dim: usize, extent: Mixed) -> Nest {
+    let mut zeros = copy.clone();
+    zeros.extents[dim] = extent;
+    zeros.main.inputs.clear();
+    zeros.main.ops.clear();
+    zeros
+}
+
+/// Plans copies into one buffer, which does not exist yet.
+struct Planner<'a> {
+    module: &'a Module,
+    context: Context<'a>,
+    ty: Type,
+    /// Any output, to take the buffer's place in a nest.
+    stand_in: &'a Operand,
+}
+
+impl<'a> Planner<'a> {
+    fn new(
+        module: &'a Module,
+        block: &'a Nest,
+        contraction: &Contraction,
+        side: Side,
+        blocks: &Blocks,
+        context: Context<'a>,
+    ) -> Self {
+        let sizes = contraction.packed_sizes(side, blocks);
+        let shape: Shape = sizes.iter().map(|size| size.fixed().unwrap_or(DYNAMIC)).collect();
+        let ty = Type::memref(&shape, contraction.packed_scalar());
+        Self { module, context, ty, stand_in: &block.main.outputs[0] }
+    }
+
+    fn plan(&self, mut copy: Nest, map: AffineMap) -> LoopPlan {
+        copy.main.outputs.push(Operand::new(self.stand_in.value, map));
+        let loops = copy.needed_loops();
+        copy.keep_loops(&loops);
+        let tiling = tiling::choose_for(self.module, &copy, Some(&self.ty), self.context).tiling;
+        LoopPlan::Select { part: Part::Nest(0), loops, body: LoopPlan::Vector(tiling).into() }
+    }
+}

@@ -1,0 +1,198 @@
+//! Chooses which factor the lanes run along and what to pack, by estimated cycles.
+
+use std::cmp::Reverse;
+
+use veclift_ir::{AffineMap, Module, Scalar, Target, static_product};
+
+use super::blocks::depth_in_l1;
+use super::factors::{factors, fuses, own_loops, plain_operand, short_extension};
+use super::micro_kernel::choose_tile;
+use super::{Contraction, Instruction, RightSource, Weights};
+use crate::autoschedule::plan::{Axis, Context, Size};
+use crate::nest::{Nest, Stage, estimate};
+
+/// The most steps that the static inner loops of a panel's depth take together.
+const MOST_INNER_STEPS: i64 = 1 << 20;
+
+/// The bits of an address within a cache line, and within a page.
+const LINE_BITS: u32 = 6;
+const PAGE_BITS: u32 = 12;
+
+/// A right factor is left in place if this many of it fit L2.
+const SMALL_FACTORS_IN_L2: usize = 3;
+
+/// The best roles, and their cycles for one point, if the nest is a contraction.
+pub fn choose(module: &Module, nest: &Nest, context: Context) -> Option<(Contraction, f32)> {
+    // Tiles and blocks divide by the extents.
+    if nest.extents.iter().any(|&extent| module.known(extent) == Some(0)) {
+        return None;
+    }
+    let factors = factors(module, nest)?;
+    let mut candidates = Vec::new();
+    for side in [1, 0] {
+        for column in own_loops(nest, &factors, side) {
+            if !nest.admits_lanes(column, [].into_iter()) {
+                continue;
+            }
+            let mut contraction = with_column(module, nest, context, &factors, side, column);
+            if contraction.has_bounded_panels(nest) {
+                let cycles = contraction.tune(module, nest, context);
+                candidates.push((contraction, cycles));
+            }
+        }
+    }
+    candidates.into_iter().min_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+/// The roles of the loops, if the lanes run along `column`, a loop of the factor at `side`.
+fn with_column(
+    module: &Module,
+    nest: &Nest,
+    context: Context,
+    factors: &[Stage; 2],
+    side: usize,
+    column: usize,
+) -> Contraction {
+    let left = factors[1 - side].clone();
+    let mut rows: Axis = own_loops(nest, factors, 1 - side).collect();
+    rows.sort_by_key(|&dim| Reverse(stride(module, &left, dim)));
+    let mut depth: Vec<_> = nest.reduction_loops().collect();
+    if nest.may_reassociate {
+        depth.sort_by_key(|&dim| Reverse(stride(module, &left, dim)));
+    }
+    let scalar = module.scalar(nest.main.outputs[0].value);
+    let (instruction, packed) =
+        if factors.iter().all(|factor| short_extension(module, factor).is_some()) {
+            (Instruction::Pairs, Scalar::I16)
+        } else if fuses(module, nest, context) {
+            (Instruction::Fma, scalar)
+        } else {
+            (Instruction::MultiplyThenAdd, scalar)
+        };
+    let sweeps = sweep_count(nest, &depth, depth_in_l1(context.target, packed));
+    Contraction {
+        left,
+        right: factors[side].clone(),
+        batch: nest.parallel_loops().filter(|dim| *dim != column && !rows.contains(dim)).collect(),
+        rows,
+        column,
+        sweeps: depth.drain(..sweeps).collect(),
+        depth,
+        scalar,
+        instruction,
+        tile_rows: 1,
+        tile_columns: 1,
+        packs_left: false,
+        right_source: RightSource::Packed,
+        panels: Size::ONE,
+        long: None,
+    }
+}
+
+/// How many static outer loops of the `depth` have more than a `block` of steps inside them.
+fn sweep_count(nest: &Nest, depth: &[usize], block: i64) -> usize {
+    let extents: Vec<_> = depth.iter().map(|&dim| nest.extents[dim].in_type()).collect();
+    let fills_blocks = |&level: &usize| {
+        extents[level] > 0 && extents[level + 1..].iter().copied().fold(1, static_product) > block
+    };
+    (0..depth.len()).take_while(fills_blocks).count()
+}
+
+impl Contraction {
+    pub(super) fn row_count(&self, nest: &Nest) -> i64 {
+        nest.points(self.rows.iter().copied()).max(1)
+    }
+
+    pub(super) fn column_count(&self, nest: &Nest) -> i64 {
+        estimate(nest.extents[self.column]).max(1)
+    }
+
+    fn depth_count(&self, nest: &Nest) -> i64 {
+        nest.points(nest.reduction_loops()).max(1)
+    }
+
+    /// A panel spans the inner loops of the depth. Only an operand that does too bounds the product
+    /// of the dynamic ones.
+    fn has_bounded_panels(&self, nest: &Nest) -> bool {
+        let (dynamic, fixed): (Vec<usize>, Vec<usize>) =
+            self.depth.iter().skip(1).partition(|&&dim| nest.extents[dim].as_value().is_some());
+        let spans = |map: &AffineMap| dynamic.iter().all(|&dim| map.position_of(dim).is_some());
+        let mut maps = nest.main.inputs.iter().map(|input| &input.indexing.map);
+        nest.points(fixed.into_iter()) <= MOST_INNER_STEPS
+            && (dynamic.is_empty() || maps.any(spans))
+    }
+
+    /// Chooses the tile and what to pack, and returns the cycles for one point.
+    fn tune(&mut self, module: &Module, nest: &Nest, context: Context) -> f32 {
+        let tile = choose_tile(nest, self, context.target);
+        self.tile_rows = tile.rows;
+        self.tile_columns = tile.columns;
+        self.packs_left = self.should_pack_left(module, nest, context.target);
+        self.right_source = self.choose_right_source(module, nest, context);
+        tile.cycles + self.movement_cycles(module, nest, context.target)
+    }
+
+    /// The left factor is read in place, one scalar at a time, unless it must be computed or each
+    /// step would touch another cache line that other columns need again.
+    fn should_pack_left(&self, module: &Module, nest: &Nest, target: &Target) -> bool {
+        let operand = match plain_operand(&self.left) {
+            Some(operand) if self.instruction != Instruction::Pairs => operand,
+            _ => return true,
+        };
+        let bytes = self.scalar.bytes() as i64;
+        let step = operand.stride(module, self.depth[self.depth.len() - 1]).saturating_mul(bytes);
+        // Lines that lie a power of two apart share few of L1's sets.
+        let lines = target.l1_bytes as i64 >> step.trailing_zeros().clamp(LINE_BITS, PAGE_BITS);
+        step >= 1 << LINE_BITS
+            && self.rows.len() == 1
+            && self.depth_count(nest) > lines / 2
+            && self.column_count(nest) > 2 * self.tile_columns
+    }
+
+    fn choose_right_source(&self, module: &Module, nest: &Nest, context: Context) -> RightSource {
+        let operand = match plain_operand(&self.right) {
+            Some(operand) if self.instruction != Instruction::Pairs => operand,
+            _ => return RightSource::Packed,
+        };
+        if let Some(weights) = Weights::of(module, context.symbols, nest, operand) {
+            return RightSource::Constant(weights);
+        }
+        // A dense block that L2 holds with ease is as good as a packed one.
+        let step = operand.stride(module, self.depth[self.depth.len() - 1]);
+        let span = self.depth_count(nest).saturating_mul(self.column_count(nest).max(step));
+        let is_small =
+            span <= (context.target.l2_bytes / SMALL_FACTORS_IN_L2 / self.scalar.bytes()) as i64;
+        let is_read_once = self.row_count(nest) <= self.tile_rows;
+        let is_static = nest.extents[self.column].as_value().is_none();
+        if is_static && operand.stride(module, self.column) == 1 && (is_small || is_read_once) {
+            RightSource::InPlace
+        } else {
+            RightSource::Packed
+        }
+    }
+
+    /// The cycles for one point that go into packing and into the output.
+    fn movement_cycles(&self, module: &Module, nest: &Nest, target: &Target) -> f32 {
+        let costs = &target.costs;
+        let lanes = target.lanes(self.scalar) as f32;
+        let right = match self.right_source {
+            RightSource::InPlace | RightSource::Constant(_) => 0.0,
+            _ if stride(module, &self.right, self.column) <= 1 => costs.copy / lanes,
+            _ if self.depth.iter().any(|&dim| stride(module, &self.right, dim) == 1) => {
+                costs.transposing_copy / lanes
+            }
+            _ => costs.copy,
+        };
+        let left = if self.packs_left { costs.left_copy / lanes } else { 0.0 };
+        let last_stage = nest.epilogue.as_ref().unwrap_or(&nest.main);
+        let is_contiguous = last_stage.outputs[0].stride(module, self.column) == 1;
+        let output = if is_contiguous { costs.copy / lanes } else { costs.copy };
+        right / self.row_count(nest) as f32
+            + output / self.depth_count(nest) as f32
+            + left / self.column_count(nest) as f32
+    }
+}
+
+fn stride(module: &Module, factor: &Stage, dim: usize) -> i64 {
+    factor.inputs.iter().map(|input| input.stride(module, dim)).max().unwrap_or(0)
+}

@@ -1,0 +1,92 @@
+//! What `explain` says of a plan.
+
+use veclift_ir::{Remark, Rewriter};
+
+use super::contraction::{Contraction, RightSource};
+use super::{LoopPlan, Part, Plan};
+use crate::Options;
+use crate::nest::Nest;
+use crate::nest::vectorize::Tiling;
+
+impl Plan {
+    pub fn remark(&self, rw: &Rewriter, options: &Options) {
+        let nest = &self.nests[0];
+        let loops: Vec<_> = nest.loops().collect();
+        self.remark_on(rw, &self.root, nest, &loops, options);
+        rw.remark(|| Remark::applied("plan", nest.main.span, self.to_string()));
+    }
+
+    /// `loops` has the number in `nest` of each loop that `node` names.
+    fn remark_on(
+        &self,
+        rw: &Rewriter,
+        node: &LoopPlan,
+        nest: &Nest,
+        loops: &[usize],
+        options: &Options,
+    ) {
+        match node {
+            LoopPlan::Select { part: Part::Prologue(_) | Part::Epilogue, .. } => return,
+            LoopPlan::Select { part: Part::Nest(index), loops, body } => {
+                return self.remark_on(rw, body, &self.nests[*index], loops, options);
+            }
+            LoopPlan::Contraction { contraction, .. } => {
+                return rw.remark(|| on_contraction(nest, contraction));
+            }
+            LoopPlan::Vector(tiling) if options.vectorize => {
+                rw.remark(|| on_tiling(nest, loops, tiling))
+            }
+            LoopPlan::Scalar { reason, .. } => rw.remark(|| nest.remark_scalar(reason)),
+            LoopPlan::Block { split, body, .. } if self.nests.len() > 1 && selects_nests(body) => {
+                rw.remark(|| self.on_rows(split.size.fixed().unwrap_or(1)));
+            }
+            _ => {}
+        }
+        for child in node.children() {
+            self.remark_on(rw, child, nest, loops, options);
+        }
+    }
+
+    fn on_rows(&self, rows: i64) -> Remark {
+        let message =
+            format!("fused {} kernels, which run on {rows} rows at a time", self.nests.len());
+        let mut remark = Remark::applied("fuse", self.nests[0].main.span, message);
+        for nest in &self.nests[1..] {
+            remark = remark.note(nest.main.span, "fused with it");
+        }
+        remark
+    }
+}
+
+fn selects_nests(node: &LoopPlan) -> bool {
+    matches!(node.children(), [LoopPlan::Select { part: Part::Nest(_), .. }, _, ..])
+}
+
+fn on_tiling(nest: &Nest, loops: &[usize], tiling: &Tiling) -> Remark {
+    let span = nest.main.span;
+    let Some(lanes) = tiling.strips.last() else {
+        return Remark::missed("vectorize", span, "runs as scalar code: no loop is worth lanes");
+    };
+    let widths: Vec<_> = tiling.strips.iter().map(|strip| strip.width.to_string()).collect();
+    let how = if nest.is_reduction(loops[lanes.dim]) {
+        ", with one accumulator for each lane"
+    } else {
+        ""
+    };
+    Remark::applied("vectorize", span, format!("vectorized in tiles of {}{how}", widths.join("x")))
+}
+
+fn on_contraction(nest: &Nest, contraction: &Contraction) -> Remark {
+    let Contraction { tile_rows, tile_columns, .. } = contraction;
+    let right = match contraction.right_source {
+        RightSource::InPlace => "read in place",
+        RightSource::Packed => "packed",
+        RightSource::Constant(_) => "packed at compile time",
+    };
+    let left = if contraction.packs_left { "packed" } else { "read in place" };
+    let message = format!(
+        "vectorized as a contraction in tiles of {tile_rows}x{tile_columns}, with the factor along \
+         the lanes {right} and the other {left}"
+    );
+    Remark::applied("vectorize", nest.main.span, message)
+}

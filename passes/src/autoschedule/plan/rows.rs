@@ -1,0 +1,236 @@
+//! Fuses kernels that work row by row, such as those of a softmax or a layer norm.
+//!
+//! All of them run on one block of rows while it is in L1, and a buffer that only they use shrinks
+//! to that block.
+
+use rustc_hash::FxHashSet;
+use veclift_ir::{Module, Value, Values};
+
+use super::{Context, LoopPlan, Part, Plan, Size, Split, Temporary, VARYING};
+use super::{contraction, streaming, threads, tiling};
+use crate::analysis::Aliases;
+use crate::autoschedule::kernels::{Kernel, is_private};
+use crate::nest::{Nest, Operand};
+
+/// Keeps the search linear.
+const MOST_KERNELS: usize = 12;
+
+/// Reductions finish this many rows together, so a block is a multiple of it.
+const ROWS_TOGETHER: i64 = 4;
+
+/// One row of all buffers may take this share of L2.
+const ROWS_IN_L2: i64 = 8;
+
+pub struct Group<'a> {
+    pub kernels: &'a [Kernel],
+    /// For each kernel, its loops that count the rows, outermost first.
+    pub row_loops: Vec<Vec<usize>>,
+}
+
+impl<'a> Group<'a> {
+    /// The longest worthwhile group at the start of `kernels`.
+    pub fn starting(
+        module: &Module,
+        aliases: &mut Aliases,
+        kernels: &'a [Kernel],
+        context: Context,
+    ) -> Option<Self> {
+        if !context.options.fuse {
+            return None;
+        }
+        let can_join = |kernel: &&Kernel| {
+            kernel.is_reorderable() && !contraction::is_contraction(module, &kernel.nest)
+        };
+        let available = kernels.iter().take(MOST_KERNELS).take_while(can_join).count();
+        let mut longest = None;
+        for length in 2..=available {
+            match Self::of(module, aliases, &kernels[..length]) {
+                Some(group)
+                    if group.row_bytes(module) <= context.target.l2_bytes as i64 / ROWS_IN_L2 =>
+                {
+                    longest = Some(group);
+                }
+                _ => break,
+            }
+        }
+        let group = longest?;
+        let rows = kernels[0].nest.points(group.row_loops[0].iter().copied());
+        let exceeds_l1 =
+            rows.saturating_mul(group.row_bytes(module)) > context.target.l1_bytes as i64;
+        exceeds_l1.then_some(group)
+    }
+
+    /// The group, if its last kernel shares a buffer with the others and each row stands alone.
+    fn of(module: &Module, aliases: &mut Aliases, kernels: &'a [Kernel]) -> Option<Self> {
+        let written = written_buffers(kernels);
+        let (last, earlier) = kernels.split_last()?;
+        let is_shared = |&buffer: &Value| {
+            uses_whole(last, buffer) && earlier.iter().any(|kernel| uses_whole(kernel, buffer))
+        };
+        if !written.iter().any(is_shared) {
+            return None;
+        }
+        let mut row_loops = Vec::new();
+        for Kernel { nest, .. } in kernels {
+            if may_see_other_rows(module, aliases, nest, &written) {
+                return None;
+            }
+            row_loops.push(row_loops_of(module, nest, &written));
+        }
+        let depth = row_loops.iter().map(Vec::len).min().filter(|&depth| depth > 0)?;
+        for loops in &mut row_loops {
+            loops.truncate(depth);
+        }
+        Some(Self { kernels, row_loops })
+    }
+
+    /// The estimated size of one row of every buffer.
+    fn row_bytes(&self, module: &Module) -> i64 {
+        let mut seen = FxHashSet::default();
+        let mut total: i64 = 0;
+        for (Kernel { nest, .. }, rows) in self.kernels.iter().zip(&self.row_loops) {
+            for access in nest.operands() {
+                if !rows.iter().any(|&dim| access.uses(dim)) || !seen.insert(access.value) {
+                    continue;
+                }
+                let within = nest.loops().filter(|dim| access.uses(*dim) && !rows.contains(dim));
+                let bytes = module.scalar(access.value).bytes() as i64;
+                total = total.saturating_add(nest.points(within).saturating_mul(bytes));
+            }
+        }
+        total.max(1)
+    }
+
+    /// The buffers that need to hold only one block.
+    pub fn temporaries(&self, module: &Module) -> Values {
+        let ops: Vec<_> = self.kernels.iter().flat_map(|kernel| &kernel.ops).copied().collect();
+        let mut buffers = written_buffers(self.kernels);
+        buffers.sort_unstable();
+        buffers.dedup();
+        buffers.retain(|buffer| is_private(module, *buffer, &ops));
+        buffers
+    }
+
+    /// `nests` are those of the kernels, each with its row loops first.
+    pub fn plan(
+        &self,
+        module: &Module,
+        nests: Vec<Nest>,
+        temporaries: &[Value],
+        context: Context,
+    ) -> Plan {
+        let fitting = context.target.l1_bytes as i64 * 3 / 4 / self.row_bytes(module);
+        let height = 1 << fitting.max(ROWS_TOGETHER).ilog2();
+        let innermost = self.row_loops[0].len() - 1;
+        let rows = Size::extent(module, &nests[0], innermost);
+
+        // A tiling orders the sums, so it is chosen for a block that no other thread has a part of.
+        let usual_rows = rows.fixed().map_or(VARYING, |rows| rows.min(height).into());
+        let mut steps = Vec::new();
+        for (index, nest) in nests.iter().enumerate() {
+            let mut block = nest.clone();
+            block.extents[..innermost].fill(1.into());
+            block.extents[innermost] = usual_rows;
+            steps.push(streaming::serial(module, Part::Nest(index), block, context));
+        }
+
+        let granule = |level| if level == innermost { height } else { 1 };
+        let mut root = LoopPlan::Sequence(steps);
+        for level in (0..=innermost).rev() {
+            root = LoopPlan::block(Split::of_loop(level, granule(level)), root);
+        }
+        if let LoopPlan::Block { temporaries: shrunk, .. } = &mut root {
+            let shrink = |&whole| shrink(module, whole, innermost + 1, height, &rows);
+            shrunk.extend(temporaries.iter().map(shrink));
+        }
+
+        let tasks = task_count(module, &nests, context);
+        if tasks != Size::ONE {
+            let mut loops: Vec<_> =
+                (0..=innermost).map(|level| (nests[0].extents[level], granule(level))).collect();
+            // There is no loop of lanes among these, so even the innermost is a good one to share.
+            loops.push((1.into(), 1));
+            let level = threads::loop_to_share(&loops, context.target.threads);
+            let level = level.filter(|&level| level <= innermost).unwrap_or(0);
+            let size = Size::extent(module, &nests[0], level).share(&tasks, granule(level));
+            root = threads::share(Split::of_loop(level, size), root);
+        }
+        Plan { nests, root }
+    }
+}
+
+fn written_buffers(kernels: &[Kernel]) -> Values {
+    let stages = kernels.iter().flat_map(|kernel| kernel.nest.stages());
+    stages.flat_map(|stage| &stage.outputs).map(|output| output.value).collect()
+}
+
+fn uses_whole(kernel: &Kernel, buffer: Value) -> bool {
+    kernel.nest.operands().any(|access| access.value == buffer && access.is_whole)
+}
+
+/// Whether the nest may reach a written buffer through another view, or by a look-up.
+fn may_see_other_rows(
+    module: &Module,
+    aliases: &mut Aliases,
+    nest: &Nest,
+    written: &[Value],
+) -> bool {
+    let mut is_alias = |buffer: Value| {
+        written.iter().any(|&other| other != buffer && aliases.may_alias(module, other, buffer))
+    };
+    let mut operands = nest.operands().map(|access| access.value);
+    let mut tables = nest.stages().flat_map(|stage| stage.tables(module));
+    operands.any(|operand| module.ty(operand).is_memref() && is_alias(operand))
+        || tables.any(|table| written.contains(&table) || is_alias(table))
+}
+
+/// The parallel loops that run over the leading dimensions of every written buffer alike.
+fn row_loops_of(module: &Module, nest: &Nest, written: &[Value]) -> Vec<usize> {
+    let is_free = |&dim: &usize| !nest.is_reduction(dim) && nest.is_linear_in(dim);
+    let mut loops: Vec<_> =
+        leading_loops(module, &nest.main.outputs[0]).take_while(is_free).collect();
+    for access in nest.operands().filter(|access| written.contains(&access.value)) {
+        let agreed = leading_loops(module, access).zip(&loops).take_while(|(a, b)| a == *b).count();
+        loops.truncate(agreed);
+    }
+    loops
+}
+
+/// How many tasks the nests are worth together.
+fn task_count(module: &Module, nests: &[Nest], context: Context) -> Size {
+    if context.target.threads == 1 {
+        return Size::ONE;
+    }
+    let points = |nest: &Nest| nest.points(nest.loops()).max(1) as f32;
+    let mut cycles = 0.0;
+    for nest in nests {
+        cycles += points(nest) * tiling::choose(module, nest, context).cycles;
+    }
+    let largest = nests.iter().max_by(|a, b| points(a).total_cmp(&points(b))).expect("a kernel");
+    threads::task_count(module, largest, cycles / points(largest), context.target)
+}
+
+/// A buffer for `height` of all the `rows`, which `depth` loops count.
+fn shrink(module: &Module, whole: Value, depth: usize, height: i64, rows: &Size) -> Temporary {
+    let shape = module.ty(whole).shape();
+    let positions: Vec<_> = row_positions(shape).take(depth).collect();
+    // Rows of a dynamic length may be huge, and fewer than a block.
+    let is_dynamic = shape[positions[depth - 1] + 1..].iter().any(|&size| size < 0);
+    let rows = if is_dynamic { rows.at_most(height) } else { height.into() };
+    Temporary::Shrunk { whole, positions, rows }
+}
+
+/// The dimensions of a buffer that can count rows: all but those of size 1.
+fn row_positions(shape: &[i64]) -> impl Iterator<Item = usize> + '_ {
+    (0..shape.len()).filter(|&position| shape[position] != 1)
+}
+
+/// The loops that run over an operand's leading dimensions, one each.
+fn leading_loops<'a>(module: &'a Module, access: &'a Operand) -> impl Iterator<Item = usize> + 'a {
+    let indices = access.indexing.map.results();
+    row_positions(module.ty(access.value).shape()).map_while(|position| {
+        let is_alone =
+            |&dim: &usize| indices.iter().filter(|index| index.uses_dim(dim)).count() == 1;
+        indices[position].as_dim().filter(|dim| access.is_whole && is_alone(dim))
+    })
+}

@@ -1,0 +1,326 @@
+//! Chooses the loops that a nest's vectors run along, their widths, and the order of all loops.
+//!
+//! Each loop is priced by the cycles that a point would take with the lanes along it, from how the
+//! operands lie in memory and how well its extent fills a register.
+
+use smallvec::SmallVec;
+use veclift_ir::dialect::memref;
+use veclift_ir::{Module, Scalar, Shape, Target, Type, cost};
+
+use super::Context;
+use crate::nest::vectorize::{Rest, Strip, Tiling};
+use crate::nest::{Nest, Operand, Stage, estimate};
+use crate::numbers::div_ceil;
+
+const CACHE_LINE: i64 = 64;
+
+/// A window such as 3x3 is unrolled.
+pub const UNROLLED_STEPS: i64 = 9;
+
+/// The most instructions of a body that is unrolled, and of one that only moves its operands.
+const SHORT_BODY: i64 = 4;
+const COPYING_BODY: i64 = 2;
+
+/// The most lanes along a side of a tile that is transposed, for a copy and for a longer body.
+const COPY_SIDE: i64 = 16;
+const COMPUTED_SIDE: i64 = 8;
+
+/// Work that grows faster than the lanes, such as a transposition's shuffles, stays this narrow.
+const SHORT_VECTOR_BYTES: i64 = 32;
+
+/// The most registers along one row of a reduction: enough to hide the latency of an addition.
+const ROW_ACCUMULATORS: i64 = 4;
+
+/// A search pays from this many registers on.
+const SEARCHED_REGISTERS: i64 = 4;
+
+/// An access that happens for fewer of the points does not shape the tile.
+const RARE: f32 = 0.1;
+
+/// A load waits for its line, and a store does not.
+const STORE_WEIGHT: f32 = 0.25;
+
+pub struct Choice {
+    pub tiling: Tiling,
+    /// The estimated cycles for one point.
+    pub cycles: f32,
+}
+
+/// How the loops walk over one operand.
+struct Stream {
+    /// In elements, for each loop.
+    strides: Shape,
+    is_read: bool,
+    /// How often it is accessed for one point: an accumulator rarely is.
+    frequency: f32,
+}
+
+struct Model<'a> {
+    module: &'a Module,
+    nest: &'a Nest,
+    target: &'a Target,
+    streams: Vec<Stream>,
+    /// How many of the nest's widest values fill a register.
+    lanes: i64,
+    /// Roughly how many instructions the main stage's arithmetic takes.
+    instructions: i64,
+    may_reorder: bool,
+}
+
+pub fn choose(module: &Module, nest: &Nest, context: Context) -> Choice {
+    choose_for(module, nest, None, context)
+}
+
+/// `output` is the type of the nest's one output, if that is a buffer that does not exist yet.
+pub fn choose_for(module: &Module, nest: &Nest, output: Option<&Type>, context: Context) -> Choice {
+    let model = Model::new(module, nest, output, context.target);
+    let mut candidates = Vec::new();
+    if context.options.vectorize {
+        candidates.extend(nest.loops().rev().filter(|&dim| model.admits_lanes(dim)).map(Some));
+    }
+    candidates.push(None);
+    let priced = candidates.into_iter().map(|along| (along, model.cycles(along)));
+    let (along, cycles) =
+        priced.min_by(|a, b| a.1.total_cmp(&b.1)).expect("scalar code is a candidate");
+    let strips = along.map(|dim| model.strips(dim)).unwrap_or_default();
+    let unroll = if model.instructions <= SHORT_BODY { UNROLLED_STEPS } else { 1 };
+    Choice { tiling: Tiling { order: model.order(&strips), strips, unroll }, cycles }
+}
+
+impl<'a> Model<'a> {
+    fn new(module: &'a Module, nest: &'a Nest, output: Option<&Type>, target: &'a Target) -> Self {
+        let rare = 1.0 / nest.points(nest.reduction_loops()).max(1) as f32;
+        let mut operands: Vec<(&Operand, &Type, f32)> = Vec::new();
+        for input in &nest.main.inputs {
+            operands.push((input, module.ty(input.value), 1.0));
+        }
+        for access in &nest.main.outputs {
+            let accumulates = nest.reduction_loops().any(|dim| !access.uses(dim));
+            let ty = output.unwrap_or(module.ty(access.value));
+            operands.push((access, ty, if accumulates { rare } else { 1.0 }));
+        }
+        for access in nest.prologues.iter().chain(&nest.epilogue).flat_map(Stage::operands) {
+            operands.push((access, module.ty(access.value), rare));
+        }
+        let widest = widest_bytes(module, &nest.main, operands.iter().map(|operand| operand.1));
+        let streams = operands.iter().map(|&(access, ty, frequency)| Stream {
+            strides: access.indexing.strides(ty),
+            is_read: access.element.is_some(),
+            frequency,
+        });
+        Self {
+            module,
+            nest,
+            target,
+            streams: streams.collect(),
+            lanes: (target.vector_bytes() / widest) as i64,
+            instructions: instructions(module, &nest.main),
+            may_reorder: nest.combining_kinds(module).is_some(),
+        }
+    }
+
+    fn extent(&self, dim: usize) -> i64 {
+        estimate(self.nest.extents[dim]).max(1)
+    }
+
+    fn admits_lanes(&self, dim: usize) -> bool {
+        let nest = self.nest;
+        if !nest.admits_lanes(dim, [].into_iter()) {
+            return false;
+        }
+        if !nest.is_reduction(dim) || self.may_reorder {
+            return true;
+        }
+        // What is left is a search, such as an argmax.
+        nest.reduction_loops().next_back() == Some(dim)
+            && nest.accumulators().count() == nest.main.outputs.len()
+            && nest.main.is_selecting(self.module)
+            && self.extent(dim) >= SEARCHED_REGISTERS * self.lanes
+    }
+
+    fn cycles(&self, along: Option<usize>) -> f32 {
+        let costs = &self.target.costs;
+        let arithmetic = costs.instruction * self.instructions as f32;
+        let Some(dim) = along else {
+            let overhead =
+                if self.nest.has_reduction() { costs.scalar_reduction } else { costs.scalar_loop };
+            let accesses: f32 = self.streams.iter().map(|s| costs.access * s.frequency).sum();
+            return overhead + arithmetic + accesses;
+        };
+        let filled = self.extent(dim) as f32 / div_ceil(self.extent(dim), self.lanes) as f32;
+        let partner = self.transposing_partner(dim);
+        let mut accesses = 0.0;
+        for stream in &self.streams {
+            let cycles = match stream.strides[dim] {
+                0 | 1 => costs.access,
+                2 => costs.interleaved_access,
+                _ if partner.is_some_and(|other| stream.strides[other] == 1) => {
+                    costs.transposed_access
+                }
+                _ => costs.gathered_lane * filled,
+            };
+            accesses += cycles * stream.frequency;
+        }
+        let mut cycles = arithmetic + accesses;
+        if self.nest.is_reduction(dim) {
+            let steps = self.nest.points(self.nest.reduction_loops()).max(1) as f32 / filled;
+            cycles += if self.may_reorder { costs.horizontal / steps } else { costs.search };
+        }
+        cycles / filled + costs.gathered_lane * self.gathers(dim) as f32
+    }
+
+    /// Lanes along a loop that feeds a lookup's outer index make that lookup a gather.
+    fn gathers(&self, dim: usize) -> usize {
+        let stage = &self.nest.main;
+        let loads = stage.ops.iter().filter_map(|&op| self.module.get::<memref::Load>(op));
+        let gathers = loads.filter(|load| {
+            let outer = &load.indices[..load.indices.len().saturating_sub(1)];
+            outer.iter().any(|&index| stage.computing(self.module, index).uses(dim))
+        });
+        gathers.count()
+    }
+
+    /// How many of the nest's widest values take `bytes`.
+    fn lanes_in(&self, bytes: i64) -> i64 {
+        bytes * self.lanes / self.target.vector_bytes() as i64
+    }
+
+    fn short_lanes(&self) -> i64 {
+        self.lanes.min(self.lanes_in(SHORT_VECTOR_BYTES))
+    }
+
+    /// A parallel loop along which the operands lie that are strided along `dim`. A tile over both
+    /// is transposed in registers.
+    fn transposing_partner(&self, dim: usize) -> Option<usize> {
+        if self.nest.is_reduction(dim) {
+            return None;
+        }
+        for stream in self.streams.iter().filter(|s| s.strides[dim] > 2 && s.frequency > RARE) {
+            for other in self.nest.parallel_loops().filter(|&other| stream.strides[other] == 1) {
+                let fills_half = self.extent(other).min(self.extent(dim)) * 2 >= self.short_lanes();
+                if fills_half && self.nest.admits_lanes(other, [dim].into_iter()) {
+                    return Some(other);
+                }
+            }
+        }
+        None
+    }
+
+    /// For each accumulator, enough independent work to hide latencies, and little enough to stay
+    /// in registers.
+    fn registers_per_tile(&self) -> i64 {
+        let registers = match self.instructions {
+            0..=6 if self.nest.has_reduction() => self.target.vector_registers() as i64 / 2,
+            0..=40 => 4,
+            41..=80 => 2,
+            _ => 1,
+        };
+        (registers / self.nest.accumulators().count().max(1) as i64).max(1)
+    }
+
+    fn strips(&self, dim: usize) -> SmallVec<[Strip; 2]> {
+        let lanes = self.lanes;
+        let registers = self.registers_per_tile();
+        let mut rows = None;
+        let columns = if let Some(partner) = self.transposing_partner(dim) {
+            // Whole cache lines on both sides, if the body is short enough to repeat that often.
+            let is_copy = self.instructions <= COPYING_BODY && !self.nest.has_reduction();
+            let side = if is_copy {
+                self.lanes_in(CACHE_LINE).min(COPY_SIDE)
+            } else {
+                lanes.min(COMPUTED_SIDE)
+            };
+            rows = self.rows(Some(partner), side, dim);
+            let width = side.max(lanes.min(COPY_SIDE)).max(self.short_lanes());
+            self.strip(dim, width, Rest::Narrower(1))
+        } else if self.nest.is_reduction(dim) && !self.may_reorder {
+            // A strip that changes the result is repeated in scalar code.
+            self.strip(dim, 2 * self.short_lanes(), Rest::Masked)
+        } else if self.nest.is_reduction(dim) {
+            rows = self.rows(self.innermost_parallel(dim), registers / 2, dim);
+            let across = (registers / rows.map_or(1, |rows| rows.width)).min(ROW_ACCUMULATORS);
+            self.strip(dim, across * lanes, Rest::Masked)
+        } else if self.nest.has_reduction() {
+            let sharing = self.sharing_partner(dim);
+            let most = if sharing.is_some() { registers.min(2) } else { registers };
+            let across = div_ceil(self.extent(dim), lanes).min(most);
+            rows = self.rows(sharing.or(self.innermost_parallel(dim)), registers / across, dim);
+            self.strip(dim, across * lanes, Rest::Narrower(lanes))
+        } else {
+            self.strip(dim, registers * lanes, Rest::Narrower(lanes))
+        };
+        rows.into_iter().chain([columns]).collect()
+    }
+
+    /// A second dimension for vectors whose lanes run along `columns`.
+    fn rows(&self, dim: Option<usize>, height: i64, columns: usize) -> Option<Strip> {
+        let dim =
+            dim.filter(|&dim| height > 1 && self.nest.admits_lanes(dim, [columns].into_iter()))?;
+        Some(self.strip(dim, height, Rest::Narrower(1)))
+    }
+
+    fn strip(&self, dim: usize, width: i64, rest: Rest) -> Strip {
+        let width = match self.module.known(self.nest.extents[dim]) {
+            Some(extent @ 0..) => width.min(extent.max(1)),
+            _ => width,
+        };
+        Strip { dim, width, rest }
+    }
+
+    /// How far apart in memory the steps of a loop are, over all operands, on a logarithmic scale.
+    fn distance(&self, dim: usize) -> f32 {
+        let mut distance = 0.0;
+        for stream in &self.streams {
+            let bits = stream.strides[dim].saturating_add(1).saturating_pow(2).ilog2() as f32;
+            let weight = if stream.is_read { 1.0 } else { STORE_WEIGHT };
+            distance += bits * weight * stream.frequency;
+        }
+        distance
+    }
+
+    fn innermost_parallel(&self, except: usize) -> Option<usize> {
+        let others = self.nest.parallel_loops().filter(|&dim| dim != except);
+        others.min_by(|&a, &b| self.distance(a).total_cmp(&self.distance(b)))
+    }
+
+    /// The innermost other loop, if its steps share an input's vectors along `dim`.
+    fn sharing_partner(&self, dim: usize) -> Option<usize> {
+        let other = self.innermost_parallel(dim)?;
+        let inputs = &self.nest.main.inputs;
+        inputs.iter().any(|input| input.uses(dim) && !input.uses(other)).then_some(other)
+    }
+
+    fn order(&self, strips: &[Strip]) -> Vec<usize> {
+        let depth = |dim| strips.iter().position(|strip| strip.dim == dim);
+        let outer_first = |a: &usize, b: &usize| {
+            depth(*a).cmp(&depth(*b)).then(self.distance(*b).total_cmp(&self.distance(*a)))
+        };
+        let mut parallel: Vec<_> = self.nest.parallel_loops().collect();
+        let mut reductions: Vec<_> = self.nest.reduction_loops().collect();
+        parallel.sort_by(outer_first);
+        if self.may_reorder {
+            reductions.sort_by(outer_first);
+        }
+        [parallel, reductions].concat()
+    }
+}
+
+/// The size of the widest number that is loaded or stored, or computed in up to 32 bits.
+fn widest_bytes<'a>(
+    module: &Module,
+    stage: &Stage,
+    operands: impl Iterator<Item = &'a Type>,
+) -> usize {
+    let stored = operands.filter(|ty| ty.rank() > 0).filter_map(Type::scalar);
+    let results = stage.ops.iter().flat_map(|&op| module.results(op));
+    let computed = results.map(|&value| module.scalar(value)).filter(|scalar| scalar.bits() <= 32);
+    // Half floats compute as `f32`.
+    let bytes =
+        |scalar: Scalar| if scalar.is_float() { scalar.bytes().max(4) } else { scalar.bytes() };
+    stored.chain(computed).map(bytes).max().unwrap_or(4)
+}
+
+/// Roughly how many machine instructions a stage's ops take on one register.
+pub fn instructions(module: &Module, stage: &Stage) -> i64 {
+    stage.ops.iter().map(|&op| cost::instructions(module, op)).sum()
+}

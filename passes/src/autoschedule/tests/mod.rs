@@ -1,0 +1,293 @@
+//! Runs families of kernels on the interpreter before and after the schedule. The targets' caches
+//! are tiny, so that small sizes reach every kind of block, and the interpreter checks each access.
+
+mod text;
+
+use veclift_interp::{Array, Data, Host, Interpreter};
+use veclift_ir::cost::Costs;
+use veclift_ir::{Module, Number, Remarks, Rewriter, Target};
+
+use crate::nest::collapse;
+use crate::nest::vectorize::{Request, vectorize};
+use crate::{Options, bufferize, expand, hoist};
+use text::Text;
+
+const MULTIPLY_ADD: &str = "t = arith.mulf x0, x1; y = arith.addf a0, t";
+const WIDE_MULTIPLY_ADD: &str = "t0 = arith.extsi x0 : i8 to i32; t1 = arith.extui x1 : i8 to i32; \
+    t = arith.muli t0, t1; y = arith.addi t, a0";
+const SUM: &str = "y = arith.addf a0, x0";
+const BIAS_RELU: &str = "t = arith.addf x0, x1; t0 = arith.constant 0.0; y = arith.maximumf t, t0";
+
+#[test]
+fn matrix_products_in_every_layout() {
+    check("f32", "as a contraction", |text, pick| {
+        text.loops("mnk", 34).fill("c[m,n]", "1.0");
+        let operands = ["p[m,k] q[k,n]", "p[k,m] q[k,n]", "p[m,k] q[n,k]", "p[k,m] q[n,k]"];
+        text.op(operands[pick % 4], "c[m,n]", MULTIPLY_ADD).returning("c")
+    });
+}
+
+#[test]
+fn products_that_add_to_their_output() {
+    check("f64", "as a contraction", |text, _| {
+        text.loops("b", 3).loops("mnk", 18).argument("c[m,b,n]");
+        text.op("p[b,m,k] q[k,b,n]", "c[m,b,n]", MULTIPLY_ADD).returning("c")
+    });
+}
+
+#[test]
+fn products_with_a_start_a_finish_and_constant_weights() {
+    check("f32", "packed at compile time", |text, pick| {
+        let weights = ["w[k,n]", "w[n,k]"][pick % 2];
+        text.loops("b", 3).loops("m", 9).loops("nk", 35).constant(weights);
+        text.op(["s[n]", "s[b,m,n]"][pick / 2 % 2], "c[b,m,n]", "y = arith.negf x0");
+        text.op(&format!("p[b,m,k] {weights}"), "c[b,m,n]", MULTIPLY_ADD);
+        text.op("c[b,m,n] bias[n]", ["d[b,m,n]", "d[n,b,m]"][pick / 4 % 2], BIAS_RELU)
+            .returning("d")
+    });
+}
+
+#[test]
+fn products_of_bytes() {
+    check("i32", "as a contraction", |text, pick| {
+        text.loops("mn", 19).loops("k", 67).fill("c[m,n]", "5");
+        let operands = ["p[m,k]:i8 q[k,n]:i8", "p[k,m]:i8 q[n,k]:i8"];
+        text.op(operands[pick % 2], "c[m,n]", WIDE_MULTIPLY_ADD).returning("c")
+    });
+}
+
+#[test]
+fn convolutions() {
+    check("f32", "as a contraction", |text, pick| {
+        text.loops("hw", 4).loops("rs", 3).loops("c", 7).loops("f", 17);
+        let (operands, output) = [
+            ("p[h+r,w+s,c] q[r,s,c,f]", "o[h,w,f]"),
+            ("p[c,2*h+r,2*w+s] q[f,c,r,s]", "o[f,h,w]"),
+            ("p[c,h+2*r,f+s] q[w,c,r,s]", "o[w,h,f]"),
+        ][pick % 3];
+        if pick % 2 == 1 {
+            text.constant(operands.split(' ').next_back().unwrap());
+        }
+        text.fill(output, "0.0").op(operands, output, MULTIPLY_ADD).returning("o")
+    });
+}
+
+#[test]
+fn convolutions_of_bytes() {
+    check("i32", "as a contraction", |text, _| {
+        text.loops("hw", 4).loops("rs", 2).loops("c", 7).loops("f", 17).fill("o[h,w,f]", "0");
+        text.op("p[h+r,w+s,c]:i8 q[r,s,c,f]:i8", "o[h,w,f]", WIDE_MULTIPLY_ADD).returning("o")
+    });
+}
+
+#[test]
+fn depthwise_convolutions() {
+    check("f32", "vectorized in tiles", |text, pick| {
+        text.loops("hw", 5).loops("rs", 3).loops("c", 19);
+        let (operands, output) =
+            [("p[h+r,w+s,c] q[r,s,c]", "o[h,w,c]"), ("p[w,h+r,2*c+s] q[w,r,s]", "o[w,h,c]")]
+                [pick % 2];
+        text.fill(output, "0.0").op(operands, output, MULTIPLY_ADD);
+        text.op(&format!("{output} bias[c]"), &output.replace('o', "d"), BIAS_RELU).returning("d")
+    });
+}
+
+#[test]
+fn sums_along_any_dimensions() {
+    check("f32", "one accumulator for each lane", |text, pick| {
+        let output = ["s[b,i]", "s[b,j]", "s[j]", "s[]", "s[i]", "s[b,0,j]"][pick % 6];
+        text.loops("b", 2).loops("i", 21).loops("j", 70).fill(output, "2.0");
+        text.op("p[b,i,j]", output, SUM).returning("s")
+    });
+}
+
+#[test]
+fn sums_that_go_block_by_block() {
+    check("f32", "vectorized", |text, pick| {
+        match pick % 3 {
+            0 => text.loops("ij", 3).long_loop('k', 4200).fill("s[i,j]", "2.0").op(
+                "p[i,k] q[k,j]",
+                "s[i,j]",
+                MULTIPLY_ADD,
+            ),
+            1 => text
+                .loops("b", 2)
+                .loops("j", 70)
+                .long_loop('k', 260)
+                .fill("s[j]", "2.0")
+                .op("p[k,b,j]", "s[j]", SUM),
+            _ => text
+                .loops("j", 3)
+                .long_loop('k', 20_000)
+                .fill("s[]", "2.0")
+                .op("p[j,k]", "s[]", SUM),
+        }
+        .returning("s")
+    });
+}
+
+#[test]
+fn the_position_of_a_maximum() {
+    check("f32", "vectorized in tiles", |text, _| {
+        text.loops("i", 3).loops("j", 90).fill("m[i]", "-9.0").op(
+            "",
+            "at[i]:i32",
+            "y = arith.constant 0 : i32",
+        );
+        let body = "t = linalg.index 1 : index; t0 = arith.index_cast t : index to i32; \
+            t1 = arith.cmpf ogt, x0, a0; y0 = arith.maximumf x0, a0; y1 = arith.select t1, t0, a1 : i32";
+        text.op("p[i,j]", "m[i] at[i]:i32", body).returning("m at")
+    });
+}
+
+#[test]
+fn transposes_and_broadcasts() {
+    check("f32", "vectorized in tiles", |text, pick| {
+        let operands =
+            ["p[b,j,i] q[j]", "p[j,b,i] q[b,i,j]", "p[b,i,j] q[b,i,j]", "p[b,i,2*j] q[b,0]"];
+        text.loops("b", 2)
+            .loops("ij", 35)
+            .op(operands[pick % 4], "o[b,i,j]", BIAS_RELU)
+            .returning("o")
+    });
+}
+
+#[test]
+fn chains_that_work_row_by_row() {
+    check("f32", "rows at a time", |text, _| {
+        text.loops("b", 2).loops("i", 13).loops("j", 21).fill("m[b,i]", "-9.0");
+        text.op("p[b,i,j]", "m[b,i]", "y = arith.maximumf a0, x0");
+        text.op("p[b,i,j] m[b,i]", "e[b,i,j]", "y = arith.subf x0, x1");
+        text.fill("s[b,i,0]", "0.0").op("e[b,i,j]", "s[b,i,0]", SUM);
+        text.op("e[b,i,j] s[b,i,0]", "o[b,i,j]", "y = arith.mulf x0, x1").returning("o")
+    });
+}
+
+#[test]
+fn a_nest_that_is_bound_by_memory_is_shared_at_every_vector_width() {
+    for machine in [Target::NEON, Target::AVX2, Target::AVX512] {
+        for (size, is_shared) in [(10_000, false), (200_000, true)] {
+            let source = format!(
+                "!t = tensor<{size}xf32>
+                 func.func @main(%a: !t, %b: !t) -> !t {{
+                   %empty = tensor.empty() : !t
+                   %sum = linalg.add ins(%a, %b : !t, !t) outs(%empty : !t) -> !t
+                   return %sum : !t
+                 }}"
+            );
+            let mut module = veclift_ir::parse(&source).unwrap();
+            let target = Target { threads: 2, ..machine.clone() };
+            schedule(&mut Rewriter::new(&mut module), &Options::default(), &target);
+            let text = veclift_ir::print(&module);
+            assert_eq!(text.contains("scf.forall"), is_shared, "{target:?}\n{text}");
+        }
+    }
+}
+
+/// Checks a family of programs, of which some must get a remark that contains `expected`.
+fn check(element: &'static str, expected: &str, family: impl Fn(&mut Text, usize) -> String) {
+    let count = std::env::var("VECLIFT_CASES").map_or(12, |count| count.parse().unwrap());
+    let mut remarks = Vec::new();
+    for seed in 0..count {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut text = Text::new(&mut rng, element);
+        let source = family(&mut text, seed as usize);
+        let arguments = text.arguments;
+        let arguments: Vec<_> =
+            arguments.iter().map(|(_, shape, ty)| random(&mut rng, shape, ty)).collect();
+        let module =
+            veclift_ir::parse(&source).unwrap_or_else(|fault| panic!("{fault:?}\n{source}"));
+        let wanted = results(&module, &arguments, &source);
+        let (target, options) = setting(&mut rng);
+        let compare = |name: &str, pass: &dyn Fn(&mut Rewriter)| {
+            let mut module = module.clone();
+            pass(&mut Rewriter::new(&mut module));
+            let story = format!("{name}, seed {seed}, {target:?}, {options:?}\n{source}");
+            assert!(results(&module, &arguments, &story) == wanted, "wrong result: {story}");
+        };
+        let listener = Remarks::default();
+        compare("schedule", &|rw| schedule(&mut rw.with_listener(&listener), &options, &target));
+        remarks.extend(listener.into_vec());
+        match seed % 3 {
+            0 => compare("collapse", &|rw| collapse::run(rw, rw.root())),
+            1 => compare("strips", &|rw| super::vectorize(rw, rw.root(), &options, &target)),
+            _ => compare("whole", &vectorize_whole),
+        }
+    }
+    assert!(remarks.iter().any(|remark| remark.message.contains(expected)), "{remarks:#?}");
+}
+
+fn schedule(rw: &mut Rewriter, options: &Options, target: &Target) {
+    let (root, entry) = (rw.root(), rw.symbol("main").unwrap());
+    expand::inline(rw, entry);
+    if !options.strict_fp {
+        crate::nest::sums::loosen_all(rw, root);
+    }
+    bufferize::run(rw, root, Some(entry)).unwrap();
+    super::run(rw, root, options, target);
+    hoist::hoist(rw, root);
+}
+
+/// Vectorizes the ops whose extents are static.
+fn vectorize_whole(rw: &mut Rewriter) {
+    for op in rw.nested(rw.root()) {
+        if !rw.is_erased(op) {
+            _ = vectorize(rw, op, Request::default());
+        }
+    }
+}
+
+fn setting(rng: &mut fastrand::Rng) -> (Target, Options) {
+    let machine = rng.choice([Target::NEON, Target::AVX2, Target::AVX2, Target::AVX512]).unwrap();
+    let l1_bytes = *rng.choice(&[256, 1024, 4096]).unwrap();
+    let threads = rng.usize(1..4);
+    let costs = Costs { task: 50.0, ..machine.costs };
+    let target = Target { l1_bytes, l2_bytes: 8 * l1_bytes, threads, costs, ..machine };
+    let mut usually = || rng.u8(..8) > 0;
+    let options = Options {
+        fuse: usually(),
+        collapse: usually(),
+        strict_fp: !usually(),
+        ..Options::default()
+    };
+    (target, options)
+}
+
+/// Small whole numbers, so that sums are exact in any order.
+fn random(rng: &mut fastrand::Rng, shape: &[i64], element: &str) -> Data {
+    if element == "size" {
+        return Data::Number(Number::index(shape[0]));
+    }
+    let ty = veclift_ir::parse_type(element).unwrap();
+    let scalar = ty.scalar().unwrap();
+    let most = if scalar.is_float() { 7 } else { 127 };
+    let numbers =
+        (0..shape.iter().product()).map(|_| Number::int(scalar, rng.i64(-most - 1..=most)));
+    let bytes =
+        numbers.flat_map(|number| number.bits().to_le_bytes().into_iter().take(scalar.bytes()));
+    Data::Array(Array::row_major(ty, shape, bytes.collect()))
+}
+
+fn results(module: &Module, arguments: &[Data], story: &str) -> Vec<(Vec<i64>, Vec<u8>)> {
+    let fail = |fault| -> ! { panic!("{fault:?}: {story}\n{}", veclift_ir::print(module)) };
+    veclift_ir::verify(module).unwrap_or_else(|fault| fail(fault));
+    let entry = module.symbol("main").unwrap();
+    let outcome = Interpreter::default().call(module, entry, &mut arguments.to_vec(), &mut Silent);
+    let contents = |data| match data {
+        Data::Array(array) => (array.shape.to_vec(), array.bytes),
+        Data::Number(_) => unreachable!("every result is a tensor"),
+    };
+    outcome.unwrap_or_else(|fault| fail(fault)).into_iter().map(contents).collect()
+}
+
+struct Silent;
+
+impl Host for Silent {
+    fn print_number(&mut self, _: Number) {}
+
+    fn print_text(&mut self, _: &str) {}
+
+    fn external(&mut self, name: &str, _: &mut [Data]) -> Result<Vec<Data>, String> {
+        Err(format!("no function {name}"))
+    }
+}

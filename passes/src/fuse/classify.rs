@@ -1,0 +1,87 @@
+//! What kind of work a structured op does, and how much.
+
+use veclift_ir::dialect::linalg::Structured;
+use veclift_ir::{AffineMap, Def, Module, Op, OpId, Value, cost};
+
+use crate::query::{destination, only_computes, structured};
+
+/// Whether the op has one output, whose elements it visits once each, and only computes.
+pub fn is_elementwise(module: &Module, op: OpId) -> bool {
+    module.get::<Structured>(op).is_some_and(|fields| {
+        matches!(fields.output_maps(), [map] if map.is_permutation())
+            && module.results(op).len() == 1
+            && only_computes(module, op)
+    })
+}
+
+/// The position of the input whose elements an elementwise op only transposes or broadcasts.
+pub fn rearranged_input(module: &Module, op: OpId) -> Option<usize> {
+    let (fields, body) = (module.get::<Structured>(op)?, module.body(op));
+    let is_bare = module.first_op(body) == module.last_op(body) && is_elementwise(module, op);
+    match module.def(*module.yielded(body).first().filter(|_| is_bare)?) {
+        Def::Argument(block, position) if block == body && position < fields.inputs.len() => {
+            module.ty(fields.inputs[position]).is_tensor().then_some(position)
+        }
+        _ => None,
+    }
+}
+
+/// Whether the op reduces and meets some input's elements more than once, as a matrix product, a
+/// convolution or a pooling does.
+pub fn reuses_inputs(module: &Module, op: OpId) -> bool {
+    let Some(fields) = module.get::<Structured>(op).filter(|f| !f.is_all_parallel()) else {
+        return false;
+    };
+    let is_reused = |(_, map): &(Value, &AffineMap)| !map.is_permutation();
+    let inputs = || fields.operands().take(fields.inputs.len());
+    let reduces = |(_, map): &(Value, &AffineMap)| {
+        (0..fields.loop_count()).any(|dim| fields.is_reduction(dim) && map.uses_dim(dim))
+    };
+    inputs().filter(reduces).any(|input| is_reused(&input))
+}
+
+/// Whether the results need not lie in any particular buffer, so that their shapes may change.
+pub fn is_detached(module: &Module, op: OpId) -> bool {
+    const REACH: usize = 16;
+    let is_free = |&output: &Value| {
+        let updated = |&value: &Value| {
+            destination(module, value).filter(|_| module.defined_by::<Structured>(value).is_some())
+        };
+        let origin = std::iter::successors(Some(output), updated).take(REACH).last();
+        match module.def(origin.unwrap_or(output)) {
+            Def::Result(source, _) => matches!(
+                module.op(source),
+                Op::Empty(_)
+                    | Op::Constant(_)
+                    | Op::TensorCollapseShape(_)
+                    | Op::TensorExpandShape(_)
+            ),
+            Def::Argument(block, _) => {
+                module.owner(block).is_some_and(|owner| matches!(module.op(owner), Op::Func(_)))
+            }
+        }
+    };
+    structured(module, op).outputs.iter().all(is_free)
+}
+
+/// The one op that uses `value`, however many times.
+pub fn only_user(module: &Module, value: Value) -> Option<OpId> {
+    let mut users = module.users(value);
+    users.next().filter(|&first| users.all(|user| user == first))
+}
+
+/// Whether an op of a body is worth not repeating: a division, a math function or a look-up.
+pub fn is_costly(module: &Module, op: OpId) -> bool {
+    let instructions = cost::instructions(module, op);
+    instructions >= cost::DIVISION || instructions > 0 && !matches!(module.op(op), Op::Arith(_))
+}
+
+/// The instructions of a body, where a costly op counts as a division at least.
+pub fn body_cost(module: &Module, op: OpId) -> i64 {
+    let mut total = 0;
+    for inner in module.children(op) {
+        let least = if is_costly(module, inner) { cost::DIVISION } else { 0 };
+        total += cost::instructions(module, inner).max(least);
+    }
+    total
+}

@@ -1,0 +1,99 @@
+//! Computes at compile time the elementwise ops whose inputs are all constant: a batch norm's
+//! reciprocal deviations, transposed or dequantized weights, tables of positions.
+
+mod program;
+
+use veclift_ir::dialect::func::Func;
+use veclift_ir::*;
+
+use super::classify::*;
+use super::{remark, sweep};
+use crate::numbers::advance;
+use crate::query::*;
+use program::Program;
+
+/// The most scalar operations spent on one block.
+const BUDGET: usize = 1 << 24;
+
+/// A result may have more elements than the inputs only up to `max_table`.
+pub fn fold(rw: &mut Rewriter, block: Block, max_table: i64) {
+    let function = rw.enclosing::<Func>(rw.terminator(block)).and_then(|op| rw.get::<Func>(op));
+    // A function without arguments has nothing to gain from a second call.
+    if function.is_none_or(|function| function.ty.inputs.is_empty()) {
+        return;
+    }
+    let mut budget = BUDGET;
+    sweep(rw, block, |rw, op| {
+        let Some(dense) = evaluate(rw, op, max_table, &mut budget) else { return false };
+        remark(rw, op, true, || "computed at compile time".into());
+        let (constant, inputs) = (rw.dense(dense), structured(rw, op).inputs.clone());
+        rw.replace(op, &[constant]);
+        for input in inputs {
+            rw.defining_op(input).into_iter().for_each(|input| rw.erase_if_dead(input));
+        }
+        true
+    });
+}
+
+fn evaluate(module: &Module, op: OpId, max_table: i64, budget: &mut usize) -> Option<Dense> {
+    let (fields, ty) = (structured(module, op), module.ty(module.result(op)));
+    let constants = fields.inputs.iter().map(|&input| module.constant_dense(input));
+    let constants: Vec<&Dense> = constants.collect::<Option<_>>()?;
+    let (count, scalar) = (ty.element_count()?, ty.element().as_scalar()?);
+    let is_no_larger =
+        |dense: &&Dense| dense.as_splat().is_none() && dense.ty().element_count() >= Some(count);
+    let is_table = (1..=max_table).contains(&count) && body_cost(module, op) > 0;
+    let is_fit = (is_table || constants.iter().any(is_no_larger))
+        && is_elementwise(module, op)
+        && !reads(module, op, constants.len())
+        && is_detached(module, op);
+    // A contraction reads its constants in any order, without a second copy.
+    let is_read_in_place =
+        || module.users(module.result(op)).all(|user| leads_to_reuse(module, user));
+    if !is_fit || rearranged_input(module, op).is_some() && is_read_in_place() {
+        return None;
+    }
+    let program = Program::new(module, module.body(op))?;
+    *budget = budget.checked_sub((count as usize).checked_mul(program.steps.len() + 1)?)?;
+    let loops = fields.output_maps()[0].inverse()?;
+    let positions = loops.projected_permutation()?;
+    let addresses = (constants.iter().zip(&fields.maps))
+        .map(|(dense, map)| address(&map.after(&loops), dense.ty(), ty.shape()))
+        .collect::<Option<Vec<_>>>()?;
+
+    let (mut registers, mut point) = (program.registers.clone(), vec![0; ty.rank()]);
+    let mut is_defined = true;
+    let bytes = Bytes::build(count as usize * scalar.bytes(), |bytes| {
+        for slot in bytes.chunks_exact_mut(scalar.bytes()) {
+            for ((register, dense), strides) in registers.iter_mut().zip(&constants).zip(&addresses)
+            {
+                *register =
+                    dense.get(strides.iter().zip(&point).map(|(s, i)| s * i).sum::<i64>() as usize);
+            }
+            for &(register, dim) in &program.indices {
+                registers[register] = Number::index(point[positions[dim]]);
+            }
+            is_defined &= program.run(&mut registers).is_some();
+            slot.copy_from_slice(&registers[program.result].bits().to_le_bytes()[..slot.len()]);
+            advance(&mut point, ty.shape());
+        }
+    });
+    is_defined.then(|| Dense::new(ty.clone(), scalar, bytes))
+}
+
+fn leads_to_reuse(module: &Module, op: OpId) -> bool {
+    let is_passed_on = || module.users(module.result(op)).all(|user| reuses_inputs(module, user));
+    reuses_inputs(module, op) || rearranged_input(module, op).is_some() && is_passed_on()
+}
+
+/// The distance in a constant of type `ty` for one step along each of the `extents`.
+fn address(map: &AffineMap, ty: &Type, extents: &[i64]) -> Option<Shape> {
+    let mut strides = Shape::from_elem(0, extents.len());
+    let layout = Strided::row_major(ty.shape()).strides;
+    for ((dim, stride), &size) in
+        map.projected_permutation()?.into_iter().zip(layout).zip(ty.shape())
+    {
+        strides[dim] = (size == extents[dim]).then_some(stride)?;
+    }
+    ty.element().is_scalar().then_some(strides)
+}

@@ -1,0 +1,210 @@
+//! Fuses elementwise producers into their consumers.
+//!
+//! ```text
+//! %t = generic (i, j) -> exp(%x[j, i])
+//! %s = generic (i, j) -> sum over j of %t[i, j]
+//!   =>
+//! %s = generic (i, j) -> sum over j of exp(%x[j, i])
+//! ```
+//!
+//! The walk goes up the block, and each consumer takes in all the producers that it can. So an op
+//! of a long chain is copied once, and the cost is linear. A second walk repeats single additions
+//! and the like in each of a few consumers, where that saves a trip through memory.
+
+use veclift_ir::dialect::linalg::{Index, Structured};
+use veclift_ir::*;
+
+use super::classify::*;
+use super::edit::*;
+use super::{erase_dead_ops, is_on_tensors, nodes};
+use crate::query::*;
+
+/// Past these, a body would no longer fit the registers.
+const MAX_INPUTS: usize = 12;
+const MAX_BODY_OPS: usize = 192;
+
+/// The most consumers that repeat a cheap producer.
+const MAX_REPEATS: usize = 2;
+
+pub fn run(rw: &mut Rewriter, block: Block) {
+    for is_last in [false, true] {
+        for op in nodes(rw, block).into_iter().rev() {
+            if !rw.is_erased(op) && only_computes(rw, op) {
+                absorb_producers(rw, op, is_last);
+            }
+        }
+        erase_dead_ops(rw, block);
+    }
+}
+
+fn absorb_producers(rw: &mut Rewriter, op: OpId, may_repeat: bool) {
+    let mut size = rw.children(op).count();
+    let mut position = 0;
+    while let Some(&input) = structured(rw, op).inputs.get(position) {
+        let producer = rw.defining_op(input).filter(|&producer| is_on_tensors(rw, producer));
+        let Some(producer) = producer.filter(|&producer| is_elementwise(rw, producer)) else {
+            position += 1;
+            continue;
+        };
+        let grown = size + rw.children(producer).count() - 1;
+        let plan = if grown > MAX_BODY_OPS.max(size) {
+            Err("the body would be too long")
+        } else {
+            plan(rw, op, position, producer, may_repeat)
+        };
+        let (from, to) = (rw.span(producer), rw.span(op));
+        match plan {
+            Ok(loops) => {
+                rw.remark(|| {
+                    Remark::applied("fuse", from, "fused into its user").note(to, "the user")
+                });
+                absorb(rw, op, position, producer, &loops);
+                (size, position) = (grown, 0);
+            }
+            Err(reason) => {
+                if may_repeat {
+                    let message = || format!("not fused into its user: {reason}");
+                    rw.remark(|| Remark::missed("fuse", from, message()).note(to, "the user"));
+                }
+                position += 1;
+            }
+        }
+    }
+}
+
+/// The map from the consumer's loops to the producer's, or why they stay apart.
+fn plan(
+    module: &Module,
+    consumer: OpId,
+    position: usize,
+    producer: OpId,
+    may_repeat: bool,
+) -> Result<AffineMap, &'static str> {
+    let (ours, theirs) = (structured(module, consumer), structured(module, producer));
+    let loops =
+        theirs.output_maps()[0].inverse().expect("a permutation").after(&ours.maps[position]);
+    let added: Vec<_> = needed(module, producer).map(|at| theirs.maps[at].after(&loops)).collect();
+    if !keeps_extents(ours, position, &added) {
+        return Err("it alone gives the extent of a loop");
+    }
+    let extents = ours.static_extents(module);
+    let is_too_large = |(at, map): (usize, &AffineMap)| {
+        let shape = module.ty(module.operands(producer)[at]).shape();
+        misleads(&theirs.maps[at], map, shape, &extents)
+    };
+    if needed(module, producer).zip(&added).any(is_too_large) {
+        return Err("it reads only a part of an input");
+    }
+    if ours.inputs.len() + added.len() > MAX_INPUTS.max(ours.inputs.len()) + 1 {
+        return Err("there would be too many inputs");
+    }
+
+    if rearranged_input(module, producer).is_some() {
+        let is_scattered = reuses_inputs(module, consumer)
+            && is_computed(module, theirs)
+            && separates_reductions(ours, &ours.maps[position], &added[0]);
+        return if is_scattered {
+            Err("it would scatter the summed dimensions")
+        } else {
+            Ok(loops)
+        };
+    }
+    if reuses_inputs(module, consumer) || !ours.maps[position].is_permutation() {
+        let is_free = body_cost(module, producer) <= 1 && added.is_empty();
+        let is_fit =
+            is_free && !reuses_inputs(module, consumer) || is_widening(module, producer, consumer);
+        return if is_fit { Ok(loops) } else { Err("each element would be computed many times") };
+    }
+    if module.block_of(producer) != module.block_of(consumer) {
+        return Err("it is in another block");
+    }
+    let is_private = module.sole_user(module.result(producer)).is_some();
+    if is_private || may_repeat && is_worth_repeating(module, producer) {
+        return Ok(loops);
+    }
+    Err("it has other users")
+}
+
+/// The positions of the operands whose elements the op reads.
+fn needed(module: &Module, op: OpId) -> impl Iterator<Item = usize> + '_ {
+    (0..module.operands(op).len())
+        .filter(move |&at| reads(module, op, at) && module.ty(module.operands(op)[at]).is_tensor())
+}
+
+/// Whether a structured op could write the op's input in whichever order.
+fn is_computed(module: &Module, fields: &Structured) -> bool {
+    fields.inputs.iter().all(|&input| module.defined_by::<Structured>(input).is_some())
+}
+
+/// Whether two reduction loops that are neighbours in `old` are not in `new`.
+fn separates_reductions(fields: &Structured, old: &AffineMap, new: &AffineMap) -> bool {
+    let is_summed = |expr: &AffineExpr| expr.as_dim().is_some_and(|dim| fields.is_reduction(dim));
+    (old.results().windows(2))
+        .any(|pair| pair.iter().all(is_summed) && !new.results().windows(2).any(|now| now == pair))
+}
+
+/// Whether the op only extends an input of a contraction, which then reads less memory.
+fn is_widening(module: &Module, producer: OpId, consumer: OpId) -> bool {
+    use veclift_ir::dialect::arith::ArithOp::{ExtF, ExtSI, ExtUI};
+    let body = module.body(producer);
+    let is_extension =
+        |op| matches!(module.op(op), Op::Arith(a) if matches!(a.op, ExtF | ExtSI | ExtUI));
+    reuses_inputs(module, consumer)
+        && module.ops(body).count() == 2
+        && module.first_op(body).is_some_and(is_extension)
+        && needed(module, producer).count() == 1
+        && only_user(module, module.result(producer)) == Some(consumer)
+}
+
+/// Whether every user can take in a producer that costs less than storing its result.
+fn is_worth_repeating(module: &Module, producer: OpId) -> bool {
+    let (fields, uses) = (structured(module, producer), module.uses(module.result(producer)));
+    let mut streamed = needed(module, producer).filter(|&at| fields.maps[at].is_permutation());
+    let is_epilogue = |at| {
+        let source = module.defining_op(module.operands(producer)[at]);
+        source.is_some_and(|source| reuses_inputs(module, source))
+    };
+    let can_take = |&Use { op, position }: &Use| {
+        let position = position as usize;
+        module.block_of(op) == module.block_of(producer)
+            && is_on_tensors(module, op)
+            && !reuses_inputs(module, op)
+            && position < structured(module, op).inputs.len()
+            && structured(module, op).maps[position].is_permutation()
+    };
+    uses.len() <= MAX_REPEATS
+        && body_cost(module, producer) <= 2
+        && !streamed.next().is_some_and(is_epilogue)
+        && streamed.next().is_none()
+        && uses.iter().all(can_take)
+}
+
+/// Computes the consumer's input at `position` in its own body.
+fn absorb(rw: &mut Rewriter, consumer: OpId, position: usize, producer: OpId, loops: &AffineMap) {
+    let (theirs, body) = (structured(rw, producer).clone(), rw.body(consumer));
+    let replaced = element(rw, consumer, position);
+    let mut map = ValueMap::default();
+    for (at, (operand, indices)) in
+        theirs.operands().enumerate().collect::<Vec<_>>().into_iter().rev()
+    {
+        if reads(rw, producer, at) {
+            let ours = insert_input(rw, consumer, position, operand, indices.after(loops));
+            map.insert(element(rw, producer, at), ours);
+        }
+    }
+    let has_indices = rw.any_nested(producer, &mut |op| rw.is::<Index>(op));
+    let own_indices = has_indices.then(|| index_ops(rw, consumer));
+    let source = rw.body(producer);
+    let computed = rw.at_start(body).clone_body(source, &mut map)[0];
+    rw.replace_value(replaced, computed);
+    if let Some(own_indices) = own_indices {
+        let mut copied = index_ops(rw, consumer);
+        copied.retain(|op| !own_indices.contains(op));
+        substitute_indices(rw, &copied, loops);
+    }
+    let Def::Argument(_, position) = rw.def(replaced) else { unreachable!("an element") };
+    remove_operand(rw, consumer, position);
+    if !rw.is_used(rw.result(producer)) {
+        rw.erase(producer);
+    }
+}

@@ -1,0 +1,88 @@
+//! What can be vectorized, and along which loops.
+
+use veclift_ir::{Layout, Module, Op, OpId, Type, Value};
+
+use crate::nest::Reason;
+use crate::nest::{Motion, Nest, Operand, Stage};
+
+impl Nest {
+    /// Whether the nest's parallel loops may run in any order, and its ops on vectors.
+    /// Operands that overlap are the caller's concern.
+    pub fn check_vectorizable(&self, module: &Module) -> Result<(), Reason> {
+        if !self.operands().all(|access| holds_scalars(module.ty(access.value))) {
+            return Err("an operand holds vectors or has a layout without strides");
+        }
+        if !self.main.outputs.iter().all(|output| self.is_written_plainly(output)) {
+            return Err("an output is indexed by more than one plain loop for each dimension");
+        }
+        self.stages().try_for_each(|stage| stage.check_body(module))
+    }
+
+    /// Whether a vector that already runs along the loops in `taken` can run along `dim` as well.
+    pub fn admits_lanes(&self, dim: usize, taken: impl Iterator<Item = usize> + Clone) -> bool {
+        self.stages().flat_map(Stage::indexings).all(|indexing| match indexing.motion(dim) {
+            Motion::Still => true,
+            Motion::Along { position, .. } => {
+                !taken.clone().any(|other| indexing.map.results()[position].uses_dim(other))
+            }
+            Motion::Irregular => false,
+        })
+    }
+
+    /// Whether an output takes one element for each point, or one for each point of the parallel loops.
+    fn is_written_plainly(&self, output: &Operand) -> bool {
+        let is_plain = |dim| {
+            let alone = |position: usize| {
+                let index = &output.indexing.map.results()[position];
+                self.loops().all(|other| other == dim || !index.uses_dim(other))
+            };
+            match output.indexing.motion(dim) {
+                Motion::Along { position, step: 1 } => alone(position),
+                motion => motion == Motion::Still,
+            }
+        };
+        let moving = self.reduction_loops().filter(|&dim| output.uses(dim)).count();
+        self.loops().all(is_plain) && (moving == 0 || moving == self.reduction_loops().count())
+    }
+}
+
+impl Stage {
+    fn check_body(&self, module: &Module) -> Result<(), Reason> {
+        // What is computed from outside values alone is copied as it is, whatever the op.
+        let mut varying: rustc_hash::FxHashSet<Value> =
+            self.operands().filter_map(|a| a.element).collect();
+        for &op in &self.ops {
+            let is_invariant = !module.is::<veclift_ir::dialect::linalg::Index>(op)
+                && module.operands(op).iter().all(|operand| !varying.contains(operand));
+            if !module.results(op).iter().all(|&result| module.ty(result).is_scalar()) {
+                return Err("its body computes more than scalars");
+            }
+            if !(is_invariant && module.regions(op).is_empty() && module.is_pure(op)) {
+                check_op(module, op)?;
+                varying.extend(module.results(op));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_op(module: &Module, op: OpId) -> Result<(), Reason> {
+    match module.op(op) {
+        Op::Arith(_) | Op::LinalgIndex(_) | Op::AffineApply(_) | Op::TensorExtract(_) => Ok(()),
+        Op::Check(_) | Op::Assert(_) => Ok(()),
+        Op::MemRefLoad(load) => match module.ty(load.memref).as_memref() {
+            Some(memref) if memref.layout == Layout::Identity => Ok(()),
+            _ => Err("its body loads from a memref that is not row-major"),
+        },
+        _ => Err("its body has an op without a vector form"),
+    }
+}
+
+fn holds_scalars(ty: &Type) -> bool {
+    match ty {
+        Type::Scalar(_) => true,
+        Type::Tensor(tensor) => tensor.element.is_scalar(),
+        Type::MemRef(memref) => memref.element.is_scalar() && ty.strided().is_some(),
+        _ => false,
+    }
+}
