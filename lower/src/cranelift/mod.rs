@@ -4,6 +4,7 @@
 //! that keeps a tile in registers.
 
 mod libcalls;
+mod memory;
 mod ops;
 mod statistics;
 mod translate;
@@ -14,6 +15,7 @@ use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context, FinalizedMachReloc, FinalizedRelocTarget};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use target_lexicon::{Aarch64Architecture, Architecture, Triple};
 
 use crate::image::{Object, Relocation, RelocationKind, Symbol};
@@ -24,6 +26,7 @@ pub struct Compiler {
     isa: Isa,
     target: OwnedTargetIsa,
     context: Context,
+    builder_context: FunctionBuilderContext,
 }
 
 impl Compiler {
@@ -32,6 +35,7 @@ impl Compiler {
             isa,
             target: target(isa).map_err(|e| e.to_string())?,
             context: Context::new(),
+            builder_context: FunctionBuilderContext::new(),
         })
     }
 
@@ -66,12 +70,8 @@ impl Compiler {
 
     fn translate(&mut self, func: &Function) {
         self.context.clear();
-        translate::translate(
-            func,
-            self.isa,
-            self.target.default_call_conv(),
-            &mut self.context.func,
-        );
+        let builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
+        translate::translate(func, self.isa, self.target.frontend_config(), builder);
     }
 
     fn run(&mut self, func: &Function, with_listing: bool) -> Result<CompiledCode, String> {

@@ -1,7 +1,7 @@
 //! Translates the pure instructions, into the shapes that Cranelift's lowering rules match.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, Opcode, types};
+use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, types};
 use smallvec::SmallVec;
 
 use super::translate::{Translator, clif_type, lane_type};
@@ -10,91 +10,95 @@ use crate::lir::{Binary, Builder, Convert, FloatCond, IntCond, Lane, Op, Type, U
 impl Translator<'_> {
     pub fn compute(&mut self, value: Value) -> clif::Value {
         let inst = &self.func.insts[value];
-        let (ty, operands) = (clif_type(inst.ty), &inst.args[..]);
+        let ty = clif_type(inst.ty);
+        let operands = &inst.args[..];
         match inst.op {
             Op::Binary(op) => return self.binary(op, operands[0], operands[1]),
             Op::Select => return self.select(operands),
-            Op::Icmp(_) | Op::Fcmp(_) => {
-                let outcome = self.comparison(value);
-                return if ty.is_vector() { outcome } else { self.out.ins().uextend(ty, outcome) };
-            }
+            Op::Icmp(_) | Op::Fcmp(_) => return self.comparison(value),
             _ => {}
         }
         let args: SmallVec<[_; 3]> = operands.iter().map(|&arg| self.value(arg)).collect();
-        let (a, from) = (args[0], self.func.ty(operands[0]));
+        let a = args[0];
+        let from = self.func.ty(operands[0]);
         match inst.op {
-            Op::Unary(op) => self.apply(unary_opcode(op), &[a]),
+            Op::Unary(op) => self.unary(op, a),
             Op::Fma { negate_product, negate_addend } => {
                 // On x86-64 the first factor is overwritten, so it should be one that dies here.
                 let swap = self.last_uses[operands[0]] != Some(value);
                 let (a, b) = if swap { (args[1], a) } else { (a, args[1]) };
-                let a = if negate_product { self.out.ins().fneg(a) } else { a };
-                let c = if negate_addend { self.out.ins().fneg(args[2]) } else { args[2] };
-                self.out.ins().fma(a, b, c)
+                let a = if negate_product { self.builder.ins().fneg(a) } else { a };
+                let c = if negate_addend { self.builder.ins().fneg(args[2]) } else { args[2] };
+                self.builder.ins().fma(a, b, c)
             }
-            Op::DotPairs => {
-                let [low, high] = [Opcode::SwidenLow, Opcode::SwidenHigh].map(|widen| {
-                    let (a, b) = (self.apply(widen, &[a]), self.apply(widen, &[args[1]]));
-                    self.out.ins().imul(a, b)
-                });
-                self.out.ins().iadd_pairwise(low, high)
-            }
+            Op::DotPairs => self.dot_pairs(a, args[1]),
             Op::Convert(kind) if from.is_vector() => self.convert_vector(kind, inst.ty, a),
             Op::Convert(kind) => self.convert_scalar(kind, ty, a),
             Op::SextLow(lane) => {
                 let low = self.narrow(lane, a);
-                self.out.ins().sextend(ty, low)
+                self.builder.ins().sextend(ty, low)
             }
             Op::Bitcast => self.cast(ty, a),
             Op::Splat => {
                 let lane = self.narrow(inst.ty.lane(), a);
-                self.out.ins().splat(ty, lane)
+                self.builder.ins().splat(ty, lane)
             }
             Op::Extract(index) => {
-                let lane = self.out.ins().extractlane(a, index);
-                if from.lane().bytes() < 4 { self.out.ins().uextend(ty, lane) } else { lane }
+                let lane = self.builder.ins().extractlane(a, index);
+                if from.lane().bytes() < 4 { self.builder.ins().uextend(ty, lane) } else { lane }
             }
             Op::Insert(index) => {
                 let lane = self.narrow(from.lane(), args[1]);
-                self.out.ins().insertlane(a, lane, index)
+                self.builder.ins().insertlane(a, lane, index)
             }
             Op::Shuffle(pattern) => self.shuffle(from, a, args[1], &self.func.pool[pattern]),
             Op::MaskBits => {
                 let mask = self.cast(clif_type(from.as_int()), a);
-                self.out.ins().vhigh_bits(ty, mask)
+                self.builder.ins().vhigh_bits(ty, mask)
             }
-            op => unreachable!("the builder expands {op:?}"),
+            op => unreachable!("LIR's builder expands {op:?}"),
         }
     }
 
-    /// An instruction of one or two operands, whose first decides its type.
-    fn apply(&mut self, opcode: Opcode, args: &[clif::Value]) -> clif::Value {
-        let ty = self.out.func.dfg.value_type(args[0]);
-        let (inst, graph) = match *args {
-            [a] => self.out.ins().Unary(opcode, ty, a),
-            _ => self.out.ins().Binary(opcode, ty, args[0], args[1]),
-        };
-        graph.first_result(inst)
+    fn type_of(&self, value: clif::Value) -> clif::Type {
+        self.builder.func.dfg.value_type(value)
     }
 
     pub fn cast(&mut self, to: clif::Type, value: clif::Value) -> clif::Value {
         const LITTLE_ENDIAN: MemFlagsData = MemFlagsData::new().with_endianness(Endianness::Little);
-        if self.out.func.dfg.value_type(value) == to {
+        if self.type_of(value) == to {
             return value;
         }
-        self.out.ins().bitcast(to, LITTLE_ENDIAN, value)
+        self.builder.ins().bitcast(to, LITTLE_ENDIAN, value)
     }
 
     /// Cranelift's own type for a lane that LIR carries in an `I32`.
     fn narrow(&mut self, lane: Lane, scalar: clif::Value) -> clif::Value {
-        if lane.bytes() < 4 { self.out.ins().ireduce(lane_type(lane), scalar) } else { scalar }
+        if lane.bytes() < 4 { self.builder.ins().ireduce(lane_type(lane), scalar) } else { scalar }
+    }
+
+    fn unary(&mut self, op: Unary, a: clif::Value) -> clif::Value {
+        match op {
+            Unary::Abs => self.builder.ins().iabs(a),
+            Unary::Popcount => self.builder.ins().popcnt(a),
+            Unary::LeadingZeros => self.builder.ins().clz(a),
+            Unary::TrailingZeros => self.builder.ins().ctz(a),
+            Unary::Fneg => self.builder.ins().fneg(a),
+            Unary::Fabs => self.builder.ins().fabs(a),
+            Unary::Sqrt => self.builder.ins().sqrt(a),
+            Unary::Floor => self.builder.ins().floor(a),
+            Unary::Ceil => self.builder.ins().ceil(a),
+            Unary::Trunc => self.builder.ins().trunc(a),
+            Unary::Nearest => self.builder.ins().nearest(a),
+        }
     }
 
     fn binary(&mut self, op: Binary, left: Value, right: Value) -> clif::Value {
-        let (ty, a) = (self.func.ty(left), self.value(left));
+        let ty = self.func.ty(left);
+        let a = self.value(left);
         let b = match (op, self.func.constant(right)) {
             (Binary::Shl | Binary::Ushr | Binary::Sshr, Some(amount)) => {
-                self.out.ins().iconst(types::I32, amount as i64 & 63)
+                self.builder.ins().iconst(types::I32, amount as i64 & 63)
             }
             _ => self.value(right),
         };
@@ -104,7 +108,8 @@ impl Translator<'_> {
             Binary::And | Binary::Or | Binary::Xor | Binary::AndNot
                 if ty.is_float() && !ty.is_vector() && self.isa.aarch64 =>
             {
-                let [a, b] = [a, b].map(|float| self.cast(clif_type(ty.as_int()), float));
+                let a = self.cast(clif_type(ty.as_int()), a);
+                let b = self.cast(clif_type(ty.as_int()), b);
                 let bits = self.plain_binary(op, a, b);
                 self.cast(clif_type(ty), bits)
             }
@@ -113,36 +118,45 @@ impl Translator<'_> {
     }
 
     fn plain_binary(&mut self, op: Binary, a: clif::Value, b: clif::Value) -> clif::Value {
-        let opcode = match op {
-            Binary::Add => Opcode::Iadd,
-            Binary::Sub => Opcode::Isub,
-            Binary::Mul => Opcode::Imul,
-            Binary::SmulHigh => Opcode::Smulhi,
-            Binary::UmulHigh => Opcode::Umulhi,
-            Binary::Sdiv => Opcode::Sdiv,
-            Binary::Udiv => Opcode::Udiv,
-            Binary::Srem => Opcode::Srem,
-            Binary::Urem => Opcode::Urem,
-            Binary::Smin => Opcode::Smin,
-            Binary::Smax => Opcode::Smax,
-            Binary::Umin => Opcode::Umin,
-            Binary::Umax => Opcode::Umax,
-            Binary::And => Opcode::Band,
-            Binary::Or => Opcode::Bor,
-            Binary::Xor => Opcode::Bxor,
-            Binary::AndNot => return self.out.ins().band_not(a, b),
-            Binary::Shl => Opcode::Ishl,
-            Binary::Ushr => Opcode::Ushr,
-            Binary::Sshr => Opcode::Sshr,
-            Binary::Fadd => Opcode::Fadd,
-            Binary::Fsub => Opcode::Fsub,
-            Binary::Fmul | Binary::FmulFusing => Opcode::Fmul,
-            Binary::Fdiv => Opcode::Fdiv,
-            Binary::Minimum => Opcode::Fmin,
-            Binary::Maximum => Opcode::Fmax,
-            _ => unreachable!("the builder expands {op:?}"),
-        };
-        self.apply(opcode, &[a, b])
+        match op {
+            Binary::Add => self.builder.ins().iadd(a, b),
+            Binary::Sub => self.builder.ins().isub(a, b),
+            Binary::Mul => self.builder.ins().imul(a, b),
+            Binary::SmulHigh => self.builder.ins().smulhi(a, b),
+            Binary::UmulHigh => self.builder.ins().umulhi(a, b),
+            Binary::Sdiv => self.builder.ins().sdiv(a, b),
+            Binary::Udiv => self.builder.ins().udiv(a, b),
+            Binary::Srem => self.builder.ins().srem(a, b),
+            Binary::Urem => self.builder.ins().urem(a, b),
+            Binary::Smin => self.builder.ins().smin(a, b),
+            Binary::Smax => self.builder.ins().smax(a, b),
+            Binary::Umin => self.builder.ins().umin(a, b),
+            Binary::Umax => self.builder.ins().umax(a, b),
+            Binary::And => self.builder.ins().band(a, b),
+            Binary::Or => self.builder.ins().bor(a, b),
+            Binary::Xor => self.builder.ins().bxor(a, b),
+            Binary::AndNot => self.builder.ins().band_not(a, b),
+            Binary::Shl => self.builder.ins().ishl(a, b),
+            Binary::Ushr => self.builder.ins().ushr(a, b),
+            Binary::Sshr => self.builder.ins().sshr(a, b),
+            Binary::Fadd => self.builder.ins().fadd(a, b),
+            Binary::Fsub => self.builder.ins().fsub(a, b),
+            Binary::Fmul | Binary::FmulFusing => self.builder.ins().fmul(a, b),
+            Binary::Fdiv => self.builder.ins().fdiv(a, b),
+            Binary::Minimum => self.builder.ins().fmin(a, b),
+            Binary::Maximum => self.builder.ins().fmax(a, b),
+            _ => unreachable!("LIR's builder expands {op:?}"),
+        }
+    }
+
+    fn dot_pairs(&mut self, a: clif::Value, b: clif::Value) -> clif::Value {
+        let a_low = self.builder.ins().swiden_low(a);
+        let b_low = self.builder.ins().swiden_low(b);
+        let low = self.builder.ins().imul(a_low, b_low);
+        let a_high = self.builder.ins().swiden_high(a);
+        let b_high = self.builder.ins().swiden_high(b);
+        let high = self.builder.ins().imul(a_high, b_high);
+        self.builder.ins().iadd_pairwise(low, high)
     }
 
     /// `if x < y { yes } else { no }`.
@@ -158,69 +172,82 @@ impl Translator<'_> {
     }
 
     fn select(&mut self, operands: &[Value]) -> clif::Value {
-        let (yes, no) = (self.value(operands[1]), self.value(operands[2]));
+        let yes = self.value(operands[1]);
+        let no = self.value(operands[2]);
         let condition = self.value(operands[0]);
         self.pick(condition, yes, no)
     }
 
     fn pick(&mut self, condition: clif::Value, yes: clif::Value, no: clif::Value) -> clif::Value {
-        let ty = self.out.func.dfg.value_type(yes);
+        let ty = self.type_of(yes);
         if !ty.is_vector() {
-            return self.out.ins().select(condition, yes, no);
+            return self.builder.ins().select(condition, yes, no);
         }
         let mask = self.cast(ty, condition);
-        self.out.ins().bitselect(mask, yes, no)
+        self.builder.ins().bitselect(mask, yes, no)
     }
 
     fn comparison(&mut self, value: Value) -> clif::Value {
         let inst = &self.func.insts[value];
-        let (a, b) = (self.value(inst.args[0]), self.value(inst.args[1]));
-        match inst.op {
-            Op::Icmp(cond) => self.out.ins().icmp(int_condition(cond), a, b),
+        let a = self.value(inst.args[0]);
+        let b = self.value(inst.args[1]);
+        let outcome = match inst.op {
+            Op::Icmp(cond) => self.builder.ins().icmp(int_condition(cond), a, b),
             Op::Fcmp(cond) => self.compare_floats(float_condition(cond), a, b),
             _ => unreachable!("not a comparison"),
+        };
+        if inst.ty.is_vector() {
+            return outcome;
         }
+        self.builder.ins().uextend(clif_type(inst.ty), outcome)
+    }
+
+    fn compare_floats(&mut self, cond: FloatCC, a: clif::Value, b: clif::Value) -> clif::Value {
+        let a = self.keep_in_register(a);
+        let b = self.keep_in_register(b);
+        self.builder.ins().fcmp(cond, a, b)
     }
 
     /// Without AVX, Cranelift merges an unaligned load into `cmpps`, which then faults. It does not
     /// look for the load through a cast.
-    fn compare_floats(&mut self, cond: FloatCC, a: clif::Value, b: clif::Value) -> clif::Value {
-        let ty = self.out.func.dfg.value_type(a);
-        let needs_registers = ty.is_vector() && !self.isa.aarch64 && !self.isa.fma;
-        let [a, b] = [a, b].map(|side| {
-            let disguised = self.cast(if needs_registers { ty.as_int() } else { ty }, side);
-            self.cast(ty, disguised)
-        });
-        self.out.ins().fcmp(cond, a, b)
+    fn keep_in_register(&mut self, operand: clif::Value) -> clif::Value {
+        let ty = self.type_of(operand);
+        if !ty.is_vector() || self.isa.aarch64 || self.isa.fma {
+            return operand;
+        }
+        let bits = self.cast(ty.as_int(), operand);
+        self.cast(ty, bits)
     }
 
     fn convert_scalar(&mut self, kind: Convert, to: clif::Type, a: clif::Value) -> clif::Value {
-        let ins = self.out.ins();
         match kind {
-            Convert::Sext => ins.sextend(to, a),
-            Convert::Zext => ins.uextend(to, a),
-            Convert::Truncate => ins.ireduce(to, a),
-            Convert::SintToFloat => ins.fcvt_from_sint(to, a),
-            Convert::FloatToSint => ins.fcvt_to_sint_sat(to, a),
-            Convert::FloatToFloat if to == types::F64 => ins.fpromote(to, a),
-            Convert::FloatToFloat => ins.fdemote(to, a),
-            _ => unreachable!("the builder expands {kind:?}"),
+            Convert::Sext => self.builder.ins().sextend(to, a),
+            Convert::Zext => self.builder.ins().uextend(to, a),
+            Convert::Truncate => self.builder.ins().ireduce(to, a),
+            Convert::SintToFloat => self.builder.ins().fcvt_from_sint(to, a),
+            Convert::FloatToSint => self.builder.ins().fcvt_to_sint_sat(to, a),
+            Convert::FloatToFloat if to == types::F64 => self.builder.ins().fpromote(to, a),
+            Convert::FloatToFloat => self.builder.ins().fdemote(to, a),
+            _ => unreachable!("LIR's builder expands {kind:?}"),
         }
     }
 
     fn convert_vector(&mut self, kind: Convert, to: Type, mut a: clif::Value) -> clif::Value {
         if matches!(kind, Convert::Sext | Convert::Zext | Convert::SintToFloat) {
-            let widen = if kind == Convert::Zext { Opcode::UwidenLow } else { Opcode::SwidenLow };
-            while self.out.func.dfg.value_type(a).lane_bits() < to.lane().bits() {
-                a = self.apply(widen, &[a]);
+            while self.type_of(a).lane_bits() < to.lane().bits() {
+                a = match kind {
+                    Convert::Zext => self.builder.ins().uwiden_low(a),
+                    _ => self.builder.ins().swiden_low(a),
+                };
             }
         }
-        let ins = self.out.ins();
         match kind {
             Convert::Sext | Convert::Zext => a,
-            Convert::FloatToSint if !self.isa.aarch64 => ins.x86_cvtt2dq(clif_type(to), a),
-            Convert::FloatToFloat if to.lane() == Lane::F64 => ins.fvpromote_low(a),
-            Convert::FloatToFloat => ins.fvdemote(a),
+            Convert::FloatToSint if !self.isa.aarch64 => {
+                self.builder.ins().x86_cvtt2dq(clif_type(to), a)
+            }
+            Convert::FloatToFloat if to.lane() == Lane::F64 => self.builder.ins().fvpromote_low(a),
+            Convert::FloatToFloat => self.builder.ins().fvdemote(a),
             _ => self.convert_scalar(kind, clif_type(to), a),
         }
     }
@@ -232,35 +259,21 @@ impl Translator<'_> {
         let count = sources.len() as u8;
         if !self.isa.aarch64 && !self.isa.sse4 {
             // Cranelift would call a function for `pshufb`, with arguments that C cannot take.
-            return (0..).zip(sources).fold(a, |vector, (at, source)| {
-                let lane =
-                    self.out.ins().extractlane(if source < count { a } else { b }, source % count);
-                self.out.ins().insertlane(vector, lane, at)
-            });
+            let mut shuffled = a;
+            for (at, source) in (0..).zip(sources) {
+                let vector = if source < count { a } else { b };
+                let lane = self.builder.ins().extractlane(vector, source % count);
+                shuffled = self.builder.ins().insertlane(shuffled, lane, at);
+            }
+            return shuffled;
         }
         let bytes = sources.iter().flat_map(|lane| lane * size..(lane + 1) * size);
-        let pattern = self.out.func.dfg.immediates.push(bytes.collect());
+        let pattern = self.builder.func.dfg.immediates.push(bytes.collect());
         let same = a == b;
         let a = self.cast(types::I8X16, a);
         let b = if same { a } else { self.cast(types::I8X16, b) };
-        let shuffled = self.out.ins().shuffle(a, b, pattern);
+        let shuffled = self.builder.ins().shuffle(a, b, pattern);
         self.cast(clif_type(ty), shuffled)
-    }
-}
-
-fn unary_opcode(op: Unary) -> Opcode {
-    match op {
-        Unary::Abs => Opcode::Iabs,
-        Unary::Popcount => Opcode::Popcnt,
-        Unary::LeadingZeros => Opcode::Clz,
-        Unary::TrailingZeros => Opcode::Ctz,
-        Unary::Fneg => Opcode::Fneg,
-        Unary::Fabs => Opcode::Fabs,
-        Unary::Sqrt => Opcode::Sqrt,
-        Unary::Floor => Opcode::Floor,
-        Unary::Ceil => Opcode::Ceil,
-        Unary::Trunc => Opcode::Trunc,
-        Unary::Nearest => Opcode::Nearest,
     }
 }
 
@@ -289,6 +302,6 @@ fn float_condition(cond: FloatCond) -> FloatCC {
         FloatCond::Oge => FloatCC::GreaterThanOrEqual,
         FloatCond::Ord => FloatCC::Ordered,
         FloatCond::Uno => FloatCC::Unordered,
-        _ => unreachable!("the builder expands {cond:?}"),
+        _ => unreachable!("LIR's builder expands {cond:?}"),
     }
 }
