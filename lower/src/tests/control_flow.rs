@@ -3,7 +3,9 @@
 
 use fastrand::Rng;
 
-use super::{Kernel, counted_loop, isas};
+use super::{Kernel, compile, counted_loop, isas};
+use crate::code::Code;
+use crate::image::Image;
 use crate::lir::{
     self, Address, Backend, Binary, Builder, FuncId, IntCond, Isa, Lane, Type, Value,
 };
@@ -14,7 +16,6 @@ const WORDS: usize = 1024;
 const VARIABLES: usize = 512;
 
 /// Variables are numbered; the even ones are scalars and the odd ones vectors, of 64-bit integers.
-#[derive(Debug)]
 enum Statement {
     Compute(Binary, [usize; 3]),
     Constant(usize, i64),
@@ -201,26 +202,47 @@ fn mix_function(isa: Isa) -> lir::Function {
     b.finish()
 }
 
-fn check(isa: Isa, seed: u64) {
-    let mut rng = Rng::with_seed(seed);
-    let pairs = rng.usize(1..24);
-    let program = statements(&mut rng, pairs, 3);
-    let types = [Type::I64, Type::vector(Lane::I64, isa.vector_bytes)];
-    let main = super::function(isa, |b, memory, stride| {
-        let home = |variable: usize| Address::new(memory, (VARIABLES + 4 * variable) as i64 * 8);
-        let mut vars: Vec<_> = (0..2 * pairs).map(|v| b.load(types[v % 2], home(v))).collect();
-        let zero = b.i64(0);
-        Translator { memory, stride }.emit(b, &program, zero, &mut vars);
-        vars.iter().enumerate().for_each(|(variable, &value)| b.store(home(variable), value));
-    });
-    let mut memory: Vec<u64> = (0..WORDS).map(|_| rng.u64(..)).collect();
-    let home = |v: usize| VARIABLES + 4 * v..VARIABLES + 4 * v + types[v % 2].lanes();
-    let variables = (0..2 * pairs).map(|v| memory[home(v)].to_vec()).collect();
-    let mut machine = Machine { memory: memory.clone(), variables };
-    machine.run(&program, 0);
-    (0..2 * pairs).for_each(|v| machine.memory[home(v)].copy_from_slice(&machine.variables[v]));
-    Kernel::of(isa, vec![main.clone(), mix_function(isa)]).call(&mut memory, STRIDE as i64);
-    assert!(memory == machine.memory, "seed {seed} on {isa:?}:\n{program:?}\n{main}");
+/// A random program, with the memory before and after it.
+pub struct Case {
+    /// The entry, and the function that it calls.
+    pub functions: Vec<lir::Function>,
+    input: Vec<u64>,
+    expected: Vec<u64>,
+}
+
+impl Case {
+    pub fn new(isa: Isa, seed: u64) -> Case {
+        let mut rng = Rng::with_seed(seed);
+        let pairs = rng.usize(1..24);
+        let program = statements(&mut rng, pairs, 3);
+        let types = [Type::I64, Type::vector(Lane::I64, isa.vector_bytes)];
+        let main = super::function(isa, |b, memory, stride| {
+            let home =
+                |variable: usize| Address::new(memory, (VARIABLES + 4 * variable) as i64 * 8);
+            let mut vars: Vec<_> = (0..2 * pairs).map(|v| b.load(types[v % 2], home(v))).collect();
+            let zero = b.i64(0);
+            Translator { memory, stride }.emit(b, &program, zero, &mut vars);
+            for (variable, &value) in vars.iter().enumerate() {
+                b.store(home(variable), value);
+            }
+        });
+        let input: Vec<u64> = (0..WORDS).map(|_| rng.u64(..)).collect();
+        let home = |v: usize| VARIABLES + 4 * v..VARIABLES + 4 * v + types[v % 2].lanes();
+        let variables = (0..2 * pairs).map(|v| input[home(v)].to_vec()).collect();
+        let mut machine = Machine { memory: input.clone(), variables };
+        machine.run(&program, 0);
+        for (variable, lanes) in machine.variables.iter().enumerate() {
+            machine.memory[home(variable)].copy_from_slice(lanes);
+        }
+        Case { functions: vec![main, mix_function(isa)], input, expected: machine.memory }
+    }
+
+    /// Whether the compiled functions leave the expected memory.
+    pub fn passes(&self, image: &Image) -> bool {
+        let mut memory = self.input.clone();
+        Kernel(Code::install(image).unwrap()).call(&mut memory, STRIDE as i64);
+        memory == self.expected
+    }
 }
 
 /// `VECLIFT_CASES` sets the number of programs.
@@ -228,8 +250,12 @@ fn check(isa: Isa, seed: u64) {
 fn random_programs() {
     let cases = std::env::var("VECLIFT_CASES").map_or(150, |cases| cases.parse().unwrap());
     for isa in isas() {
-        (0..if isa.backend == Backend::Wide { cases } else { cases / 25 })
-            .for_each(|seed| check(isa, seed));
+        let count = if isa.backend == Backend::Wide { cases } else { cases / 25 };
+        for seed in 0..count {
+            let case = Case::new(isa, seed);
+            let image = compile(isa, case.functions.clone());
+            assert!(case.passes(&image), "seed {seed} on {isa:?}:\n{}", case.functions[0]);
+        }
     }
 }
 

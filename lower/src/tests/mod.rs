@@ -2,7 +2,8 @@
 
 mod code_quality;
 mod conformance;
-mod control_flow;
+pub mod control_flow;
+pub mod flow_graphs;
 #[cfg(unix)]
 mod memory;
 mod reference;
@@ -12,10 +13,11 @@ use veclift_ir::Target;
 use crate::backend::Compiler;
 use crate::code::Code;
 use crate::host_target;
+use crate::image::Image;
 use crate::lir::{self, Builder, Function, Isa, Lane, Module, Type, Value};
 
 /// Both back ends, also with the features of older processors.
-fn isas() -> Vec<Isa> {
+pub fn isas() -> Vec<Isa> {
     let portable = Isa::from(&host_target(false));
     let mut isas = vec![Isa::from(&host_target(true)), portable];
     if isas[0].is_avx512() {
@@ -40,7 +42,7 @@ fn all_types(isa: Isa) -> Vec<Type> {
 }
 
 /// A function of two words, the first a pointer, that returns 0.
-fn function(isa: Isa, body: impl FnOnce(&mut Builder, Value, Value)) -> Function {
+pub fn function(isa: Isa, body: impl FnOnce(&mut Builder, Value, Value)) -> Function {
     let mut builder = Builder::new(isa, "test", &[Type::I64, Type::I64], Some(Type::I32));
     let params = builder.params(builder.entry()).to_vec();
     body(&mut builder, params[0], params[1]);
@@ -49,6 +51,12 @@ fn function(isa: Isa, body: impl FnOnce(&mut Builder, Value, Value)) -> Function
     let mut func = builder.finish();
     lir::clean_up(&mut func, isa);
     func
+}
+
+fn compile(isa: Isa, functions: Vec<Function>) -> Image {
+    let module = Module { functions: functions.into_iter().collect() };
+    let image = Compiler::new(isa).and_then(|mut compiler| compiler.image(&module));
+    image.unwrap_or_else(|error| panic!("{error} on {isa:?} in\n{module}"))
 }
 
 /// Installed functions, of which the first is called.
@@ -60,10 +68,7 @@ impl Kernel {
     }
 
     fn of(isa: Isa, functions: Vec<Function>) -> Kernel {
-        let module = Module { functions: functions.into_iter().collect() };
-        let image = Compiler::new(isa).and_then(|mut compiler| compiler.image(&module));
-        let image = image.unwrap_or_else(|error| panic!("{error} on {isa:?} in\n{module}"));
-        Kernel(Code::install(&image).unwrap())
+        Kernel(Code::install(&compile(isa, functions)).unwrap())
     }
 
     #[allow(unsafe_code)]
@@ -75,7 +80,7 @@ impl Kernel {
 }
 
 /// Builds `for i in (0..count).step_by(step)` for a positive `count`, with carried values.
-fn counted_loop(
+pub fn counted_loop(
     b: &mut Builder,
     (count, step): (Value, i64),
     initial: &[Value],

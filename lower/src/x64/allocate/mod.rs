@@ -5,7 +5,10 @@
 //! can be a memory operand. A block starts with the registers of its last hot predecessor, and the
 //! other edges get moves. At a loop's header the registers are planned for the whole loop, so a loop
 //! that fits in them has no spill and no move. The cost is linear.
+//!
+//! In debug builds, the [`checker`] proves each allocation right.
 
+mod checker;
 mod edges;
 mod lives;
 mod moves;
@@ -23,10 +26,15 @@ use crate::lir::flow::Loops;
 /// All but the stack pointer.
 const GENERAL: RegSet = 0xFFFF & !Reg::RSP.bit();
 
+const IS_CHECKED: bool = cfg!(any(test, debug_assertions));
+
+#[derive(Clone)]
 pub struct Allocated {
     pub insts: Vec<Inst>,
     /// For each block, its own instructions and then the moves on each of its edges.
     ranges: Vec<[Range<usize>; 3]>,
+    /// Where in `insts` each step is, after the moves that prepare it. Kept only for the checker.
+    step_positions: Vec<usize>,
     /// From the stack pointer, by virtual register.
     pub spill_offsets: Vec<u32>,
     /// The LIR's slots and the spill slots.
@@ -63,15 +71,21 @@ pub fn allocate(func: &Selected, loops: &Loops) -> Allocated {
         point: 0,
         insts: Vec::with_capacity(func.steps.len() * 3 / 2),
         ranges: vec![Default::default(); func.blocks.len()],
+        step_positions: Vec::new(),
         used: 0,
     };
     for block in 0..func.blocks.len() {
         allocator.block(block);
     }
-    let Allocator { lives, insts, ranges, used, .. } = allocator;
+    let Allocator { lives, insts, ranges, step_positions, used, .. } = allocator;
     let (spill_offsets, frame_bytes) = lives.assign_slots(func, &insts);
     let has_calls = insts.iter().any(|inst| inst.op == op::CALL || inst.op == op::CALL_INDIRECT);
-    Allocated { insts, ranges, spill_offsets, frame_bytes, used, has_calls }
+    let allocated =
+        Allocated { insts, ranges, step_positions, spill_offsets, frame_bytes, used, has_calls };
+    if IS_CHECKED && let Err(error) = checker::check(func, &allocated) {
+        panic!("wrong register allocation {error}");
+    }
+    allocated
 }
 
 /// What the real registers hold.
@@ -115,6 +129,7 @@ struct Allocator<'a> {
     point: u32,
     insts: Vec<Inst>,
     ranges: Vec<[Range<usize>; 3]>,
+    step_positions: Vec<usize>,
     used: RegSet,
 }
 
@@ -133,6 +148,13 @@ impl Allocator<'_> {
         }
         self.ranges[index][0] = start..self.insts.len();
         self.leave_block();
+    }
+
+    /// Notes that the next instruction is the current step's own, and no move.
+    fn mark_step(&mut self) {
+        if IS_CHECKED {
+            self.step_positions.push(self.insts.len());
+        }
     }
 
     fn class(&self, value: Reg) -> RegSet {

@@ -38,14 +38,15 @@ impl Allocator<'_> {
                 freed |= real.bit();
             }
         }
-        if original.dst == Reg::NONE {
-            return self.insts.push(inst);
-        }
-        if !is_tied {
+        let has_result = original.dst != Reg::NONE;
+        if has_result && !is_tied {
             inst.dst = self.result_register(original.dst, freed, busy & !present);
         }
+        self.mark_step();
         self.insts.push(inst);
-        self.define(original.dst, inst.dst);
+        if has_result {
+            self.define(original.dst, inst.dst);
+        }
     }
 
     /// Puts first the operand that is cheapest to overwrite, or else one that is in a register.
@@ -209,6 +210,7 @@ impl Allocator<'_> {
             }
         }
         self.parallel_move(&mut moves);
+        self.mark_step();
         self.insts.extend_from_slice(&pinned.body);
         for &(value, _) in &pinned.inputs {
             if let Some(real) = self.place(value).filter(|_| self.dies(value)) {
