@@ -23,11 +23,11 @@ fn tensor(sizes: &[String]) -> String {
     )
 }
 
-impl Program {
+impl Program<'_> {
     fn spelling(&mut self, shape: &[usize]) -> Vec<String> {
         shape
             .iter()
-            .map(|size| if self.rng.u8(..3) == 0 { "?".into() } else { size.to_string() })
+            .map(|size| if self.dice.one_in(3) { "?".into() } else { size.to_string() })
             .collect()
     }
 
@@ -42,7 +42,7 @@ impl Program {
     /// An index that is the size of some tensor.
     pub fn size(&mut self, size: usize) -> String {
         let mut shape = self.shape(0..2);
-        let dim = self.rng.usize(..=shape.len());
+        let dim = self.dice.between(0, shape.len());
         shape.insert(dim, size);
         let (Array { name, ty }, dim) = (self.tensor(&shape), self.index(dim as i64));
         self.op(format_args!("tensor.dim {name}, {dim} : {ty}"))
@@ -56,7 +56,7 @@ impl Program {
     fn tensor_as(&mut self, shape: &[usize], ty: &str) -> String {
         let key = format!("{ty} {shape:?}");
         let make = |p: &mut Self| {
-            let array = match p.rng.u8(..12) {
+            let array = match p.dice.below(12) {
                 _ if shape.len() > 4 || shape.iter().product::<usize>() > 150 => return None,
                 0 => return Some(p.control_flow(&key, ty, &|p| p.tensor_as(shape, ty))),
                 1 => p.tensor(shape),
@@ -83,7 +83,7 @@ impl Program {
         let strides: Vec<_> = shape
             .iter()
             .zip(sizes)
-            .map(|(limit, size)| 1 + usize::from(2 * size <= *limit && self.rng.bool()))
+            .map(|(limit, size)| 1 + usize::from(2 * size <= *limit && self.dice.flip()))
             .collect();
         let spans: Vec<_> =
             sizes.iter().zip(&strides).map(|(size, stride)| (size - 1) * stride + 1).collect();
@@ -99,7 +99,7 @@ impl Program {
     }
 
     fn extract_slice(&mut self, shape: &[usize]) -> Array {
-        let (mut sizes, added) = (shape.to_vec(), self.rng.usize(..=shape.len()));
+        let (mut sizes, added) = (shape.to_vec(), self.dice.between(0, shape.len()));
         sizes.insert(added, 1);
         let whole: Vec<_> = sizes.iter().map(|size| size + self.pick(&[0, 0, 1, 3])).collect();
         let (source, mut window) = (self.tensor(&whole), self.window_in(&whole, &sizes));
@@ -117,26 +117,26 @@ impl Program {
     }
 
     fn insert_slice(&mut self, shape: &[usize]) -> Array {
-        let mut sizes: Vec<_> = shape.iter().map(|&size| self.rng.usize(1..=size)).collect();
+        let mut sizes: Vec<_> = shape.iter().map(|&size| self.dice.between(1, size)).collect();
         let (Array { name: dest, ty }, mut window) =
             (self.tensor(shape), self.window_in(shape, &sizes));
         if let Some(unit) =
-            window.sizes.iter().position(|size| size == "1").filter(|_| self.rng.bool())
+            window.sizes.iter().position(|size| size == "1").filter(|_| self.dice.flip())
         {
             (_, _) = (window.sizes.remove(unit), sizes.remove(unit));
         }
         let (part, text) = (tensor(&window.sizes), window.text);
-        let source = if self.rng.bool() {
+        let source = if self.dice.flip() {
             self.tensor_as(&sizes, &part)
         } else {
             let name = self.op(format_args!("tensor.extract_slice {dest}{text} : {ty} to {part}"));
             self.write(Array { name, ty: part.clone() }, &sizes).name
         };
-        if self.rng.u8(..4) > 0 {
+        if self.dice.below(4) > 0 {
             let name = self.op(format_args!(
                 "tensor.insert_slice {source} into {dest}{text} : {part} into {ty}"
             ));
-            if self.rng.u8(..4) == 0 {
+            if self.dice.one_in(4) {
                 let name =
                     self.op(format_args!("tensor.extract_slice {name}{text} : {ty} to {part}"));
                 self.print(&Array { name, ty: part }, &sizes);
@@ -155,9 +155,9 @@ impl Program {
     }
 
     fn reshape(&mut self, shape: &[usize]) -> Option<Array> {
-        let collapses = self.rng.bool();
+        let collapses = self.dice.flip();
         let at =
-            self.rng.usize(..shape.len().checked_sub(usize::from(!collapses)).filter(|&n| n > 0)?);
+            self.dice.below(shape.len().checked_sub(usize::from(!collapses)).filter(|&n| n > 0)?);
         let mut fine = shape.to_vec();
         if collapses {
             let factor = if shape[at].is_multiple_of(2) { 2 } else { 1 };
@@ -200,7 +200,7 @@ impl Program {
         let dynamic = Vec::from_iter((0..shape.len()).filter(|&dim| spelt[dim] == "?"));
         let (ty, sizes) = (tensor(&spelt), self.indices(&picked(shape, &dynamic)));
         let dest = self.op(format_args!("tensor.empty({sizes}) : {ty}"));
-        let (op, inputs) = if self.rng.bool() {
+        let (op, inputs) = if self.dice.flip() {
             ("fill", format!("{} : i32", self.part(&[])))
         } else {
             let (a, b) = (self.tensor(shape), self.tensor(shape));
@@ -213,8 +213,9 @@ impl Program {
     }
 
     fn pad(&mut self, shape: &[usize]) -> Option<Array> {
-        let inner: Vec<_> =
-            shape.first().map(|_| shape.iter().map(|&size| self.rng.usize(1..=size)).collect())?;
+        let inner: Vec<_> = shape
+            .first()
+            .map(|_| shape.iter().map(|&size| self.dice.between(1, size)).collect())?;
         let low = self.offsets(shape, &inner);
         let high = Vec::from_iter((0..shape.len()).map(|dim| shape[dim] - inner[dim] - low[dim]));
         let (source, low, high, padding) =
@@ -259,18 +260,19 @@ impl Program {
 
     /// The indices, mask and attributes of a transfer whose vector runs along `dims` of `shape`.
     fn place(&mut self, shape: &[usize], dims: &[usize], lanes: &[usize]) -> (String, String) {
-        let start = if self.rng.bool() {
+        let start = if self.dice.flip() {
             vec![0; shape.len()]
         } else {
             self.offsets(shape, &vec![1; shape.len()])
         };
         let fits =
             |at: usize| dims[at] >= shape.len() || start[dims[at]] + lanes[at] <= shape[dims[at]];
-        let in_bounds = Vec::from_iter((0..dims.len()).map(|at| fits(at) && self.rng.u8(..4) > 0));
+        let in_bounds =
+            Vec::from_iter((0..dims.len()).map(|at| fits(at) && self.dice.below(4) > 0));
         let covered = Vec::from_iter(
             (0..shape.len()).filter_map(|dim| dims.iter().position(|&other| other == dim)),
         );
-        let mask = if !covered.is_empty() && self.rng.u8(..4) == 0 {
+        let mask = if !covered.is_empty() && self.dice.one_in(4) {
             format!(", {}", self.mask(&picked(lanes, &covered)))
         } else {
             String::new()
@@ -286,7 +288,7 @@ impl Program {
 
     fn write(&mut self, dest: Array, shape: &[usize]) -> Array {
         let mut dims =
-            if self.rng.bool() { self.order(shape.len()) } else { (0..shape.len()).collect() };
+            if self.dice.flip() { self.order(shape.len()) } else { (0..shape.len()).collect() };
         dims.drain(..self.pick(&[0, 0, 1]).min(shape.len()));
         let lanes: Vec<_> =
             dims.iter().map(|&dim| self.pick(&[shape[dim], shape[dim], shape[dim], 2])).collect();
@@ -305,14 +307,14 @@ impl Program {
     }
 
     pub fn read(&mut self, lanes: &[usize]) -> String {
-        let rank = (lanes.len() + self.rng.usize(..3)).saturating_sub(1);
+        let rank = (lanes.len() + self.dice.below(3)).saturating_sub(1);
         let mut dims = self.order(rank.max(lanes.len()));
         dims.truncate(lanes.len());
         let mut shape = self.shape(rank..rank + 1);
         for (&dim, &size) in dims.iter().zip(lanes).filter(|(dim, _)| **dim < rank) {
             shape[dim] = self.pick(&[size, size, size + 1, 2]);
         }
-        let source = if self.rng.u8(..3) == 0 { self.memref(&shape) } else { self.tensor(&shape) };
+        let source = if self.dice.one_in(3) { self.memref(&shape) } else { self.tensor(&shape) };
         let (padding, (indices, rest)) = (self.scalar("i32"), self.place(&shape, &dims, lanes));
         self.op(format_args!(
             "vector.transfer_read {}[{indices}], {padding}{rest} : {}, {}",

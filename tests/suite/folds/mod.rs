@@ -1,6 +1,4 @@
 //! Folds, pattern sets and unrolling keep what random programs print, and so does compiling them.
-//!
-//! `VECLIFT_CASES` sets the number of programs of each kind.
 
 mod arrays;
 mod program;
@@ -8,107 +6,108 @@ mod vectors;
 
 use program::Program;
 use veclift::{Backend, Jit};
+use veclift_dice::{Dice, for_each_seed};
 use veclift_ir::dialect::transform::PATTERN_SETS;
 use veclift_ir::{Attribute, Attributes, OpId, Rewriter};
 use veclift_passes::simplify;
-use veclift_passes::transform::patterns::{PatternSet, Patterns};
+use veclift_passes::transform::patterns::{PatternSet, Patterns, unroll};
 
 use crate::support::Printed;
 
 #[test]
 fn folds_keep_results() {
-    for_each_program(200, |text, _| {
-        let folded = rewritten(text, |rw, root| _ = simplify::simplify(rw, root));
-        assert_eq!(
-            printed(text, Backend::Interp),
-            printed(&folded, Backend::Interp),
-            "\n{text}\n{folded}"
-        );
-    });
+    for_each_seed(200, check_folds);
 }
 
 #[test]
 fn pattern_sets_keep_results() {
-    for_each_program(120, |text, rng| {
-        let names =
-            PATTERN_SETS.iter().map(|name| name.trim_start_matches("transform.apply_patterns."));
-        let chosen: Vec<_> = names.filter(|_| rng.u8(..5) == 0).collect();
-        let options: Vec<_> = chosen.iter().map(|name| random_options(name, rng)).collect();
-        let after = rewritten(text, |rw, root| {
-            let sets: Vec<_> = chosen
-                .iter()
-                .zip(&options)
-                .map(|(name, options)| PatternSet { name, options })
-                .collect();
-            // One set makes the subviews that the other folds away.
-            let (last, others) =
-                sets.iter().partition::<Vec<_>, _>(|set| set.name.ends_with("alias_ops"));
-            for together in [others, last] {
-                Patterns::of(&together).unwrap().apply(rw, root);
-                assert!(rw.op_count() < 50_000, "{chosen:?} undo each other\n{text}");
-            }
-        });
-        assert_eq!(
-            printed(text, Backend::Interp),
-            printed(&after, Backend::Interp),
-            "{chosen:?}\n{text}\n{after}"
-        );
-    });
+    for_each_seed(120, check_pattern_sets);
 }
 
 #[test]
 fn unrolling_keeps_results() {
-    for_each_program(60, |text, rng| {
-        let tile = [rng.i64(1..3), rng.i64(1..4)];
-        let after = rewritten(text, |rw, root| {
-            _ = veclift_passes::transform::patterns::unroll(rw, root, &tile)
-        });
-        assert_eq!(
-            printed(text, Backend::Interp),
-            printed(&after, Backend::Interp),
-            "{tile:?}\n{text}\n{after}"
-        );
-    });
+    for_each_seed(60, check_unrolling);
 }
 
 #[test]
 fn back_ends_agree_with_the_interpreter() {
-    for_each_program(40, |text, rng| {
-        let text = &text.replace("i32", rng.choice(["i32", "i16", "i64", "i13"]).unwrap());
-        let expected = printed(text, Backend::Interp);
-        for backend in [Backend::Auto, Backend::Cranelift] {
-            assert_eq!(printed(text, backend), expected, "{backend:?}\n{text}");
-        }
-    });
+    for_each_seed(40, check_back_ends);
 }
 
-fn for_each_program(count: u64, test: impl Fn(&str, &mut fastrand::Rng)) {
-    for seed in 0..std::env::var("VECLIFT_CASES").map_or(count, |count| count.parse().unwrap()) {
-        let mut p = Program::new(seed);
-        let shape = p.shape(1..4);
-        match seed % 4 {
-            0 => {
-                for ty in ["i1", "i8", "i32", "index", "f32"] {
-                    let value = p.scalar(ty);
-                    p.line(format_args!("vector.print {value} : {ty}"));
-                }
-            }
-            1 => {
-                let tensor = p.tensor(&shape);
-                p.print(&tensor, &shape);
-            }
-            _ => {
-                let (value, total) = (p.vector(&shape), p.rng.bool());
-                p.line(format_args!("vector.print {value} : {}", vectors::vector(&shape)));
-                let value = if total { p.contract(&[]) } else { p.part(&[]) };
-                p.line(format_args!("vector.print {value} : i32"));
-            }
+pub fn check_folds(dice: &mut Dice) {
+    let text = &generate(dice);
+    let folded = rewritten(text, |rw, root| _ = simplify::simplify(rw, root));
+    assert_eq!(printed(text, Backend::Interp), printed(&folded, Backend::Interp), "\n{folded}");
+}
+
+pub fn check_pattern_sets(dice: &mut Dice) {
+    let text = &generate(dice);
+    let names =
+        PATTERN_SETS.iter().map(|name| name.trim_start_matches("transform.apply_patterns."));
+    let chosen: Vec<_> = names.filter(|_| dice.one_in(5)).collect();
+    let options: Vec<_> = chosen.iter().map(|name| random_options(name, dice)).collect();
+    let after = rewritten(text, |rw, root| {
+        let sets: Vec<_> = chosen
+            .iter()
+            .zip(&options)
+            .map(|(name, options)| PatternSet { name, options })
+            .collect();
+        // One set makes the subviews that the other folds away.
+        let (last, others) =
+            sets.iter().partition::<Vec<_>, _>(|set| set.name.ends_with("alias_ops"));
+        for together in [others, last] {
+            Patterns::of(&together).unwrap().apply(rw, root);
+            assert!(rw.op_count() < 50_000, "{chosen:?} undo each other");
         }
-        test(&p.text(), &mut p.rng);
+    });
+    let expected = printed(text, Backend::Interp);
+    assert_eq!(printed(&after, Backend::Interp), expected, "{chosen:?}\n{after}");
+}
+
+pub fn check_unrolling(dice: &mut Dice) {
+    let text = &generate(dice);
+    let tile = [dice.integer(1..=2), dice.integer(1..=3)];
+    let after = rewritten(text, |rw, root| _ = unroll(rw, root, &tile));
+    let expected = printed(text, Backend::Interp);
+    assert_eq!(printed(&after, Backend::Interp), expected, "{tile:?}\n{after}");
+}
+
+pub fn check_back_ends(dice: &mut Dice) {
+    let integer = dice.pick(&["i32", "i16", "i64", "i13"]);
+    let text = &generate(dice).replace("i32", integer);
+    let expected = printed(text, Backend::Interp);
+    for backend in [Backend::Auto, Backend::Cranelift] {
+        assert_eq!(printed(text, backend), expected, "{backend:?}, with {integer} for i32");
     }
 }
 
-fn random_options(set: &str, rng: &mut fastrand::Rng) -> Attributes {
+fn generate(dice: &mut Dice) -> String {
+    let mut p = Program::new(dice);
+    let shape = p.shape(1..4);
+    match p.dice.below(4) {
+        0 => {
+            for ty in ["i1", "i8", "i32", "index", "f32"] {
+                let value = p.scalar(ty);
+                p.line(format_args!("vector.print {value} : {ty}"));
+            }
+        }
+        1 => {
+            let tensor = p.tensor(&shape);
+            p.print(&tensor, &shape);
+        }
+        _ => {
+            let value = p.vector(&shape);
+            p.line(format_args!("vector.print {value} : {}", vectors::vector(&shape)));
+            let value = if p.dice.flip() { p.contract(&[]) } else { p.part(&[]) };
+            p.line(format_args!("vector.print {value} : i32"));
+        }
+    }
+    let text = p.text();
+    dice.show(&text);
+    text
+}
+
+fn random_options(set: &str, dice: &mut Dice) -> Attributes {
     let strategies: &[&str] = match set {
         "vector.lower_contraction" => &["outerproduct", "dot", "parallelarith"],
         "vector.lower_multi_reduction" => &["innerparallel", "innerreduction"],
@@ -116,7 +115,7 @@ fn random_options(set: &str, rng: &mut fastrand::Rng) -> Attributes {
         _ => &[],
     };
     let mut options = Attributes::default();
-    if let Some(&strategy) = rng.choice(strategies) {
+    if let Some(strategy) = dice.try_pick(strategies) {
         options.set("lowering_strategy", Attribute::String(strategy.into()));
     }
     options

@@ -5,10 +5,10 @@
 
 use std::fmt::{Display, Write};
 
-use fastrand::Rng;
+use veclift_dice::Dice;
 
-pub struct Program {
-    pub rng: Rng,
+pub struct Program<'a> {
+    pub dice: &'a mut Dice,
     body: String,
     /// The arguments of `@kernel`, which no fold can see through: their types and values.
     arguments: Vec<(String, String)>,
@@ -22,10 +22,10 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-impl Program {
-    pub fn new(seed: u64) -> Self {
+impl<'a> Program<'a> {
+    pub fn new(dice: &'a mut Dice) -> Self {
         let (body, arguments, values) = Default::default();
-        Self { rng: Rng::with_seed(seed), body, arguments, values, names: 0, depth: 0 }
+        Self { dice, body, arguments, values, names: 0, depth: 0 }
     }
 
     pub fn text(&self) -> String {
@@ -61,12 +61,12 @@ impl Program {
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
+        self.dice.pick(choices)
     }
 
     /// A constant, or an argument with that value.
     pub fn leaf(&mut self, ty: &str, value: impl Display) -> String {
-        if self.rng.u8(..3) == 0 {
+        if self.dice.one_in(3) {
             return self.op(format_args!("arith.constant {value} : {ty}"));
         }
         self.arguments.push((ty.into(), value.to_string()));
@@ -81,11 +81,11 @@ impl Program {
         leaf: impl FnOnce(&mut Self) -> String,
     ) -> String {
         let earlier = self.values.iter().rfind(|value| value.0 == key);
-        if let Some((_, name)) = earlier.filter(|_| self.depth > 0 && self.rng.u8(..3) == 0) {
+        if let Some((_, name)) = earlier.filter(|_| self.depth > 0 && self.dice.one_in(3)) {
             return name.clone();
         }
         self.depth += 1;
-        let made = if self.depth <= self.rng.usize(2..6) { make(self) } else { None };
+        let made = if self.depth <= self.dice.between(2, 5) { make(self) } else { None };
         self.depth -= 1;
         let name = made.unwrap_or_else(|| leaf(self));
         self.values.push((key.into(), name.clone()));
@@ -112,7 +112,7 @@ impl Program {
             let value = make(p);
             p.line(format_args!("scf.yield {value} : {ty}"));
         };
-        if self.rng.bool() {
+        if self.dice.flip() {
             let condition = self.scalar("i1");
             self.line(format_args!("{result} = scf.if {condition} -> ({ty}) {{"));
             self.region(&[], yielding);
@@ -120,7 +120,7 @@ impl Program {
             self.region(&[], yielding);
         } else {
             let [lower, upper, step] =
-                [0..2, 0..5, 1..3].map(|range| self.rng.i64(range)).map(|n| self.index(n));
+                [0..=1, 0..=4, 1..=2].map(|range| self.dice.integer(range)).map(|n| self.index(n));
             let (init, variable) = (make(self), self.name());
             self.line(format_args!("{result} = scf.for {variable} = {lower} to {upper} step {step} iter_args({carried} = {init}) -> ({ty}) {{"));
             self.region(&[("index", &variable), (key, &carried)], yielding);
@@ -132,8 +132,8 @@ impl Program {
     /// An index that is `value` when the program runs.
     pub fn index(&mut self, value: i64) -> String {
         let make = |p: &mut Self| {
-            let part = p.rng.i64(0..3);
-            Some(match p.rng.u8(..10) {
+            let part = p.dice.integer(0..=2);
+            Some(match p.dice.below(10) {
                 0 => {
                     let (a, b) = (p.index(value - 2 * part + 1), p.index(part));
                     p.op(format_args!(
@@ -167,12 +167,12 @@ impl Program {
         list(
             values
                 .iter()
-                .map(|&n| if self.rng.bool() { n.to_string() } else { self.index(n as i64) }),
+                .map(|&n| if self.dice.flip() { n.to_string() } else { self.index(n as i64) }),
         )
     }
 
     pub fn scalar(&mut self, ty: &'static str) -> String {
-        let make = |p: &mut Self| match p.rng.u8(..10) {
+        let make = |p: &mut Self| match p.dice.below(10) {
             0 => Some(p.control_flow(ty, ty, &|p| p.scalar(ty))),
             1 => {
                 let (condition, a, b) = (p.scalar("i1"), p.scalar(ty), p.scalar(ty));
@@ -208,8 +208,8 @@ impl Program {
         let name = match ty {
             "f32" | "f64" => self.pick(&["addf", "subf", "mulf", "divf", "minimumf", "maximumf"]),
             "i1" => self.pick(&["andi", "ori", "xori"]),
-            _ if self.rng.u8(..5) == 0 => {
-                let amount = self.rng.u8(1..4);
+            _ if self.dice.one_in(5) => {
+                let amount = self.dice.between(1, 3);
                 b = self.leaf(ty, amount);
                 self.pick(&[
                     "divsi",
@@ -233,7 +233,7 @@ impl Program {
 
     fn conversion(&mut self, ty: &'static str) -> Option<String> {
         let (name, from) = match ty {
-            "i1" if self.rng.bool() => {
+            "i1" if self.dice.flip() => {
                 let (predicate, from) = (
                     self.pick(&["eq", "ne", "slt", "sge", "sgt", "ult", "ule", "uge"]),
                     self.pick(&["i8", "i32"]),

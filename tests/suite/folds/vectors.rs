@@ -30,37 +30,39 @@ pub fn map(rank: usize, dims: &[usize]) -> String {
     format!("affine_map<({}) -> ({})>", names(&Vec::from_iter(0..rank)), names(dims))
 }
 
-impl Program {
+impl Program<'_> {
     pub fn shape(&mut self, ranks: std::ops::Range<usize>) -> Vec<usize> {
-        (0..self.rng.usize(ranks)).map(|_| self.pick(&[1, 1, 2, 2, 3, 4])).collect()
+        (0..self.dice.between(ranks.start, ranks.end - 1))
+            .map(|_| self.pick(&[1, 1, 2, 2, 3, 4]))
+            .collect()
     }
 
     pub fn order(&mut self, rank: usize) -> Vec<usize> {
         let mut order = Vec::from_iter(0..rank);
-        self.rng.shuffle(&mut order);
+        self.dice.shuffle(&mut order);
         order
     }
 
     /// Offsets at which a window of `sizes` lies inside `shape`.
     pub fn offsets(&mut self, shape: &[usize], sizes: &[usize]) -> Vec<usize> {
-        shape.iter().zip(sizes).map(|(limit, size)| self.rng.usize(..=limit - size)).collect()
+        shape.iter().zip(sizes).map(|(limit, size)| self.dice.between(0, limit - size)).collect()
     }
 
     pub fn dense(&mut self, shape: &[usize]) -> String {
         fn nested(p: &mut Program, shape: &[usize]) -> String {
             match shape {
-                [] => p.rng.i8(-9..10).to_string(),
+                [] => p.dice.integer(-9..=9).to_string(),
                 [size, rest @ ..] => format!("[{}]", list((0..*size).map(|_| nested(p, rest)))),
             }
         }
-        let shape = if self.rng.u8(..6) == 0 { &[] } else { shape };
+        let shape = if self.dice.one_in(6) { &[] } else { shape };
         format!("dense<{}>", nested(self, shape))
     }
 
     /// A vector, or a scalar if there are no dimensions.
     pub fn part(&mut self, shape: &[usize]) -> String {
         match shape {
-            [] if self.rng.bool() => self.extract(shape),
+            [] if self.dice.flip() => self.extract(shape),
             [] => self.scalar("i32"),
             _ => self.vector(shape),
         }
@@ -68,7 +70,7 @@ impl Program {
 
     pub fn vector(&mut self, shape: &[usize]) -> String {
         let ty = vector(shape);
-        let make = |p: &mut Self| match p.rng.u8(..20) {
+        let make = |p: &mut Self| match p.dice.below(20) {
             _ if shape.len() > 4 || shape.iter().product::<usize>() > 100 => None,
             0 | 1 => Some(p.broadcast(shape)),
             2 | 3 => Some(p.shape_cast(shape)),
@@ -92,7 +94,7 @@ impl Program {
     pub fn mask(&mut self, shape: &[usize]) -> String {
         let ty = shaped("vector", shape, "i1");
         let make = |p: &mut Self| {
-            let (from, op) = match p.rng.u8(..6) {
+            let (from, op) = match p.dice.below(6) {
                 0 => {
                     let (a, b) = (p.vector(shape), p.vector(shape));
                     return Some(
@@ -124,9 +126,9 @@ impl Program {
     }
 
     fn broadcast(&mut self, shape: &[usize]) -> String {
-        let own = &shape[self.rng.usize(..=shape.len())..];
+        let own = &shape[self.dice.between(0, shape.len())..];
         let from: Vec<_> = own.iter().map(|&size| self.pick(&[size, size, 1])).collect();
-        let (source, ty) = if self.rng.bool() {
+        let (source, ty) = if self.dice.flip() {
             (self.part(&from), part(&from))
         } else {
             (self.vector(&from), vector(&from))
@@ -137,11 +139,11 @@ impl Program {
     /// Another shape with as many elements.
     pub fn reshaped(&mut self, shape: &[usize]) -> Vec<usize> {
         let mut other = shape.to_vec();
-        match (self.rng.u8(..4), self.rng.usize(..=shape.len())) {
+        match (self.dice.below(4), self.dice.between(0, shape.len())) {
             (0, at) => other.insert(at, 1),
             (1, _) => other.retain(|&size| size != 1),
             (2, at) => other = [&[shape[..at].iter().product()], &shape[at..]].concat(),
-            _ => self.rng.shuffle(&mut other),
+            _ => self.dice.shuffle(&mut other),
         }
         other
     }
@@ -154,7 +156,7 @@ impl Program {
 
     fn position(&mut self, shape: &[usize]) -> String {
         let position = self.offsets(shape, &vec![1; shape.len()]);
-        if self.rng.u8(..4) == 0 { self.mixed(&position) } else { list(position) }
+        if self.dice.one_in(4) { self.mixed(&position) } else { list(position) }
     }
 
     fn extract(&mut self, shape: &[usize]) -> String {
@@ -169,7 +171,7 @@ impl Program {
     }
 
     fn insert(&mut self, shape: &[usize]) -> String {
-        let (outer, inner) = shape.split_at(self.rng.usize(1..=shape.len()));
+        let (outer, inner) = shape.split_at(self.dice.between(1, shape.len()));
         let (dest, value, position) = (self.vector(shape), self.part(inner), self.position(outer));
         self.op(format_args!(
             "vector.insert {value}, {dest}[{position}] : {} into {}",
@@ -190,9 +192,9 @@ impl Program {
     }
 
     fn window(&mut self, shape: &[usize]) -> String {
-        if self.rng.bool() {
-            let (count, mut from) = (self.rng.usize(1..=shape.len()), shape.to_vec());
-            from[..count].iter_mut().for_each(|size| *size += self.rng.usize(..3));
+        if self.dice.flip() {
+            let (count, mut from) = (self.dice.between(1, shape.len()), shape.to_vec());
+            from[..count].iter_mut().for_each(|size| *size += self.dice.below(3));
             let (source, offsets) = (self.vector(&from), self.offsets(&from, &shape[..count]));
             let attributes = format!(
                 "offsets = {offsets:?}, sizes = {:?}, strides = {:?}",
@@ -205,9 +207,9 @@ impl Program {
                 vector(shape)
             ));
         }
-        let dropped = self.rng.usize(..shape.len());
+        let dropped = self.dice.below(shape.len());
         let sizes: Vec<_> = (0..shape.len())
-            .map(|dim| if dim < dropped { 1 } else { self.rng.usize(1..=shape[dim]) })
+            .map(|dim| if dim < dropped { 1 } else { self.dice.between(1, shape[dim]) })
             .collect();
         let (dest, value, offsets) =
             (self.vector(shape), self.vector(&sizes[dropped..]), self.offsets(shape, &sizes));
@@ -222,7 +224,7 @@ impl Program {
 
     fn shuffle(&mut self, shape: &[usize]) -> String {
         let (ty, count) = (vector(shape), shape.iter().product::<usize>());
-        match (self.rng.u8(..3), shape) {
+        match (self.dice.below(3), shape) {
             (0, [rows @ .., last]) if last % 2 == 0 => {
                 let half = [rows, &[last / 2]].concat();
                 let (even, odd) = (self.vector(&half), self.vector(&half));
@@ -234,7 +236,7 @@ impl Program {
                     "{all}:{count} = vector.to_elements {source} : {}",
                     vector(&[count])
                 ));
-                let lanes = if self.rng.bool() { self.order(count) } else { (0..count).collect() };
+                let lanes = if self.dice.flip() { self.order(count) } else { (0..count).collect() };
                 self.op(format_args!(
                     "vector.from_elements {} : {ty}",
                     list(lanes.iter().map(|lane| format!("{all}#{lane}")))
@@ -250,7 +252,7 @@ impl Program {
 
     fn lanewise(&mut self, shape: &[usize]) -> String {
         let (ty, a, b) = (vector(shape), self.vector(shape), self.vector(shape));
-        if self.rng.bool() {
+        if self.dice.flip() {
             let mask = self.mask(shape);
             return self.op(format_args!(
                 "arith.select {mask}, {a}, {b} : {}, {ty}",
@@ -263,11 +265,11 @@ impl Program {
 
     /// `op`, sometimes under a mask. Where lanes of the result may be off, the mask is `full`.
     fn maybe_masked(&mut self, op: String, space: &[usize], kept: &[usize], ty: &str) -> String {
-        if self.rng.u8(..4) > 0 {
+        if self.dice.below(4) > 0 {
             return self.op(op);
         }
         let bounds: Vec<_> = (0..space.len())
-            .map(|dim| space[dim] - usize::from(!kept.contains(&dim) && self.rng.bool()))
+            .map(|dim| space[dim] - usize::from(!kept.contains(&dim) && self.dice.flip()))
             .collect();
         let (bounds, mask_type) = (self.indices(&bounds), shaped("vector", space, "i1"));
         let mask = self.op(format_args!("vector.create_mask {bounds} : {mask_type}"));
@@ -286,7 +288,7 @@ impl Program {
     pub fn contract(&mut self, shape: &[usize]) -> String {
         let (space, kept) = self.space(shape);
         let sides: Vec<_> = (0..space.len())
-            .map(|dim| if kept.contains(&dim) { self.rng.usize(..3) } else { 2 })
+            .map(|dim| if kept.contains(&dim) { self.dice.below(3) } else { 2 })
             .collect();
         let [lhs, rhs] = [0, 1].map(|side| {
             Vec::from_iter(self.order(space.len()).into_iter().filter(|&dim| sides[dim] != side))
@@ -310,9 +312,9 @@ impl Program {
 
     pub fn reduction(&mut self, shape: &[usize]) -> String {
         let kind = self.pick(KINDS);
-        if !shape.is_empty() && self.rng.u8(..4) == 0 {
+        if !shape.is_empty() && self.dice.one_in(4) {
             let (dim, inclusive, mut rest) =
-                (self.rng.usize(..shape.len()), self.rng.bool(), shape.to_vec());
+                (self.dice.below(shape.len()), self.dice.flip(), shape.to_vec());
             rest.remove(dim);
             let (source, initial, both) = (self.vector(shape), self.vector(&rest), self.name());
             let attributes = format!("inclusive = {inclusive}, reduction_dim = {dim}");
@@ -329,7 +331,7 @@ impl Program {
         kept.iter().zip(shape).for_each(|(&dim, &size)| space[dim] = size);
         let dims = Vec::from_iter((0..space.len()).filter(|dim| !kept.contains(dim)));
         let (mut source, acc) = (self.vector(&space), self.part(shape));
-        if self.rng.bool() {
+        if self.dice.flip() {
             let factor = self.vector(&space);
             source = self.op(format_args!("arith.muli {source}, {factor} : {}", vector(&space)));
         }

@@ -1,7 +1,4 @@
 //! Hoisting on random loops of accesses over aliasing views and tensor chains.
-//!
-//! `VECLIFT_HOIST_CASES=100000 cargo test --release --test suite hoisting` runs more of them, and
-//! `VECLIFT_HOIST_FIRST` chooses the first seed.
 
 mod program;
 mod reasons;
@@ -9,46 +6,59 @@ mod views;
 
 use veclift::ndarray::{Array1, Array2};
 use veclift::{Backend, Jit, Program, Tensor};
+use veclift_dice::{Dice, for_each_seed};
 
 /// The bytes of every result and argument after a call, unless it failed.
 type Outcome = Option<Vec<Vec<u8>>>;
 
+const CASES: usize = 60;
+
 #[test]
 fn random_loops_keep_their_meaning() {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first, count) = (setting("VECLIFT_HOIST_FIRST", 0), setting("VECLIFT_HOIST_CASES", 60));
-    let (mut valid_calls, mut hoisted) = (0, 0);
-    for seed in first..first + count {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let text = program::generate(&mut random);
-        let calls: Vec<_> = (0..4).map(|_| program::parameters(&mut random)).collect();
-        let compile = |backend, text: &str| {
-            let program = Jit::new().backend(backend).threads(1).compile(text);
-            program.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"))
-        };
-        let original = compile(Backend::Interp, &text);
-        let expected = run(&original, &calls);
-        // A pass alone may drop an invalid access. Compiled code must report it.
-        let check = |what: &str, program: &Program, must_fail: bool| {
-            for ((found, expected), call) in run(program, &calls).iter().zip(&expected).zip(&calls)
-            {
-                let agrees = found == expected || expected.is_none() && !must_fail;
-                assert!(agrees, "seed {seed}: {what} differs for {call:?}\n{text}\n{program}");
-            }
-        };
-        let after = |passes| original.run_passes(passes).unwrap();
-        let optimised = after(&["hoist"]).to_string();
-        check("hoist", &compile(Backend::Interp, &optimised), false);
-        check("forward", &after(&["forward"]), false);
-        check("hoist after clean-up", &after(&["expand", "canonicalize", "hoist"]), false);
-        check("the best back end", &compile(Backend::Auto, &text), true);
-        // Inlining settles most aliasing, so only this runs the tests of versioned loops natively.
-        check("hoist, then Cranelift", &compile(Backend::Cranelift, &optimised), false);
-        valid_calls += expected.iter().flatten().count() as u64;
-        hoisted += u64::from(carried_vectors(&optimised) > carried_vectors(&text));
+    let cases = for_each_seed(CASES, check);
+    if cases.len() >= CASES {
+        let valid_calls: usize = cases.iter().map(|case| case.valid_calls).sum();
+        let hoisted = cases.iter().filter(|case| case.has_hoisted_pair).count();
+        assert!(valid_calls > 3 * cases.len(), "only {valid_calls} calls are valid");
+        assert!(hoisted > cases.len() / 6, "only {hoisted} programs have a hoisted pair");
     }
-    println!("{count} programs, {valid_calls} valid calls, {hoisted} programs with a hoisted pair");
-    assert!(count < 50 || valid_calls > 3 * count && hoisted > count / 6);
+}
+
+/// How much a case has put to the test.
+pub struct Coverage {
+    valid_calls: usize,
+    has_hoisted_pair: bool,
+}
+
+pub fn check(dice: &mut Dice) -> Coverage {
+    let text = program::generate(dice);
+    dice.show(&text);
+    let calls: Vec<_> = (0..4).map(|_| program::parameters(dice)).collect();
+    let compile = |backend, text: &str| {
+        let program = Jit::new().backend(backend).threads(1).compile(text);
+        program.unwrap_or_else(|error| panic!("{error}\n{text}"))
+    };
+    let original = compile(Backend::Interp, &text);
+    let expected = run(&original, &calls);
+    // A pass alone may drop an invalid access. Compiled code must report it.
+    let compare = |what: &str, program: &Program, must_fail: bool| {
+        for ((found, expected), call) in run(program, &calls).iter().zip(&expected).zip(&calls) {
+            let agrees = found == expected || expected.is_none() && !must_fail;
+            assert!(agrees, "{what} differs for {call:?}\n{program}");
+        }
+    };
+    let after = |passes| original.run_passes(passes).unwrap();
+    let optimised = after(&["hoist"]).to_string();
+    compare("hoist", &compile(Backend::Interp, &optimised), false);
+    compare("forward", &after(&["forward"]), false);
+    compare("hoist after clean-up", &after(&["expand", "canonicalize", "hoist"]), false);
+    compare("the best back end", &compile(Backend::Auto, &text), true);
+    // Inlining settles most aliasing, so only this runs the tests of versioned loops natively.
+    compare("hoist, then Cranelift", &compile(Backend::Cranelift, &optimised), false);
+    Coverage {
+        valid_calls: expected.iter().flatten().count(),
+        has_hoisted_pair: carried_vectors(&optimised) > carried_vectors(&text),
+    }
 }
 
 fn carried_vectors(text: &str) -> usize {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use fastrand::Rng;
+use veclift_dice::Dice;
 
 use super::views::{Base, Place, View, Window, list, shaped};
 
@@ -10,22 +10,22 @@ const TENSOR: &str = "tensor<6x8xi32>";
 const MATRIX: &str = "memref<6x8xi32, strided<[8, 1], offset: 0>>";
 
 /// `p` and `q` for indices, `n` and `m` for trip counts, and the row at which `%b` starts.
-pub fn parameters(random: &mut Rng) -> [i32; 5] {
-    let trips = [-1, 0, 1, 2, 3, 3][random.usize(0..6)];
+pub fn parameters(dice: &mut Dice) -> [i32; 5] {
+    let trips = dice.pick(&[-1, 0, 1, 2, 3, 3]);
     [
-        random.i32(0..3),
-        random.i32(0..3),
+        dice.below(3) as i32,
+        dice.below(3) as i32,
         trips,
-        random.i32(0..3),
-        [0, 1, 5, 6, 6][random.usize(0..5)],
+        dice.below(3) as i32,
+        dice.pick(&[0, 1, 5, 6, 6]),
     ]
 }
 
-pub fn generate(random: &mut Rng) -> String {
+pub fn generate(dice: &mut Dice) -> String {
     let state =
         State { sum: "%zero".into(), tensors: ["%t".into(), "%u".into()], memref: "%a".into() };
     let mut kernel = Kernel {
-        random,
+        dice,
         text: String::new(),
         names: 0,
         places: vec![],
@@ -40,9 +40,9 @@ pub fn generate(random: &mut Rng) -> String {
     let Kernel { text: body, state: State { sum, tensors: [t, u], .. }, .. } = kernel;
     let constants =
         list((0..=16).map(|number| format!("%c{number} = arith.constant {number} : index")), "\n");
-    let a = ["%top", "%top", "%top", "%g"][random.usize(0..4)];
-    let b = ["%moved", "%moved", "%moved", "%g_anywhere"][random.usize(0..4)];
-    let far = if random.u8(0..30) == 0 { "%beyond, %beyond" } else { "%c0, %beyond" };
+    let a = dice.pick(&["%top", "%top", "%top", "%g"]);
+    let b = dice.pick(&["%moved", "%moved", "%moved", "%g_anywhere"]);
+    let far = if dice.one_in(30) { "%beyond, %beyond" } else { "%c0, %beyond" };
     let skeleton = include_str!("skeleton.mlir.in");
     let holes = [
         ("CONSTANTS", &*constants),
@@ -64,7 +64,7 @@ struct State {
 }
 
 struct Kernel<'a> {
-    random: &'a mut Rng,
+    dice: &'a mut Dice,
     text: String,
     names: usize,
     places: Vec<Place>,
@@ -76,12 +76,12 @@ struct Kernel<'a> {
 }
 
 impl Kernel<'_> {
-    fn one_in(&mut self, cases: u8) -> bool {
-        self.random.u8(0..cases) == 0
+    fn one_in(&mut self, cases: usize) -> bool {
+        self.dice.one_in(cases)
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.random.usize(0..choices.len())].clone()
+        self.dice.pick(choices)
     }
 
     fn name(&mut self) -> String {
@@ -115,17 +115,16 @@ impl Kernel<'_> {
         ];
         let roots = [self.pick(&all), self.pick(&all)];
         let tensor_share = self.pick(&[0, 0, 0, 2, 4, 4]);
-        for _ in 0..self.random.usize(1..=4) {
+        for _ in 0..self.dice.between(1, 4) {
             let earlier = self.places.last().cloned();
             let base = match earlier {
                 Some(earlier) if self.one_in(3) => {
-                    self.places.push(earlier.twin(self.random));
+                    self.places.push(earlier.twin(self.dice));
                     continue;
                 }
                 Some(earlier) if self.one_in(3) => earlier.base,
-                _ if self.random.u8(0..4) < tensor_share => {
-                    let window =
-                        self.random.bool().then(|| Window::random(self.random, &[6, 8], true));
+                _ if self.dice.below(4) < tensor_share => {
+                    let window = self.dice.flip().then(|| Window::random(self.dice, &[6, 8], true));
                     Base::Tensor(self.one_in(5).into(), window)
                 }
                 _ => {
@@ -133,14 +132,14 @@ impl Kernel<'_> {
                     Base::Memref(self.view_of(root))
                 }
             };
-            self.places.push(Place::random(self.random, base));
+            self.places.push(Place::random(self.dice, base));
         }
         if self.one_in(6) {
             let view =
                 View { shape: vec![2, 3], strides: vec![3, 1], ..View::matrix("%small", Some(0)) };
             let (indices, lanes) = (vec!["%c0".into(); 2], vec![(0, 2, true), (1, 3, true)]);
             let whole = Place { base: Base::Memref(view), indices, lanes, mask: None };
-            let twin = self.one_in(3).then(|| whole.twin(self.random));
+            let twin = self.one_in(3).then(|| whole.twin(self.dice));
             self.places.extend(twin.into_iter().chain([whole]));
         }
     }
@@ -161,7 +160,7 @@ impl Kernel<'_> {
         }
         for _ in 0..self.pick(&[0, 0, 1, 1, 2]) {
             let name = self.name();
-            let (derived, line) = view.derive(self.random, name);
+            let (derived, line) = view.derive(self.dice, name);
             self.line(line);
             view = derived;
         }
@@ -169,9 +168,9 @@ impl Kernel<'_> {
     }
 
     fn statements(&mut self, count: std::ops::Range<usize>) {
-        for _ in 0..self.random.usize(count) {
+        for _ in 0..self.dice.between(count.start, count.end - 1) {
             let place = self.pick(&self.places.clone());
-            match self.random.u8(0..40) {
+            match self.dice.below(40) {
                 0..16 => self.update(&place),
                 16..22 => {
                     let value = self.read(&place, None);
@@ -208,7 +207,7 @@ impl Kernel<'_> {
     }
 
     fn fresh(&mut self, place: &Place) -> String {
-        let scalar = match self.random.u8(0..5) {
+        let scalar = match self.dice.below(5) {
             0 => self.state.sum.clone(),
             1 => "%three".into(),
             2 if self.loops.iter().any(|around| around.1) => {
@@ -373,7 +372,7 @@ impl Kernel<'_> {
     /// Something other than an access to a few known elements.
     fn use_whole(&mut self, place: &Place) {
         let [t, u] = self.state.tensors.clone();
-        match (&place.base, self.random.u8(0..4)) {
+        match (&place.base, self.dice.below(4)) {
             (Base::Memref(_), 0) => self.line("func.call @change_global() : () -> ()".into()),
             (Base::Memref(view), 1) if !["%carried", "%small"].contains(&&*view.name) => {
                 self.line(format!(

@@ -1,6 +1,6 @@
 //! Random views of buffers, and random places in them.
 
-use fastrand::Rng;
+use veclift_dice::Dice;
 
 /// A memref of `i32`, or a slice of a tensor.
 #[derive(Clone, Debug)]
@@ -43,10 +43,10 @@ impl View {
     }
 
     /// A view of this one, and the op that makes it.
-    pub fn derive(&self, random: &mut Rng, name: String) -> (Self, String) {
+    pub fn derive(&self, dice: &mut Dice, name: String) -> (Self, String) {
         let mut view = Self { name, ..self.clone() };
         let (source, is_matrix) = (&self.name, self.shape == [6, 8] && self.strides == [8, 1]);
-        let (op, joint) = match random.u8(0..12) {
+        let (op, joint) = match dice.below(12) {
             _ if self.opaque => (format!("cast {source}"), "to"),
             0 => {
                 (view.opaque, view.offset) = (true, None);
@@ -67,14 +67,14 @@ impl View {
             }
             // It may overlap itself, and it may lie outside its source.
             5 => {
-                let (offset, rows) = (random.i64(0..12), [0, 1, 2, 4, 8][random.usize(0..5)]);
+                let (offset, rows) = (dice.integer(0..=11), dice.pick(&[0, 1, 2, 4, 8]));
                 (view.shape, view.strides, view.offset) = (vec![4, 4], vec![rows, 1], Some(offset));
                 view.overlaps_itself = rows < 4;
                 let layout = format!("offset: [{offset}], sizes: [4, 4], strides: [{rows}, 1]");
                 (format!("reinterpret_cast {source} to {layout}"), "to")
             }
             _ => {
-                let window = Window::random(random, &self.shape, false);
+                let window = Window::random(dice, &self.shape, false);
                 let mut dims = window.offsets.iter().zip(&self.strides);
                 view.offset = self.offset.and_then(|offset| {
                     dims.try_fold(offset, |sum, (at, stride)| {
@@ -104,28 +104,28 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn random(random: &mut Rng, shape: &[i64], may_be_ragged: bool) -> Self {
+    pub fn random(dice: &mut Dice, shape: &[i64], may_be_ragged: bool) -> Self {
         let mut window =
             Self { offsets: vec![], sizes: vec![], strides: vec![], dropped: None, ragged: false };
         for &whole in shape {
-            let stride = if random.u8(0..5) == 0 { 2 } else { 1 };
-            let size = random.i64(1..=((whole + stride - 1) / stride).min(4));
+            let stride = if dice.one_in(5) { 2 } else { 1 };
+            let size = dice.integer(1..=((whole + stride - 1) / stride).min(4));
             let room = whole - (size - 1) * stride - 1;
-            let dynamic = room >= 2 && random.u8(0..4) == 0;
+            let dynamic = room >= 2 && dice.one_in(4);
             window.offsets.push(if dynamic {
-                ["%p", "%q"][random.usize(0..2)].into()
+                dice.pick(&["%p", "%q"]).into()
             } else {
-                random.i64(0..=room).to_string()
+                dice.integer(0..=room).to_string()
             });
             window.sizes.push(size);
             window.strides.push(stride);
         }
-        window.ragged = may_be_ragged && window.sizes.last() == Some(&3) && random.bool();
+        window.ragged = may_be_ragged && window.sizes.last() == Some(&3) && dice.flip();
         window.dropped = window
             .sizes
             .iter()
             .position(|&size| size == 1)
-            .filter(|_| shape.len() > 1 && random.bool());
+            .filter(|_| shape.len() > 1 && dice.flip());
         if window.sizes.iter().filter(|&&size| size == 1).count() > 1 {
             window.dropped = None;
         }
@@ -188,24 +188,24 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn random(random: &mut Rng, base: Base) -> Self {
+    pub fn random(dice: &mut Dice, base: Base) -> Self {
         let shape = match &base {
             Base::Memref(view) => view.shape.clone(),
             Base::Tensor(_, window) => window.as_ref().map_or(vec![6, 8], Window::shape),
         };
         let mut dims: Vec<usize> = (0..shape.len()).rev().collect();
-        if random.u8(0..4) == 0 {
-            random.shuffle(&mut dims);
+        if dice.one_in(4) {
+            dice.shuffle(&mut dims);
         }
-        dims.truncate([0, 1, 1, 1, 2, 2][random.usize(0..6)]);
+        dims.truncate(dice.pick(&[0, 1, 1, 1, 2, 2]));
         // Which of two lanes is written to one element last is unspecified. The interpreter goes by
         // the vector's rows and compiled code by the memory's, which a transposition sets apart.
         if matches!(&base, Base::Memref(view) if view.overlaps_itself) {
             dims.truncate(1);
         }
         let lane = |&dim: &usize| {
-            let count = random.i64(2..=3);
-            (dim, count, count <= shape[dim] && random.u8(0..4) > 0)
+            let count = dice.integer(2..=3);
+            (dim, count, count <= shape[dim] && dice.below(4) > 0)
         };
         let lanes: Vec<_> = dims.iter().rev().map(lane).collect();
         let index = |dim: usize| {
@@ -221,32 +221,32 @@ impl Place {
                 ("inner", 2),
                 ("outer", 2),
             ];
-            match choices.get(random.usize(0..20)) {
+            match choices.get(dice.below(20)) {
                 Some(&(name, most)) if most <= room => name.into(),
-                _ if own.is_some_and(|lane| !lane.2) && random.bool() => {
+                _ if own.is_some_and(|lane| !lane.2) && dice.flip() => {
                     format!("%c{}", (room - 1).min(16))
                 }
-                _ => format!("%c{}", random.i64(0..=room.min(16))),
+                _ => format!("%c{}", dice.integer(0..=room.min(16))),
             }
         };
         let indices = (0..shape.len()).map(index).collect();
-        let mask = random_mask(random).filter(|_| !lanes.is_empty());
+        let mask = random_mask(dice).filter(|_| !lanes.is_empty());
         Self { base, indices, lanes, mask }
     }
 
     /// A place that differs from this one in one respect, if at all.
-    pub fn twin(&self, random: &mut Rng) -> Self {
+    pub fn twin(&self, dice: &mut Dice) -> Self {
         let mut twin = self.clone();
-        match (random.u8(0..4), &mut twin.lanes[..]) {
-            (0, [_, ..]) => twin.mask = random_mask(random),
+        match (dice.below(4), &mut twin.lanes[..]) {
+            (0, [_, ..]) => twin.mask = random_mask(dice),
             (1, [a, b]) => std::mem::swap(a, b),
-            (2, [.., last]) => (last.1, last.2) = (random.i64(1..=3), false),
+            (2, [.., last]) => (last.1, last.2) = (dice.integer(1..=3), false),
             _ => {
-                let index = &mut twin.indices[random.usize(0..self.indices.len())];
+                let index = &mut twin.indices[dice.below(self.indices.len())];
                 *index = match index.strip_prefix("%c").map(|number| number.parse::<i64>().unwrap())
                 {
-                    Some(number) => format!("%c{}", (number - random.i64(1..=3)).max(0)),
-                    None if index.starts_with("%p") => ["%p", "%q"][random.usize(0..2)].into(),
+                    Some(number) => format!("%c{}", (number - dice.integer(1..=3)).max(0)),
+                    None if index.starts_with("%p") => dice.pick(&["%p", "%q"]).into(),
                     None => "%c0".into(),
                 };
             }
@@ -278,6 +278,6 @@ impl Place {
     }
 }
 
-fn random_mask(random: &mut Rng) -> Option<&'static str> {
-    ["%p", "%q1", "inner"].get(random.usize(0..10)).copied()
+fn random_mask(dice: &mut Dice) -> Option<&'static str> {
+    ["%p", "%q1", "inner"].get(dice.below(10)).copied()
 }

@@ -7,7 +7,7 @@ pub fn integer(p: &mut Program) {
     let element = p.pick(&INTEGERS);
     let ty = p.any_type(element);
     let positive = Between(1, (i64::MAX >> (64 - ty.bits())).clamp(1, 100));
-    let (ops, second): (&[&str], Numbers) = match p.rng.u8(..8) {
+    let (ops, second): (&[&str], Numbers) = match p.dice.below(8) {
         0 => (&["arith.divui", "arith.remui", "arith.ceildivui", "arith.remsi"], Units),
         1 if ty.bits() > 2 => {
             let divisor = p.pick(&[positive, Between(-4, -2)]);
@@ -37,7 +37,7 @@ pub fn integer(p: &mut Program) {
 pub fn float(p: &mut Program) {
     let element = p.pick(&FLOATS);
     let ty = p.any_type(element);
-    let (arity, ops): (usize, &[&str]) = match p.rng.u8(..6) {
+    let (arity, ops): (usize, &[&str]) = match p.dice.below(6) {
         0 => (1, &["arith.negf", "math.absf", "math.sqrt", "math.floor", "math.ceil"]),
         1 => (1, &["math.trunc", "math.round", "math.roundeven"]),
         2 => (1, &["math.isnan", "math.isinf", "math.isfinite", "math.isnormal"]),
@@ -84,10 +84,10 @@ pub fn cast(p: &mut Program) {
     let (from, to) = (p.element(), p.element());
     let from = p.any_type(from);
     let to = from.with(to);
-    let (signed, widens) = (p.rng.bool(), to.bits() > from.bits());
+    let (signed, widens) = (p.dice.flip(), to.bits() > from.bits());
     let largest = (i64::MAX >> (64 - to.bits())).min(256);
     let (op, numbers) = match (from.is_float(), to.is_float()) {
-        _ if from.bits() == to.bits() && (from.is_float() == to.is_float() || p.rng.bool()) => {
+        _ if from.bits() == to.bits() && (from.is_float() == to.is_float() || p.dice.flip()) => {
             ("bitcast", Any)
         }
         (true, true) => (if widens { "extf" } else { "truncf" }, Any),
@@ -103,7 +103,7 @@ pub fn cast(p: &mut Program) {
 
 /// A kind of reduction, and numbers for which its result is the same in any order.
 fn kind(p: &mut Program, element: &'static str) -> (&'static str, Numbers) {
-    match (Type::shaped(&[], element).is_float(), p.rng.bool()) {
+    match (Type::shaped(&[], element).is_float(), p.dice.flip()) {
         (_, true) => (p.pick(&["add", "add", "mul"]), Units),
         (true, _) => (
             p.pick(&["minnumf", "maxnumf", "minimumf", "maximumf"]),
@@ -121,12 +121,12 @@ pub fn reduction(p: &mut Program) {
     let element = p.element();
     let ((kind, mut numbers), shape) = (kind(p, element), p.shape(1));
     let (ty, scalar) = (Type::vector(&shape, element), Type::shaped(&[], element));
-    let reorders = ty.is_float() && p.rng.bool();
+    let reorders = ty.is_float() && p.dice.flip();
     if !reorders {
         numbers = Any;
     }
     let mut operands = p.input(&ty, numbers);
-    if p.rng.bool() {
+    if p.dice.flip() {
         operands = list([operands, p.input(&scalar, numbers)]);
     }
     let flags = if reorders { "fastmath<reassoc>" } else { "" };
@@ -136,10 +136,10 @@ pub fn reduction(p: &mut Program) {
 }
 
 pub fn multi_reduction(p: &mut Program) {
-    let (element, rank) = (p.element(), p.rng.usize(1..=3));
-    let ((kind, numbers), shape, certain) = (kind(p, element), p.shape(rank), p.rng.usize(..rank));
+    let (element, rank) = (p.element(), p.dice.between(1, 3));
+    let ((kind, numbers), shape, certain) = (kind(p, element), p.shape(rank), p.dice.below(rank));
     let (dims, kept): (Vec<usize>, Vec<usize>) =
-        (0..rank).partition(|&dim| dim == certain || p.rng.u8(..3) == 0);
+        (0..rank).partition(|&dim| dim == certain || p.dice.one_in(3));
     let kept: Vec<usize> = kept.iter().map(|&dim| shape[dim]).collect();
     let (ty, to) = (Type::vector(&shape, element), Type::shaped(&kept, element));
     let (source, acc, dims) = (p.input(&ty, numbers), p.input(&to, numbers), list(dims));
@@ -150,13 +150,13 @@ pub fn multi_reduction(p: &mut Program) {
 }
 
 pub fn scan(p: &mut Program) {
-    let (element, rank) = (p.element(), p.rng.usize(1..=3));
-    let ((kind, numbers), mut shape, dim) = (kind(p, element), p.shape(rank), p.rng.usize(..rank));
+    let (element, rank) = (p.element(), p.dice.between(1, 3));
+    let ((kind, numbers), mut shape, dim) = (kind(p, element), p.shape(rank), p.dice.below(rank));
     let ty = Type::vector(&shape, element);
     shape.remove(dim);
     let slice = Type::vector(&shape, element);
     let (source, start) = (p.input(&ty, numbers), p.input(&slice, numbers));
-    let attributes = format!("{{inclusive = {}, reduction_dim = {dim} : i64}}", p.rng.bool());
+    let attributes = format!("{{inclusive = {}, reduction_dim = {dim} : i64}}", p.dice.flip());
     let results = p.define_many(
         2,
         format!("vector.scan <{kind}>, {source}, {start} {attributes} : {ty}, {slice}"),
@@ -166,11 +166,11 @@ pub fn scan(p: &mut Program) {
 }
 
 pub fn outer_product(p: &mut Program) {
-    let (element, rank) = (p.element(), p.rng.usize(1..=2));
+    let (element, rank) = (p.element(), p.dice.between(1, 2));
     let ((kind, numbers), shape) = (kind(p, element), p.shape(rank));
     let [left, right, ty] =
         [&shape[..1], &shape[1..], &shape].map(|shape| Type::shaped(shape, element));
-    let count = p.rng.usize(2..=3);
+    let count = p.dice.between(2, 3);
     let operands = list([&left, &right, &ty][..count].iter().map(|ty| p.input(ty, numbers)));
     let result = p.define(format!(
         "vector.outerproduct {operands} {{kind = #vector.kind<{kind}>}} : {left}, {right}"
@@ -188,7 +188,7 @@ pub fn contraction(p: &mut Program) {
         ("i8", "i32"),
         ("i16", "i16"),
     ];
-    let ((narrow, wide), rank) = (p.pick(&pairs), p.rng.usize(1..=4));
+    let ((narrow, wide), rank) = (p.pick(&pairs), p.dice.between(1, 4));
     let sizes = p.shape(rank);
     // Which of the two factors and the result has each loop.
     let role =
@@ -198,7 +198,7 @@ pub fn contraction(p: &mut Program) {
     for (operand, element) in [narrow, narrow, wide].into_iter().enumerate() {
         let mut dims: Vec<usize> =
             (0..rank).filter(|&dim| roles[dim] >> operand & 1 == 1).collect();
-        p.rng.shuffle(&mut dims);
+        p.dice.shuffle(&mut dims);
         let ty = Type::shaped(&dims.iter().map(|&dim| sizes[dim]).collect::<Vec<_>>(), element);
         let [all, own] =
             [(0..rank).collect(), dims].map(|dims| list(dims.iter().map(|dim| format!("d{dim}"))));

@@ -2,6 +2,7 @@
 
 use ndarray::Array1;
 use veclift::{Backend, Jit};
+use veclift_dice::{Dice, for_each_seed};
 
 /// Each function of our own, with the bound in ULP that `docs/math.md` states.
 const BOUNDS: [(&str, f32); 13] = [
@@ -176,13 +177,15 @@ fn special_values_are_exact() {
 
 #[test]
 fn doubles_are_close_to_the_library() {
-    let count = std::env::var("VECLIFT_CASES").map_or(1000, |cases| cases.parse().unwrap());
-    let mut rng = fastrand::Rng::with_seed(0);
-    let mut number = |index: usize| match [0.0, 1.0, 4.0, 40.0, 1500.0][index % 5] {
-        0.0 => f64::from_bits(rng.u64(..)),
-        width => width * (rng.f64() - 0.5) + f64::from(rng.bool()),
+    for_each_seed(1, check_doubles);
+}
+
+fn check_doubles(dice: &mut Dice) {
+    let number = |index: usize| match [0.0, 1.0, 4.0, 40.0, 1500.0][index % 5] {
+        0.0 => f64::from_bits(dice.bits()),
+        width => width * (dice.fraction() - 0.5) + f64::from(dice.flip()),
     };
-    let xs: Array1<f64> = (0..count).map(&mut number).collect();
+    let xs: Array1<f64> = (0..1000).map(number).collect();
     for function in ["exp", "expm1", "log", "log2", "log10", "log1p", "tanh"] {
         let jits = [Jit::new().backend(Backend::Interp), Jit::new()];
         let [exact, got] = jits.map(|jit| evaluate(jit, function, "f64", [&xs, &xs]));

@@ -9,16 +9,20 @@ mod views;
 
 use program::Program;
 use veclift::{Backend, Jit};
+use veclift_dice::{Dice, for_each_seed};
 
 use crate::support::Printed;
 
 macro_rules! generators {
-    ($($module:ident::$name:ident * $cases:literal,)*) => {$(
-        #[test]
+    ($($module:ident::$name:ident * $cases:literal,)*) => {
+        #[allow(dead_code, reason = "the fuzzer picks from them")]
+        pub const GENERATORS: &[fn(&mut Program)] = &[$($module::$name),*];
+
+        $(#[test]
         fn $name() {
-            agrees_with_the_interpreter($module::$name, $cases);
-        }
-    )*};
+            for_each_seed($cases, |dice| check($module::$name, dice));
+        })*
+    };
 }
 
 generators! {
@@ -42,17 +46,14 @@ generators! {
     movement::masked_accesses * 15,
 }
 
-/// `VECLIFT_CASES` in the environment overrides the number of cases.
-fn agrees_with_the_interpreter(generate: fn(&mut Program), cases: u64) {
-    let cases = std::env::var("VECLIFT_CASES").map_or(cases, |cases| cases.parse().unwrap());
-    for seed in 0..cases {
-        let mut program = Program::new(seed);
-        generate(&mut program);
-        let text = program.text();
-        let expected = output(&text, Backend::Interp);
-        for backend in [Backend::Auto, Backend::Cranelift] {
-            assert_eq!(output(&text, backend), expected, "seed {seed} on {backend:?}:\n{text}");
-        }
+pub fn check(generate: fn(&mut Program), dice: &mut Dice) {
+    let mut program = Program::new(dice);
+    generate(&mut program);
+    let text = program.text();
+    dice.show(&text);
+    let expected = output(&text, Backend::Interp);
+    for backend in [Backend::Auto, Backend::Cranelift] {
+        assert_eq!(output(&text, backend), expected, "on {backend:?}");
     }
 }
 

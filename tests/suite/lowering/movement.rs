@@ -12,16 +12,16 @@ fn any_vector(p: &mut Program) -> (String, Type) {
 pub fn transpose_and_reshape(p: &mut Program) {
     let (source, ty) = any_vector(p);
     let mut order: Vec<usize> = (0..ty.dims().len()).collect();
-    p.rng.shuffle(&mut order);
+    p.dice.shuffle(&mut order);
     let to = Type::vector(&order.iter().map(|&dim| ty.dims()[dim]).collect::<Vec<_>>(), ty.element);
     p.show(&to, format!("vector.transpose {source}, [{}] : {ty} to {to}", list(order)));
     p.show(&to, format!("vector.shape_cast {source} : {ty} to {to}"));
 }
 
 pub fn broadcast(p: &mut Program) {
-    let (element, rank) = (p.element(), p.rng.usize(1..=3));
+    let (element, rank) = (p.element(), p.dice.between(1, 3));
     let to = Type::vector(&p.shape(rank), element);
-    let kept = &to.dims()[p.rng.usize(..=rank)..];
+    let kept = &to.dims()[p.dice.between(0, rank)..];
     let from =
         Type::shaped(&kept.iter().map(|&size| p.pick(&[1, size])).collect::<Vec<_>>(), element);
     let source = p.input(&from, Any);
@@ -30,9 +30,9 @@ pub fn broadcast(p: &mut Program) {
 
 pub fn extract_and_insert(p: &mut Program) {
     let (whole, ty) = any_vector(p);
-    let (outer, inner) = ty.dims().split_at(p.rng.usize(1..=ty.dims().len()));
+    let (outer, inner) = ty.dims().split_at(p.dice.between(1, ty.dims().len()));
     let position = list(outer.iter().map(|&size| {
-        let index = p.rng.i64(..).rem_euclid(size as i64);
+        let index = p.dice.below(size) as i64;
         p.index(index)
     }));
     let part = Type::shaped(inner, ty.element);
@@ -43,8 +43,9 @@ pub fn extract_and_insert(p: &mut Program) {
 
 pub fn strided_slices(p: &mut Program) {
     let (whole, ty) = any_vector(p);
-    let sizes: Vec<usize> = ty.dims().iter().map(|&size| p.rng.usize(1..=size)).collect();
-    let offsets = list(ty.dims().iter().zip(&sizes).map(|(all, size)| p.rng.usize(..=all - size)));
+    let sizes: Vec<usize> = ty.dims().iter().map(|&size| p.dice.between(1, size)).collect();
+    let offsets =
+        list(ty.dims().iter().zip(&sizes).map(|(all, size)| p.dice.between(0, all - size)));
     let (part, ones) = (Type::vector(&sizes, ty.element), list(sizes.iter().map(|_| 1)));
     let window = format!("offsets = [{offsets}], strides = [{ones}]");
     p.show(
@@ -69,9 +70,9 @@ fn with_size(ty: &Type, dim: usize, size: usize) -> Type {
 
 pub fn shuffle(p: &mut Program) {
     let (first, ty) = any_vector(p);
-    let [other, to] = [(); 2].map(|_| with_size(&ty, 0, p.rng.usize(1..=ty.dims()[0] + 2)));
+    let [other, to] = [(); 2].map(|_| with_size(&ty, 0, p.dice.between(1, ty.dims()[0] + 2)));
     let second = p.input(&other, Any);
-    let picks = list((0..to.dims()[0]).map(|_| p.rng.usize(..ty.dims()[0] + other.dims()[0])));
+    let picks = list((0..to.dims()[0]).map(|_| p.dice.below(ty.dims()[0] + other.dims()[0])));
     p.show(&to, format!("vector.shuffle {first}, {second} [{picks}] : {ty}, {other}"));
 }
 
@@ -89,7 +90,7 @@ pub fn interleave(p: &mut Program) {
 pub fn bitcast(p: &mut Program) {
     let [from, to] = [(); 2].map(|_| Type::shaped(&[], p.pick(&INTEGERS)));
     let common = (1..=64).rfind(|n| from.bits() % n == 0 && to.bits() % n == 0).unwrap();
-    let (rows, times) = (p.rng.usize(1..=2), p.pick(&[1, 1, 2, 3, 5]));
+    let (rows, times) = (p.dice.between(1, 2), p.pick(&[1, 1, 2, 3, 5]));
     let [from, to] = [(&from, &to), (&to, &from)].map(|(own, other)| {
         Type::vector(&[rows, times * (other.bits() / common) as usize], own.element)
     });
@@ -99,32 +100,32 @@ pub fn bitcast(p: &mut Program) {
 
 /// A read and a write with any permutation, strides, bounds and mask.
 pub fn transfers(p: &mut Program) {
-    let (element, rank) = (p.element(), p.rng.usize(1..=3));
+    let (element, rank) = (p.element(), p.dice.between(1, 3));
     let whole = Type::vector(&p.shape(rank), element);
     let buffer = p.buffer(&whole, Any);
     let (view, memref, sizes) = strided_view(p, &buffer, &whole);
     let starts: Vec<usize> =
-        sizes.iter().map(|&size| p.rng.usize(..size) * p.rng.usize(..2)).collect();
+        sizes.iter().map(|&size| p.dice.below(size) * p.dice.below(2)).collect();
     let indices = list(starts.iter().map(|&start| p.index(start as i64)));
     for is_read in [true, false] {
         let mut dims: Vec<Option<usize>> = (0..rank).map(Some).collect();
-        p.rng.shuffle(&mut dims);
-        dims.truncate(p.rng.usize(1..=rank));
-        if is_read && p.rng.u8(..3) == 0 {
-            dims.insert(p.rng.usize(..=dims.len()), None);
+        p.dice.shuffle(&mut dims);
+        dims.truncate(p.dice.between(1, rank));
+        if is_read && p.dice.one_in(3) {
+            dims.insert(p.dice.between(0, dims.len()), None);
         }
         let mut shape = p.shape(dims.len());
         let mut in_bounds = Vec::new();
         for (size, dim) in shape.iter_mut().zip(&dims) {
             let room = dim.map_or(*size, |dim| sizes[dim] - starts[dim]);
             *size = p.pick(&[*size, room.min(*size), room.min(*size)]);
-            in_bounds.push(*size <= room && (dim.is_none() || p.rng.u8(..4) != 0));
+            in_bounds.push(*size <= room && (dim.is_none() || p.dice.below(4) != 0));
         }
         let mask_shape: Vec<usize> = (0..rank)
             .filter_map(|dim| dims.iter().position(|&d| d == Some(dim)))
             .map(|place| shape[place])
             .collect();
-        let mask = match p.rng.u8(..3) {
+        let mask = match p.dice.below(3) {
             0 => format!(", {}", p.input(&Type::vector(&mask_shape, "i1"), Any)),
             _ => String::new(),
         };
@@ -160,7 +161,7 @@ fn strided_view(p: &mut Program, buffer: &str, whole: &Type) -> (String, String,
     let window = format!("[{}] [{}] [{}]", list(dims.iter().map(|_| 0)), list(&sizes), list(steps));
     let view =
         p.define(format!("memref.subview {buffer}{window} : memref<{}> to {exact}", whole.inner()));
-    if p.rng.u8(..3) != 0 {
+    if p.dice.below(3) != 0 {
         return (view, exact, sizes);
     }
     let (unknown, strides) = ("?x".repeat(dims.len()), list(dims.iter().map(|_| '?')));

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use fastrand::Rng;
+use veclift_dice::Dice;
 
 pub const FLOATS: [&str; 6] = ["f32", "f32", "f32", "f64", "f16", "bf16"];
 pub const INTEGERS: [&str; 14] =
@@ -76,16 +76,16 @@ pub enum Numbers {
     Units,
 }
 
-pub struct Program {
-    pub rng: Rng,
+pub struct Program<'a> {
+    pub dice: &'a mut Dice,
     globals: String,
     body: String,
     names: usize,
 }
 
-impl Program {
-    pub fn new(seed: u64) -> Program {
-        Program { rng: Rng::with_seed(seed), globals: String::new(), body: String::new(), names: 0 }
+impl<'a> Program<'a> {
+    pub fn new(dice: &'a mut Dice) -> Self {
+        Program { dice, globals: String::new(), body: String::new(), names: 0 }
     }
 
     pub fn text(&self) -> String {
@@ -93,11 +93,11 @@ impl Program {
     }
 
     pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
-        options[self.rng.usize(..options.len())]
+        self.dice.pick(options)
     }
 
     pub fn element(&mut self) -> &'static str {
-        if self.rng.bool() { self.pick(&FLOATS) } else { self.pick(&INTEGERS) }
+        if self.dice.flip() { self.pick(&FLOATS) } else { self.pick(&INTEGERS) }
     }
 
     /// Sizes around the register widths, with at most 200 elements.
@@ -116,7 +116,7 @@ impl Program {
     pub fn any_type(&mut self, element: &'static str) -> Type {
         let rank = self.pick(&[0, 0, 1, 1, 1, 1, 2, 2, 3]);
         let shape = self.shape(rank);
-        if self.rng.bool() { Type::shaped(&shape, element) } else { Type::vector(&shape, element) }
+        if self.dice.flip() { Type::shaped(&shape, element) } else { Type::vector(&shape, element) }
     }
 
     pub fn line(&mut self, op: impl fmt::Display) {
@@ -137,7 +137,7 @@ impl Program {
 
     /// A constant, or a number that is only known at run time.
     pub fn index(&mut self, number: i64) -> String {
-        if self.rng.bool() {
+        if self.dice.flip() {
             return self.define(format!("arith.constant {number} : index"));
         }
         let cell = self.buffer(&Type::shaped(&[], "index"), Numbers::Between(number, number));
@@ -166,7 +166,7 @@ impl Program {
     /// A value in one of the forms that lowering tells apart.
     pub fn input(&mut self, ty: &Type, numbers: Numbers) -> String {
         let is_any_mask = ty.element == "i1" && matches!(numbers, Numbers::Any);
-        match self.rng.u8(..10) {
+        match self.dice.below(10) {
             0 if ty.shape.is_some() => {
                 let scalar = self.input(&Type::shaped(&[], ty.element), numbers);
                 self.define(format!("vector.broadcast {scalar} : {} to {ty}", ty.element))
@@ -187,7 +187,7 @@ impl Program {
             }
             3..=5 if is_any_mask && !ty.dims().is_empty() => {
                 let bound = |&size: &usize| {
-                    let bound = self.rng.i64(-1..size as i64 + 4);
+                    let bound = self.dice.integer(-1..=size as i64 + 3);
                     self.index(bound)
                 };
                 let bounds: Vec<String> = ty.dims().iter().map(bound).collect();
@@ -243,15 +243,15 @@ impl Program {
     fn number(&mut self, ty: &Type, numbers: Numbers) -> String {
         let (bits, spare) = (ty.bits(), 64 - ty.bits());
         let whole = match numbers {
-            Numbers::Between(low, high) => self.rng.i64(low..=high),
+            Numbers::Between(low, high) => self.dice.integer(low..=high),
             Numbers::Units if ty.is_float() => self.pick(&[-1, 1]),
-            Numbers::Units => self.rng.i64(..) | 1,
-            Numbers::Any if self.rng.u8(..3) == 0 => self.rng.i64(-3..=3),
+            Numbers::Units => self.dice.bits() as i64 | 1,
+            Numbers::Any if self.dice.one_in(3) => self.dice.integer(-3..=3),
             Numbers::Any if ty.is_float() => {
                 return format!("0x{:0width$X}", self.float_bits(ty), width = bits as usize / 4);
             }
             Numbers::Any => {
-                let (any, shift) = (self.rng.i64(..), self.rng.u32(..64));
+                let (any, shift) = (self.dice.bits() as i64, self.dice.below(64));
                 self.pick(&[any, any, any >> shift, i64::MIN >> spare, i64::MAX >> spare])
             }
         };
@@ -270,13 +270,17 @@ impl Program {
             _ => 52,
         };
         let top = (1u64 << (ty.bits() - 1 - fraction_bits)) - 1;
-        let (any, near_one) = (self.rng.u64(..=top), top / 2 + self.rng.u64(..20) - 10);
+        let any = self.dice.bits() & top;
+        let near_one = top / 2 + self.dice.below(20) as u64 - 10;
         let exponent = self.pick(&[0, top, any, near_one, near_one, near_one]);
-        let fraction = self.rng.u64(..1 << fraction_bits) >> self.pick(&[0, 0, 0, 63]);
+        let fraction = (self.dice.bits() % (1 << fraction_bits)) >> self.pick(&[0, 0, 0, 63]);
         // Short fractions make ties, and only quiet NaNs behave alike on all targets.
-        let fraction = fraction & u64::MAX << self.rng.u32(..fraction_bits);
+        let fraction = fraction & u64::MAX << self.dice.below(fraction_bits as usize);
         let quiet = u64::from(exponent == top && fraction != 0) << (fraction_bits - 1);
-        self.rng.u64(..2) << (ty.bits() - 1) | exponent << fraction_bits | fraction | quiet
+        u64::from(self.dice.flip()) << (ty.bits() - 1)
+            | exponent << fraction_bits
+            | fraction
+            | quiet
     }
 }
 

@@ -3,7 +3,9 @@
 //! Every float is a whole number small enough for its type to hold exactly, so neither fusing nor
 //! reordering can change a result, and results can be compared for equality.
 
-use super::{Dice, Number};
+use veclift_dice::Dice;
+
+use super::Number;
 
 #[derive(Clone)]
 pub struct Scalar {

@@ -3,11 +3,9 @@
 
 mod body;
 mod case;
-mod dice;
 mod generics;
 mod pages;
 
 pub use case::{Case, Input, Number};
-pub use dice::Dice;
 pub use generics::generate;
 pub use pages::Side;

@@ -3,29 +3,30 @@
 use std::fmt::Write;
 
 use veclift::{Function, Jit};
+use veclift_dice::{Dice, for_each_seed};
 
 use super::{array, filled, run};
-use crate::random::Dice;
 use crate::support::BACKENDS;
 
 #[test]
 fn random_arithmetic_has_the_same_bits_on_every_back_end() {
-    let count = std::env::var("VECLIFT_CASES").map_or(40, |count| count.parse().unwrap());
-    for seed in 0..count {
-        let mut dice = Dice::new(seed, &[]);
-        let element = dice.pick(&["f32", "f32", "f32", "f64", "f16", "bf16"]);
-        let shape = [dice.between(1, 6), dice.between(1, 70)];
-        let text = Graph::generate(&mut dice, element, shape);
-        let mut number = || (dice.below(1 << 30) as f64 / f64::from(1 << 28) - 2.0) * 1.37;
-        let arguments =
-            [(); 3].map(|()| array(element, &shape, std::iter::repeat_with(&mut number)));
-        let [expected, cranelift, wide] = BACKENDS.map(|backend| {
-            let results = run(&Jit::new().backend(backend), &text, &arguments);
-            // Which NaN an op gives is up to the processor.
-            results.iter().map(|x| (!x.is_nan()).then(|| x.to_bits())).collect::<Vec<_>>()
-        });
-        assert!(cranelift == expected && wide == expected, "seed {seed}\n{text}");
-    }
+    for_each_seed(40, check);
+}
+
+pub fn check(dice: &mut Dice) {
+    let element = dice.pick(&["f32", "f32", "f32", "f64", "f16", "bf16"]);
+    let shape = [dice.between(1, 6), dice.between(1, 70)];
+    let text = Graph::generate(dice, element, shape);
+    dice.show(&text);
+    let mut number = || (dice.fraction() * 4.0 - 2.0) * 1.37;
+    let arguments = [(); 3].map(|()| array(element, &shape, std::iter::repeat_with(&mut number)));
+    let [expected, cranelift, wide] = BACKENDS.map(|backend| {
+        let results = run(&Jit::new().backend(backend), &text, &arguments);
+        // Which NaN an op gives is up to the processor.
+        results.iter().map(|x| (!x.is_nan()).then(|| x.to_bits())).collect::<Vec<_>>()
+    });
+    assert!(cranelift == expected, "Cranelift differs");
+    assert!(wide == expected, "the best back end differs");
 }
 
 /// Ops on matrices of one type, `!t`, in each way of writing them.

@@ -1,6 +1,6 @@
 //! How floating-point arithmetic rounds.
 
-mod elementwise;
+pub mod elementwise;
 mod sums;
 
 use veclift::half::{bf16, f16};

@@ -1,8 +1,8 @@
 //! Random kernels on small integers, whose results are exact in any order of summation.
 
-use fastrand::Rng;
 use ndarray::ArrayD;
 use veclift::Tensor;
+use veclift_dice::Dice;
 
 pub struct Kernel {
     pub text: String,
@@ -41,7 +41,7 @@ const SHAPES: &[Shape] = &[
 const LOOPS: [char; 4] = ['i', 'j', 'k', 'l'];
 
 struct Writer<'a> {
-    rng: &'a mut Rng,
+    dice: &'a mut Dice,
     element: &'static str,
     is_dynamic: bool,
     on_buffers: bool,
@@ -50,19 +50,19 @@ struct Writer<'a> {
 }
 
 /// An op of one of [`SHAPES`], maybe with producers and a consumer.
-pub fn random(rng: &mut Rng) -> Kernel {
-    let (indices, iterators, body) = SHAPES[rng.usize(..SHAPES.len())];
+pub fn random(dice: &mut Dice) -> Kernel {
+    let (indices, iterators, body) = dice.pick(SHAPES);
     let extents: Vec<usize> =
-        iterators.chars().map(|_| [1, 2, 3, 4, 5, 6, 8, 9][rng.usize(..8)]).collect();
+        iterators.chars().map(|_| dice.pick(&[1, 2, 3, 4, 5, 6, 8, 9])).collect();
     let shapes: Vec<Vec<usize>> = indices.iter().map(|indices| shape(indices, &extents)).collect();
     let (element, is_dynamic, on_buffers) =
-        (["f32", "i32"][rng.usize(..2)], rng.u8(..3) == 0, rng.u8(..5) == 0);
+        (dice.pick(&["f32", "i32"]), dice.one_in(3), dice.one_in(5));
     let mut w =
-        Writer { rng, element, is_dynamic, on_buffers, body: String::new(), loops: Vec::new() };
+        Writer { dice, element, is_dynamic, on_buffers, body: String::new(), loops: Vec::new() };
     let operands: Vec<String> =
         (0..3).map(|operand| w.operand(operand, &shapes[operand])).collect();
     let mut result = w.generic(&operands, &shapes, (indices, iterators, body));
-    if w.rng.bool() {
+    if w.dice.flip() {
         result = w.elementwise(&result, &shapes[2]);
     }
     let types: Vec<String> = shapes.iter().map(|shape| w.ty("tensor", shape)).collect();
@@ -95,7 +95,7 @@ fn shape(indices: &str, extents: &[usize]) -> Vec<usize> {
 
 impl Writer<'_> {
     fn input(&mut self, shape: &[usize]) -> Tensor {
-        let numbers = ArrayD::from_shape_simple_fn(shape, || self.rng.i32(-4..3));
+        let numbers = ArrayD::from_shape_simple_fn(shape, || self.dice.integer(-4..=2) as i32);
         let floats = numbers.mapv(|number| number as f32);
         if self.element == "f32" { Tensor::copy_of(&floats) } else { Tensor::copy_of(&numbers) }
             .unwrap()
@@ -121,7 +121,7 @@ impl Writer<'_> {
             ));
             value = self.define(format!("bufferization.clone {shared} : {memref} to {memref}"));
         }
-        if self.rng.u8(..3) == 0 { self.elementwise(&value, shape) } else { value }
+        if self.dice.one_in(3) { self.elementwise(&value, shape) } else { value }
     }
 
     fn elementwise(&mut self, value: &str, shape: &[usize]) -> String {

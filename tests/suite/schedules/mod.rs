@@ -5,45 +5,40 @@ mod settings;
 
 use std::collections::BTreeSet;
 
-use fastrand::Rng;
 use veclift::schedule::{Handle, Schedule, Structured};
 use veclift::{Backend, Jit, Program, Result, Tensor};
+use veclift_dice::{Dice, for_each_seed};
 
 use crate::support::{BACKENDS, numbers};
 
-/// `VECLIFT_SCHEDULES=START..END` tries other seeds.
+const CASES: usize = 100;
+
 #[test]
 fn random_schedules_keep_the_result() {
-    let seeds = std::env::var("VECLIFT_SCHEDULES").unwrap_or("0..100".into());
-    let (start, end) = seeds.split_once("..").unwrap();
-    let mut made = BTreeSet::new();
-    for seed in start.parse().unwrap()..end.parse().unwrap() {
-        let rng = &mut Rng::with_seed(seed);
-        let kernel = kernels::random(rng);
-        let schedule = random_schedule(rng, &kernel.loops);
-        let case = format!("seed {seed}:\n{}{schedule}", kernel.text);
-        let compile = |backend| Jit::new().backend(backend).compile(&kernel.text).unwrap();
-        let expected = run(&compile(Backend::Interp), &kernel.inputs).unwrap();
-        for backend in BACKENDS {
-            let program = compile(backend).schedule(&schedule).unwrap();
-            match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                run(&program, &kernel.inputs)
-            })) {
-                Ok(Ok(found)) => assert_eq!(found, expected, "on {backend:?}, {case}"),
-                Ok(Err(error)) if error.to_string().contains("the schedule's vector size") => {}
-                Ok(Err(error)) => panic!("{error}\non {backend:?}, {case}"),
-                Err(_) => panic!("on {backend:?}, {case}"),
-            }
-        }
-        let text = compile(Backend::Interp)
-            .schedule(&schedule)
-            .unwrap()
-            .run_passes(&["transform"])
-            .unwrap()
-            .to_string();
-        made.extend(TRACES.into_iter().filter(|trace| text.contains(trace)));
+    let cases = for_each_seed(CASES, check);
+    if cases.len() >= CASES {
+        let made = BTreeSet::from_iter(cases.concat());
+        assert_eq!(made, BTreeSet::from(TRACES), "every kind of step applies somewhere");
     }
-    assert_eq!(made, BTreeSet::from(TRACES), "every kind of step applies somewhere");
+}
+
+/// Returns the [`TRACES`] that the schedule has left.
+pub fn check(dice: &mut Dice) -> Vec<&'static str> {
+    let kernel = kernels::random(dice);
+    let schedule = random_schedule(dice, &kernel.loops);
+    dice.show(format_args!("{}{schedule}", kernel.text));
+    let compile = |backend| Jit::new().backend(backend).compile(&kernel.text).unwrap();
+    let expected = run(&compile(Backend::Interp), &kernel.inputs).unwrap();
+    for backend in BACKENDS {
+        match run(&compile(backend).schedule(&schedule).unwrap(), &kernel.inputs) {
+            Ok(found) => assert_eq!(found, expected, "on {backend:?}"),
+            Err(error) if error.to_string().contains("the schedule's vector size") => {}
+            Err(error) => panic!("on {backend:?}: {error}"),
+        }
+    }
+    let scheduled = compile(Backend::Interp).schedule(&schedule).unwrap();
+    let text = scheduled.run_passes(&["transform"]).unwrap().to_string();
+    TRACES.into_iter().filter(|trace| text.contains(trace)).collect()
 }
 
 /// What shows in the program that a kind of step was not merely skipped.
@@ -64,71 +59,71 @@ fn run(program: &Program, inputs: &[Tensor]) -> Result<Vec<f64>> {
     Ok(numbers(&results[0]))
 }
 
-fn random_schedule(rng: &mut Rng, loops: &[usize]) -> Schedule {
+fn random_schedule(dice: &mut Dice, loops: &[usize]) -> Schedule {
     let mut schedule = Schedule::new();
-    for _ in 0..rng.usize(1..4) {
+    for _ in 0..dice.between(1, 3) {
         schedule.attempt(|s| {
-            let (all, position) = (s.all_structured(), rng.usize(..loops.len()));
+            let (all, position) = (s.all_structured(), dice.below(loops.len()));
             let mut op = s.nth(&all, position as u16);
-            for _ in 0..rng.usize(1..4) {
-                op = random_step(rng, s, op, loops[position]);
+            for _ in 0..dice.between(1, 3) {
+                op = random_step(dice, s, op, loops[position]);
             }
-            match rng.u8(..5) {
+            match dice.below(5) {
                 0 => s.vectorize(op),
                 1 => s.vectorize_masked(
                     op,
-                    &(0..loops[position]).map(|_| rng.usize(4..6)).collect::<Vec<_>>(),
+                    &(0..loops[position]).map(|_| dice.between(4, 5)).collect::<Vec<_>>(),
                 ),
                 _ => {}
             }
         });
-        schedule.attempt(|s| random_cleanup(rng, s));
+        schedule.attempt(|s| random_cleanup(dice, s));
     }
     schedule
 }
 
 fn random_step(
-    rng: &mut Rng,
+    dice: &mut Dice,
     s: &mut Schedule,
     op: Handle<Structured>,
     loops: usize,
 ) -> Handle<Structured> {
-    let sizes: [usize; 4] = std::array::from_fn(|dim| if dim < loops { rng.usize(..5) } else { 0 });
+    let sizes: [usize; 4] = std::array::from_fn(|dim| if dim < loops { dice.below(5) } else { 0 });
     let mut order: Vec<usize> = (0..loops).collect();
-    rng.shuffle(&mut order);
-    match rng.u8(..11) {
+    dice.shuffle(&mut order);
+    match dice.below(11) {
         0 | 1 => s.tile_in_order(op, sizes, &order).0,
         2 => s.tile_and_fuse(op, sizes).0,
         3 => s.interchange(op, &order),
         4 => s.pack(op, &sizes[..loops]),
         5 => s.tile_reduction(op, &sizes).0,
-        6 => s.split_reduction(op, rng.usize(1..4)).0,
+        6 => s.split_reduction(op, dice.between(1, 3)).0,
         7 => s.collapse(op, &[&order[..loops.min(2)]]),
         8 => {
-            let producer = s.producer(&op, rng.usize(..3));
-            let (tile, forall) = s.tile_parallel(op, &sizes[..rng.usize(1..3)]);
-            if sizes[0] > 0 && rng.bool() {
+            let producer = s.producer(&op, dice.below(3));
+            let (tile, forall) = s.tile_parallel(op, &sizes[..dice.between(1, 2)]);
+            if sizes[0] > 0 && dice.flip() {
                 s.attempt(|s| _ = s.fuse_into(producer, &forall));
             }
             tile
         }
         _ => {
             let (tile, _) = s.tile(op, sizes);
-            let operand = rng.u8(..2);
-            let (padded, _) = s.pad(tile, &order[..rng.usize(..=loops)], &[operand]);
+            let operand = dice.pick(&[0, 1]);
+            let (padded, _) = s.pad(tile, &order[..dice.between(0, loops)], &[operand]);
             let pad = s.producer(&padded, operand.into()).cast();
-            s.hoist_pad(pad, rng.usize(..3), if rng.bool() { &[1, 0] } else { &[] });
+            s.hoist_pad(pad, dice.below(3), if dice.flip() { &[1, 0] } else { &[] });
             padded
         }
     }
 }
 
-fn random_cleanup(rng: &mut Rng, s: &mut Schedule) {
+fn random_cleanup(dice: &mut Dice, s: &mut Schedule) {
     let (function, loops) = (s.function("f"), s.find("scf.for"));
-    let chosen = s.nth(&loops, rng.u16(..3)).cast();
-    match rng.u8(..8) {
+    let chosen = s.nth(&loops, dice.pick(&[0, 1, 2])).cast();
+    match dice.below(8) {
         0 => _ = s.peel(chosen),
-        1 => s.unroll(chosen, rng.usize(1..5)),
+        1 => s.unroll(chosen, dice.between(1, 4)),
         2 => s.canonicalize(&function),
         3 => s.hoist(&function),
         4 => _ = s.vectorize_all(function),

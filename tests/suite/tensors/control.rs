@@ -2,10 +2,10 @@
 
 use super::generator::{Generator, Tensor, commas, listed};
 
-impl Generator {
+impl Generator<'_> {
     pub fn control_flow(&mut self) -> Tensor {
-        let tensors: Vec<_> = (0..self.random.usize(1..3)).map(|_| self.pick()).collect();
-        match self.random.usize(..9) {
+        let tensors: Vec<_> = (0..self.dice.between(1, 2)).map(|_| self.pick()).collect();
+        match self.dice.below(9) {
             0..3 => self.for_loop(tensors),
             3 | 4 => self.branch(tensors),
             5 => self.while_loop(tensors),
@@ -22,7 +22,7 @@ impl Generator {
 
     /// Puts the results in scope, and returns one of them.
     fn finish(&mut self, mut results: Vec<Tensor>) -> Tensor {
-        self.random.shuffle(&mut results);
+        self.dice.shuffle(&mut results);
         self.pool.extend_from_slice(&results[1..]);
         results.swap_remove(0)
     }
@@ -32,9 +32,9 @@ impl Generator {
         let outer = self.pool.clone();
         self.depth += 1;
         self.pool.extend_from_slice(carried);
-        let count = self.random.usize(..3);
+        let count = self.dice.below(3);
         self.steps(count);
-        let next = |tensor: &Tensor| match self.random.usize(..6) {
+        let next = |tensor: &Tensor| match self.dice.below(6) {
             0 => tensor.clone(),
             1 | 2 => self.like(tensor),
             _ => {
@@ -49,7 +49,7 @@ impl Generator {
     }
 
     fn trips(&mut self) -> String {
-        let count = self.random.usize(..4);
+        let count = self.dice.below(4);
         self.index(count)
     }
 
@@ -151,7 +151,7 @@ impl Generator {
         let (results, inside) = (self.renamed(&arguments), self.renamed(&arguments));
         let (callee, (names, types)) = (self.name().replace('%', "@"), listed(&arguments));
         let caller = (std::mem::take(&mut self.text), std::mem::take(&mut self.pool));
-        let attributes = if self.random.bool() { "attributes {no_inline} " } else { "" };
+        let attributes = if self.dice.flip() { "attributes {no_inline} " } else { "" };
         self.line(format!(
             "func.func private {callee}(%zero: index, {}) -> ({types}) {attributes}{{",
             parameters(&inside)

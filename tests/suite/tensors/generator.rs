@@ -1,6 +1,6 @@
 //! The state of a program that is being written, and what every kind of op needs.
 
-use fastrand::Rng;
+use veclift_dice::Dice;
 
 /// The shape of both tensor arguments.
 pub const SHAPE: (usize, usize) = (4, 6);
@@ -29,8 +29,8 @@ impl Tensor {
     }
 }
 
-pub struct Generator {
-    pub random: Rng,
+pub struct Generator<'a> {
+    pub dice: &'a mut Dice,
     pub text: String,
     pub functions: String,
     /// The tensors in scope, the youngest last.
@@ -39,17 +39,16 @@ pub struct Generator {
     names: usize,
 }
 
-pub fn generate(seed: u64) -> String {
+pub fn generate(dice: &mut Dice) -> String {
     let argument =
         |name: &str, hidden| Tensor { name: name.into(), sizes: vec![SHAPE.0, SHAPE.1], hidden };
     let pool = vec![argument("%x", vec![true; 2]), argument("%y", vec![false; 2])];
     let (text, functions) = Default::default();
-    let mut generator =
-        Generator { random: Rng::with_seed(seed), text, functions, pool, depth: 0, names: 0 };
-    let count = generator.random.usize(2..12);
+    let mut generator = Generator { dice, text, functions, pool, depth: 0, names: 0 };
+    let count = generator.dice.between(2, 11);
     generator.steps(count);
     let mut results = vec![generator.pool[generator.pool.len() - 1].clone()];
-    results.extend((0..generator.random.usize(..3)).map(|_| generator.pick()));
+    results.extend((0..generator.dice.below(3)).map(|_| generator.pick()));
     let (Generator { text, functions, .. }, (names, types)) = (generator, listed(&results));
     format!(
         "{functions}func.func @main(%x: tensor<?x?xi32>, %y: tensor<4x6xi32>, %zero: index) -> ({types}) {{\n\
@@ -66,10 +65,10 @@ pub fn commas<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-impl Generator {
+impl Generator<'_> {
     pub fn steps(&mut self, count: usize) {
         for _ in 0..count {
-            let made = match self.random.usize(..if self.depth < 2 { 12 } else { 9 }) {
+            let made = match self.dice.below(if self.depth < 2 { 12 } else { 9 }) {
                 0..9 => self.op(),
                 _ => self.control_flow(),
             };
@@ -99,13 +98,13 @@ impl Generator {
 
     /// A type with these sizes, some of them hidden.
     pub fn typed(&mut self, sizes: &[usize]) -> Tensor {
-        let is_dynamic = self.random.usize(..3) == 0;
-        let hidden = sizes.iter().map(|_| is_dynamic && self.random.bool()).collect();
+        let is_dynamic = self.dice.one_in(3);
+        let hidden = sizes.iter().map(|_| is_dynamic && self.dice.flip()).collect();
         Tensor { name: String::new(), sizes: sizes.into(), hidden }
     }
 
     pub fn size(&mut self) -> usize {
-        SIZES[self.random.usize(..SIZES.len())]
+        self.dice.pick(&SIZES)
     }
 
     /// An index that the compiler may or may not see through.
@@ -113,15 +112,14 @@ impl Generator {
         let dims = self.pool.iter().flat_map(|t| (0..t.rank()).map(move |dim| (t, dim)));
         let sources: Vec<_> =
             dims.filter(|(t, dim)| t.hidden[*dim] && t.sizes[*dim] == number).collect();
-        if let Some((tensor, dim)) =
-            self.random.choice(sources).filter(|_| self.random.usize(..4) > 0)
+        if let Some((tensor, dim)) = self.dice.try_pick(&sources).filter(|_| self.dice.below(4) > 0)
         {
             let (name, ty) = (tensor.name.clone(), tensor.ty());
             let dim = self.value(format!("arith.constant {dim} : index"));
             return self.value(format!("tensor.dim {name}, {dim} : {ty}"));
         }
         let constant = self.value(format!("arith.constant {number} : index"));
-        if self.random.bool() {
+        if self.dice.flip() {
             constant
         } else {
             self.value(format!("arith.addi %zero, {constant} : index"))
@@ -145,17 +143,17 @@ impl Generator {
 
     /// Any tensor in scope, most often a young one.
     pub fn pick(&mut self) -> Tensor {
-        let reach = if self.random.bool() { self.pool.len().min(2) } else { self.pool.len() };
-        self.pool[self.pool.len() - 1 - self.random.usize(..reach)].clone()
+        let reach = if self.dice.flip() { self.pool.len().min(2) } else { self.pool.len() };
+        self.pool[self.pool.len() - 1 - self.dice.below(reach)].clone()
     }
 
     /// A tensor with these sizes: one in scope if possible.
     pub fn sized(&mut self, sizes: &[usize]) -> Tensor {
         let fitting: Vec<_> =
             self.pool.iter().filter(|tensor| tensor.sizes == sizes).cloned().collect();
-        let youngest = fitting.last().cloned().filter(|_| self.random.bool());
-        let found = youngest.or_else(|| self.random.choice(fitting));
-        found.filter(|_| self.random.usize(..8) > 0).unwrap_or_else(|| {
+        let youngest = fitting.last().cloned().filter(|_| self.dice.flip());
+        let found = youngest.or_else(|| self.dice.try_pick(&fitting));
+        found.filter(|_| self.dice.below(8) > 0).unwrap_or_else(|| {
             let made = self.source(sizes);
             self.pool.insert(0, made.clone());
             made
@@ -180,7 +178,7 @@ impl Generator {
 
     pub fn position(&mut self, tensor: &Tensor) -> String {
         commas(tensor.sizes.iter().map(|&size| {
-            let index = self.random.usize(..size);
+            let index = self.dice.below(size);
             self.index(index)
         }))
     }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use veclift::{Backend, Jit};
+use veclift_dice::{Dice, for_each_seed};
 
 use crate::support::BACKENDS;
 
@@ -153,8 +154,8 @@ fn an_unranked_tensor_through_a_loop_and_a_call() {
 
 /// Writes loops, branches and calls that pass three memrefs on in any order, or new ones. Each
 /// holds a number in its first element, and a buffer that ended early would get another's.
-struct Shuffler {
-    random: fastrand::Rng,
+struct Shuffler<'a> {
+    dice: &'a mut Dice,
     text: String,
     functions: String,
     names: usize,
@@ -162,7 +163,7 @@ struct Shuffler {
 
 const THREE: &str = "!m, !m, !m";
 
-impl Shuffler {
+impl Shuffler<'_> {
     fn name(&mut self) -> String {
         self.names += 1;
         format!("%v{}", self.names)
@@ -179,7 +180,7 @@ impl Shuffler {
     }
 
     fn pick(&mut self, pool: &[String]) -> String {
-        pool[self.random.usize(..pool.len())].clone()
+        self.dice.pick(pool)
     }
 
     fn three(&mut self, pool: &[String]) -> [String; 3] {
@@ -200,7 +201,7 @@ impl Shuffler {
         let [a, b] = [(); 2].map(|()| self.first_of(pool));
         let sum = self.value(format!("arith.addi {a}, {b} : i32"));
         let number = self.value(format!("arith.addi {sum}, %one : i32"));
-        let buffer = match self.random.usize(..3) {
+        let buffer = match self.dice.below(3) {
             0 => self.value("memref.alloc() : !m".into()),
             1 => self.value("memref.alloca() : !m".into()),
             _ => {
@@ -214,8 +215,8 @@ impl Shuffler {
 
     /// Writes some ops, and gives three of the memrefs that are then in scope.
     fn ops(&mut self, pool: &mut Vec<String>, depth: usize) -> String {
-        for _ in 0..self.random.usize(1..4) {
-            match self.random.usize(..if depth == 0 { 3 } else { 8 }) {
+        for _ in 0..self.dice.between(1, 3) {
+            match self.dice.below(if depth == 0 { 3 } else { 8 }) {
                 0 | 1 => {
                     let buffer = self.new_buffer(pool);
                     pool.push(buffer);
@@ -303,9 +304,8 @@ const CONSTANTS: &str = "
     %true = arith.constant true
     %false = arith.constant false";
 
-fn shuffle(seed: u64) -> String {
-    let random = fastrand::Rng::with_seed(seed);
-    let mut shuffler = Shuffler { random, text: String::new(), functions: String::new(), names: 0 };
+fn shuffle(dice: &mut Dice) -> String {
+    let mut shuffler = Shuffler { dice, text: String::new(), functions: String::new(), names: 0 };
     let next = shuffler.ops(&mut ["%a", "%b", "%c"].map(String::from).into(), 2);
     let Shuffler { text, functions, .. } = shuffler;
     format!(
@@ -327,15 +327,17 @@ fn shuffle(seed: u64) -> String {
 
 #[test]
 fn buffers_that_are_passed_on_at_random() {
-    for seed in super::seeds(0..40) {
-        let text = shuffle(seed);
-        let compiled = [Backend::Cranelift, Backend::Auto][seed as usize % 2];
-        let [expected, found] = [Backend::Interp, compiled].map(|backend| {
-            let program = Jit::new().backend(backend).memory_limit(64 << 10).compile(&text);
-            let numbers =
-                program.and_then(|it| it.function("main")?.call::<(i32, i32, i32)>(TRIPS));
-            numbers.unwrap_or_else(|error| panic!("seed {seed}, {backend:?}: {error}\n{text}"))
-        });
-        assert_eq!(found, expected, "seed {seed}\n{text}");
-    }
+    for_each_seed(40, check);
+}
+
+pub fn check(dice: &mut Dice) {
+    let text = shuffle(dice);
+    dice.show(&text);
+    let compiled = dice.pick(&[Backend::Cranelift, Backend::Auto]);
+    let [expected, found] = [Backend::Interp, compiled].map(|backend| {
+        let program = Jit::new().backend(backend).memory_limit(64 << 10).compile(&text);
+        let numbers = program.and_then(|it| it.function("main")?.call::<(i32, i32, i32)>(TRIPS));
+        numbers.unwrap_or_else(|error| panic!("{backend:?}: {error}"))
+    });
+    assert_eq!(found, expected, "{compiled:?}");
 }

@@ -5,10 +5,10 @@ use super::generator::{Generator, Tensor, commas, listed};
 /// The most elements of a tensor that an op may make larger.
 const MAX_GROWN: usize = 100;
 
-impl Generator {
+impl Generator<'_> {
     pub fn op(&mut self) -> Tensor {
         let tensor = self.pick();
-        match self.random.usize(..18) {
+        match self.dice.below(18) {
             0..5 => self.elementwise(&tensor.sizes, None),
             5 => self.rearranged(tensor),
             6 | 7 => self.reduction(tensor),
@@ -25,7 +25,7 @@ impl Generator {
     /// A new tensor that depends on no other's shape.
     pub fn source(&mut self, sizes: &[usize]) -> Tensor {
         let model = self.typed(sizes);
-        if self.random.bool() {
+        if self.dice.flip() {
             let (value, empty) = (self.scalar(), self.empty(&model));
             let ty = model.ty();
             return self.define(
@@ -34,9 +34,9 @@ impl Generator {
             );
         }
         let plain = Tensor { hidden: vec![false; sizes.len()], ..model.clone() };
-        let count = if self.random.usize(..4) == 0 { 1 } else { sizes.iter().product() };
+        let count = if self.dice.one_in(4) { 1 } else { sizes.iter().product() };
         let bytes: String =
-            (0..count).map(|_| format!("{:02X}000000", self.random.u8(..))).collect();
+            (0..count).map(|_| format!("{:02X}000000", self.dice.below(256))).collect();
         let constant =
             self.define(&plain, format!("arith.constant dense<\"0x{bytes}\"> : {}", plain.ty()));
         self.cast(constant, &model)
@@ -44,8 +44,8 @@ impl Generator {
 
     fn dims(&mut self, count: usize) -> Vec<usize> {
         let mut dims: Vec<_> = (0..count).collect();
-        if self.random.usize(..3) == 0 {
-            self.random.shuffle(&mut dims);
+        if self.dice.one_in(3) {
+            self.dice.shuffle(&mut dims);
         }
         dims
     }
@@ -53,17 +53,17 @@ impl Generator {
     /// An input for loops of these extents, which may be transposed or broadcast.
     fn input(&mut self, extents: &[usize]) -> (Tensor, Vec<usize>) {
         let mut dims = self.dims(extents.len());
-        dims.retain(|_| self.random.usize(..5) > 0);
+        dims.retain(|_| self.dice.below(5) > 0);
         (self.sized(&dims.iter().map(|&dim| extents[dim]).collect::<Vec<_>>()), dims)
     }
 
     pub fn elementwise(&mut self, sizes: &[usize], output: Option<Tensor>) -> Tensor {
-        let inputs: Vec<_> = (0..self.random.usize(1..4)).map(|_| self.input(sizes)).collect();
-        let is_empty = output.is_none() && self.random.bool();
+        let inputs: Vec<_> = (0..self.dice.between(1, 3)).map(|_| self.input(sizes)).collect();
+        let is_empty = output.is_none() && self.dice.flip();
         let model = self.typed(sizes);
         let output =
             output.unwrap_or_else(|| if is_empty { self.empty(&model) } else { self.sized(sizes) });
-        let accumulates = !is_empty && self.random.bool();
+        let accumulates = !is_empty && self.dice.flip();
         self.generic(
             sizes.len(),
             &inputs,
@@ -83,16 +83,16 @@ impl Generator {
     /// Combines the elements, and sometimes a position or an element from elsewhere.
     fn mix(&mut self, elements: &[String], loops: usize) -> String {
         let mut terms = elements.to_vec();
-        if loops > 0 && self.random.usize(..4) == 0 {
-            let dim = self.random.usize(..loops);
+        if loops > 0 && self.dice.one_in(4) {
+            let dim = self.dice.below(loops);
             let index = self.value(format!("linalg.index {dim} : index"));
             terms.push(self.value(format!("arith.index_cast {index} : index to i32")));
         }
-        terms.extend((self.random.usize(..8) == 0).then(|| self.scalar()));
-        let start = self.random.i32(1..9);
+        terms.extend((self.dice.one_in(8)).then(|| self.scalar()));
+        let start = self.dice.integer(1..=8);
         let start = self.value(format!("arith.constant {start} : i32"));
         terms.iter().fold(start, |sum, term| {
-            let op = ["addi", "subi", "muli", "xori"][self.random.usize(..4)];
+            let op = self.dice.pick(&["addi", "subi", "muli", "xori"]);
             self.value(format!("arith.{op} {sum}, {term} : i32"))
         })
     }
@@ -133,9 +133,9 @@ impl Generator {
     fn rearranged(&mut self, tensor: Tensor) -> Tensor {
         let mut extents = tensor.sizes.clone();
         let is_small = tensor.rank() < 4 && extents.iter().product::<usize>() < MAX_GROWN;
-        extents.extend((is_small && self.random.bool()).then(|| self.size()));
+        extents.extend((is_small && self.dice.flip()).then(|| self.size()));
         let mut dims: Vec<_> = (0..extents.len()).collect();
-        self.random.shuffle(&mut dims);
+        self.dice.shuffle(&mut dims);
         let model = self.typed(&dims.iter().map(|&dim| extents[dim]).collect::<Vec<_>>());
         let (output, own) = (self.empty(&model), (0..tensor.rank()).collect());
         self.generic(extents.len(), &[(tensor, own)], (output, dims), |_, elements| {
@@ -146,9 +146,9 @@ impl Generator {
     /// A sum, or a contraction with a second input.
     fn reduction(&mut self, tensor: Tensor) -> Tensor {
         let (mut extents, own) = (tensor.sizes.clone(), Vec::from_iter(0..tensor.rank()));
-        let (mut kept, mut summed): (Vec<_>, Vec<_>) = own.iter().partition(|_| self.random.bool());
+        let (mut kept, mut summed): (Vec<_>, Vec<_>) = own.iter().partition(|_| self.dice.flip());
         let mut inputs = vec![(tensor, own)];
-        if extents.len() < 4 && self.random.bool() {
+        if extents.len() < 4 && self.dice.flip() {
             [&mut kept, &mut summed].into_iter().for_each(|dims| dims.push(extents.len()));
             extents.push(self.size());
             inputs.push((
@@ -170,14 +170,14 @@ impl Generator {
     fn window(&mut self, whole: &Tensor) -> (String, Tensor) {
         let (mut lists, mut part) = ([Vec::new(), Vec::new(), Vec::new()], self.typed(&[]));
         for &limit in &whole.sizes {
-            let size = if self.random.bool() { limit } else { self.random.usize(1..=limit) };
-            let stride = if 2 * size <= limit { self.random.usize(1..3) } else { 1 };
-            let offset = self.random.usize(..limit - (size - 1) * stride);
-            let hidden = [(); 3].map(|()| self.random.usize(..5) == 0);
+            let size = if self.dice.flip() { limit } else { self.dice.between(1, limit) };
+            let stride = if 2 * size <= limit { self.dice.between(1, 2) } else { 1 };
+            let offset = self.dice.below(limit - (size - 1) * stride);
+            let hidden = [(); 3].map(|()| self.dice.one_in(5));
             for (at, number) in [offset, size, stride].into_iter().enumerate() {
                 lists[at].push(self.mixed(number, hidden[at]));
             }
-            if size > 1 || hidden[1] || self.random.bool() {
+            if size > 1 || hidden[1] || self.dice.flip() {
                 part.sizes.push(size);
                 part.hidden.push(hidden[1]);
             }
@@ -210,7 +210,7 @@ impl Generator {
 
     fn insert_slice(&mut self, whole: Tensor) -> Tensor {
         let (window, model) = self.window(&whole);
-        let part = if self.random.bool() {
+        let part = if self.dice.flip() {
             self.sized(&model.sizes)
         } else {
             self.elementwise(&model.sizes, None)
@@ -222,13 +222,13 @@ impl Generator {
     /// Takes out windows, updates each, and puts them back.
     pub fn update_window(&mut self, mut whole: Tensor) -> Tensor {
         let mut parts: Vec<_> =
-            (0..self.random.usize(1..3)).map(|_| self.extract_slice(&whole)).collect();
+            (0..self.dice.between(1, 2)).map(|_| self.extract_slice(&whole)).collect();
         for (part, _) in &mut parts {
-            self.pool.extend((self.random.usize(..4) == 0).then(|| part.clone()));
+            self.pool.extend((self.dice.one_in(4)).then(|| part.clone()));
             *part = self.updated(part.clone());
-            self.pool.extend((self.random.usize(..4) == 0).then(|| part.clone()));
+            self.pool.extend((self.dice.one_in(4)).then(|| part.clone()));
         }
-        self.random.shuffle(&mut parts);
+        self.dice.shuffle(&mut parts);
         for (part, window) in parts {
             whole = self.insert_at(&part, &whole, &window);
         }
@@ -237,7 +237,7 @@ impl Generator {
 
     /// A new version of `tensor` that could lie where it does.
     pub fn updated(&mut self, tensor: Tensor) -> Tensor {
-        match self.random.usize(..6) {
+        match self.dice.below(6) {
             0 => self.update_window(tensor),
             1 => self.update_elements(tensor),
             2 if self.depth < 2 => self.for_loop(vec![tensor]),
@@ -248,7 +248,7 @@ impl Generator {
     fn update_elements(&mut self, tensor: Tensor) -> Tensor {
         let (value, position, source) = (self.scalar(), self.position(&tensor), self.pick());
         let (name, ty) = (&tensor.name, tensor.ty());
-        if tensor.rank() == 0 || source.rank() == 0 || self.random.bool() {
+        if tensor.rank() == 0 || source.rank() == 0 || self.dice.flip() {
             return self
                 .define(&tensor, format!("tensor.insert {value} into {name}[{position}] : {ty}"));
         }
@@ -278,9 +278,9 @@ impl Generator {
             commas((0..count).map(group))
         };
         let mut model = tensor.clone();
-        match self.random.usize(..5) {
+        match self.dice.below(5) {
             0 | 1 if rank >= 2 => {
-                let at = self.random.usize(..rank - 1);
+                let at = self.dice.below(rank - 1);
                 model.sizes[at] *= model.sizes.remove(at + 1);
                 model.hidden[at] |= model.hidden.remove(at + 1);
                 self.define(
@@ -293,18 +293,18 @@ impl Generator {
                 )
             }
             0..4 if (1..4).contains(&rank) => {
-                let at = self.random.usize(..rank);
+                let at = self.dice.below(rank);
                 let inner = Some(self.size())
                     .filter(|inner| model.sizes[at].is_multiple_of(*inner))
                     .unwrap_or(1);
                 model.sizes[at] /= inner;
                 model.sizes.insert(at + 1, inner);
-                model.hidden.insert(at + 1, model.hidden[at] && self.random.bool());
+                model.hidden.insert(at + 1, model.hidden[at] && self.dice.flip());
                 let (groups, sizes) = (groups(rank, at), self.mixed_sizes(&model));
                 self.define(&model, format!("tensor.expand_shape {name} [{groups}] output_shape [{sizes}] : {ty} into {}", model.ty()))
             }
             _ if rank > 0 => {
-                self.random.shuffle(&mut model.sizes);
+                self.dice.shuffle(&mut model.sizes);
                 let model = self.typed(&model.sizes);
                 let sizes = commas(model.sizes.iter().map(|&size| self.index(size)));
                 let shape =
@@ -327,8 +327,8 @@ impl Generator {
             return tensor;
         }
         let mut model = tensor.clone();
-        if self.random.bool() {
-            let (dim, both) = (self.random.usize(..tensor.rank()), [self.like(&tensor), tensor]);
+        if self.dice.flip() {
+            let (dim, both) = (self.dice.below(tensor.rank()), [self.like(&tensor), tensor]);
             model.sizes[dim] *= 2;
             let (names, types) = listed(&both);
             return self.define(
@@ -338,7 +338,7 @@ impl Generator {
         }
         let [low, high] = [(); 2].map(|()| {
             commas(model.sizes.iter_mut().map(|size| {
-                let width = self.random.usize(..2);
+                let width = self.dice.below(2);
                 *size += width;
                 width
             }))
@@ -372,7 +372,7 @@ impl Generator {
             &tensor,
             format!("bufferization.to_tensor {buffer} restrict writable : {buffer_ty} to {ty}"),
         );
-        if self.random.bool() {
+        if self.dice.flip() {
             let changed = self.updated(taken.clone());
             store(self, &changed);
             self.pool.push(changed);

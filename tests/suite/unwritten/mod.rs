@@ -1,9 +1,9 @@
 //! What is read before it is written is zero, and what is provably written first is not filled.
 
 mod buffers;
-mod reductions;
+pub mod reductions;
 mod tensors;
-mod tilings;
+pub mod tilings;
 
 use veclift::{Backend, Jit, Kernel, Tensor};
 

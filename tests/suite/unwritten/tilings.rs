@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
-use super::*;
-use crate::random::Dice;
+use veclift_dice::{Dice, for_each_seed};
 
-struct Generator {
-    dice: Dice,
+use super::*;
+
+struct Generator<'a> {
+    dice: &'a mut Dice,
     /// Whether to make mistakes.
     is_sloppy: bool,
     text: String,
@@ -21,7 +22,7 @@ struct Tile {
     most: usize,
 }
 
-impl Generator {
+impl Generator<'_> {
     fn slip(&mut self) -> usize {
         usize::from(self.is_sloppy && self.dice.one_in(8))
     }
@@ -99,8 +100,7 @@ impl Generator {
 }
 
 /// A program whose matrix has `%a` rows and `%b` columns. As in [`super::buffers`], it runs twice.
-fn generate(seed: u64, is_sloppy: bool, [rows, columns]: [i64; 2]) -> String {
-    let dice = Dice::new(seed, &[]);
+fn generate(dice: &mut Dice, is_sloppy: bool, [rows, columns]: [i64; 2]) -> String {
     let mut g = Generator { dice, is_sloppy, text: String::new(), loops: 0 };
     let ty = if g.dice.one_in(2) {
         format!("memref<{rows}x{columns}xi32>")
@@ -144,25 +144,37 @@ fn generate(seed: u64, is_sloppy: bool, [rows, columns]: [i64; 2]) -> String {
     )
 }
 
-fn shape(seed: u64) -> [i64; 2] {
-    [1 + seed as i64 % 7, 1 + seed as i64 % 11]
+fn shape(dice: &mut Dice) -> [i64; 2] {
+    [dice.integer(1..=7), dice.integer(1..=11)]
 }
+
+const CASES: usize = 60;
 
 #[test]
 fn exact_tilings_are_not_filled() {
-    for seed in 0..60 {
-        let text = generate(seed, false, shape(seed));
-        assert!(!is_filled(&text), "seed {seed}:\n{text}");
-    }
+    for_each_seed(CASES, check_exact);
 }
 
 #[test]
 fn what_a_tiling_misses_is_zero() {
-    let mut with_holes = 0;
-    for seed in 0..60 {
-        let elements = results(&generate(seed, true, shape(seed)), shape(seed));
-        assert!(elements.iter().all(|&element| element == 0.0 || element == 7.0), "seed {seed}");
-        with_holes += usize::from(elements.contains(&0.0));
-    }
-    assert!(with_holes > 20, "only {with_holes} programs miss an element");
+    let cases = for_each_seed(CASES, check_sloppy);
+    let with_holes = cases.iter().filter(|&&has_hole| has_hole).count();
+    assert!(with_holes > 20 || cases.len() < CASES, "only {with_holes} programs miss an element");
+}
+
+pub fn check_exact(dice: &mut Dice) {
+    let shape = shape(dice);
+    let text = generate(dice, false, shape);
+    dice.show(&text);
+    assert!(!is_filled(&text));
+}
+
+/// Returns whether the tiling missed an element.
+pub fn check_sloppy(dice: &mut Dice) -> bool {
+    let shape = shape(dice);
+    let text = generate(dice, true, shape);
+    dice.show(&text);
+    let elements = results(&text, shape);
+    assert!(elements.iter().all(|&element| element == 0.0 || element == 7.0), "{elements:?}");
+    elements.contains(&0.0)
 }

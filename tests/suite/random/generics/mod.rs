@@ -4,8 +4,10 @@ mod op;
 mod operands;
 mod schedule;
 
+use veclift_dice::Dice;
+
 use super::body::Code;
-use super::{Case, Dice, Input, Number};
+use super::{Case, Input, Number};
 
 const MAX_SIZE: usize = 70;
 

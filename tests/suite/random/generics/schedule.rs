@@ -1,6 +1,8 @@
 //! Random transform schedules. One may be refused, but must never change a result.
 
-use super::{Dice, Nest, list};
+use veclift_dice::Dice;
+
+use super::{Nest, list};
 
 const ANY: &str = "!transform.any_op";
 
