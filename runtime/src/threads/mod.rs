@@ -2,7 +2,6 @@
 
 mod crew;
 mod parallel_for;
-mod patience;
 mod pool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,23 +1,27 @@
 //! The default threads, tuned for many short parallel loops in a row.
 //!
 //! Waking a sleeping thread takes tens of microseconds, as long as a small loop runs. So a helper
-//! polls its own mailbox for [a while](patience) before it sleeps, and the caller never waits for one that has
-//! not started: it takes the offer back. Helpers start at the first parallel loop. One loop has the
-//! pool at a time; a loop that finds it busy runs on its calling thread.
+//! polls its own mailbox for [a while](patience) before it sleeps, and the caller never waits for
+//! one that has not started: it takes the offer back. Helpers start at the first parallel loop. One
+//! loop has the pool at a time; a loop that finds it busy runs on its calling thread.
 
-use std::cell::UnsafeCell;
+mod patience;
+mod sync;
+#[cfg(all(test, loom))]
+mod under_loom;
+
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
-use std::time::Instant;
-use std::{hint, thread};
+
+use patience::Patience;
+use sync::{AtomicU8, AtomicUsize, Instant, UnsafeCell, hint, thread};
 
 use super::Executor;
-use super::patience::{self, Patience};
 use crate::{Lock, fork};
 
 /// Polls between two offers of the core to other threads.
-const POLLS_PER_YIELD: u32 = 256;
+const POLLS_PER_YIELD: u32 = if cfg!(loom) { 1 } else { 256 };
 
 const HELPER_STACK: usize = 8 << 20;
 
@@ -53,7 +57,13 @@ impl Executor for SharedPool {
         if !IS_IN_CALL.load(Relaxed) {
             IS_IN_CALL.store(true, Relaxed);
         }
-        let helpers = &mut pool.helpers;
+        pool.run(workers, task);
+    }
+}
+
+impl Pool {
+    fn run(&mut self, workers: usize, task: &(dyn Fn(usize) + Sync)) {
+        let helpers = &mut self.helpers;
         while helpers.len() + 1 < workers {
             let Some(helper) = Helper::start(helpers.len() + 1) else { break };
             helpers.push(helper);
@@ -79,6 +89,9 @@ type Task = &'static (dyn Fn(usize) + Sync);
 const IDLE: u8 = 0;
 const OFFERED: u8 = 1;
 const RUNNING: u8 = 2;
+/// A helper lasts as long as its process, but loom needs every thread to end.
+#[cfg(loom)]
+const DISMISSED: u8 = 3;
 
 /// On cache lines of its own, so that polling disturbs nobody.
 #[repr(align(128))]
@@ -116,8 +129,12 @@ impl Helper {
 
     fn offer(&self, task: Task) {
         // SAFETY: the helper is idle, and only the pool's holder gets here.
-        unsafe { *self.mailbox.task.get() = task };
-        self.mailbox.state.store(OFFERED, Release);
+        self.mailbox.task.with_mut(|slot| unsafe { *slot = task });
+        self.announce(OFFERED);
+    }
+
+    fn announce(&self, state: u8) {
+        self.mailbox.state.store(state, Release);
         self.mailbox.offers.store(self.mailbox.offers.load(Relaxed) + 1, Release);
         self.thread.unpark();
     }
@@ -141,8 +158,12 @@ impl Mailbox {
             let offers = self.offers.load(Acquire);
             if self.state.compare_exchange(OFFERED, RUNNING, Acquire, Relaxed).is_ok() {
                 // SAFETY: the offering thread keeps the task alive until the state is idle again.
-                unsafe { (**self.task.get())(worker) };
+                self.task.with(|task| unsafe { (**task)(worker) });
                 self.state.store(IDLE, Release);
+            }
+            #[cfg(loom)]
+            if self.state.load(Relaxed) == DISMISSED {
+                return;
             }
             patience.earn(began.elapsed());
             wait_until(|| self.offers.load(Relaxed) != offers, &mut patience);
