@@ -8,7 +8,11 @@
 //! | `inputN.npy` and `expectedN.npy` beside it | its one function gives those results |
 //!
 //! A claim is `contains TEXT`, `lacks TEXT`, `loops hold no TEXT` or `innermost loops hold no TEXT`.
+//! The last two are about `scf.for`, and fail where there is none.
 
+#[allow(dead_code, unused_imports)]
+#[path = "../cli/src/arrays/npy.rs"]
+mod npy;
 mod support;
 
 use std::fs;
@@ -16,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use support::{BACKENDS, Printed};
-use veclift::{Backend, ElementType, Jit, Program, Tensor};
+use veclift::{Backend, Jit, Program, Tensor};
 
 type Outcome<T = ()> = Result<T, Failed>;
 
@@ -106,10 +110,13 @@ impl Case {
             kernel.contains(subject)
         } else if let Some(subject) = claim.strip_prefix("lacks ") {
             !kernel.contains(subject)
+        } else if let Some(subject) = claim.strip_prefix("loops hold no ") {
+            none_holds(&loops, subject)
+        } else if let Some(subject) = claim.strip_prefix("innermost loops hold no ") {
+            loops.retain(|body| body.matches("scf.for ").count() == 1);
+            none_holds(&loops, subject)
         } else {
-            let (scope, subject) = claim.split_once("loops hold no ").ok_or("unknown claim")?;
-            loops.retain(|body| scope.is_empty() || body.matches("scf.for ").count() == 1);
-            !loops.iter().any(|body| body.contains(subject))
+            return Err("unknown claim".into());
         };
         if !holds {
             return Err(format!("`{claim}` does not hold for\n{kernel}").into());
@@ -128,7 +135,7 @@ impl Case {
     fn model(&self, backend: Backend) -> Outcome {
         let arrays = |stem: &str| -> Vec<Tensor> {
             let paths = (0..).map(|n| self.path.with_file_name(format!("{stem}{n}.npy")));
-            paths.map_while(|path| fs::read(path).ok()).map(|bytes| read_npy(&bytes)).collect()
+            paths.take_while(|path| path.exists()).map(|path| npy::load(&path).unwrap()).collect()
         };
         let program = Jit::new().backend(backend).compile(&self.text)?;
         let results: Vec<Tensor> = entry(&program)?.call(&arrays("input")[..])?;
@@ -188,6 +195,11 @@ impl Case {
     }
 }
 
+/// Without a loop, the claim would say nothing about the passes.
+fn none_holds(loops: &[String], subject: &str) -> bool {
+    !loops.is_empty() && loops.iter().all(|body| !body.contains(subject))
+}
+
 fn entry(program: &Program) -> veclift::Result<veclift::Kernel> {
     program.function(program.default_function()?)
 }
@@ -214,20 +226,4 @@ fn regions(text: &str, opening: &str) -> Vec<String> {
     };
     let opens = |&at: &usize| lines[at].contains(opening) && lines[at].trim_end().ends_with('{');
     (0..lines.len()).filter(opens).filter_map(region).collect()
-}
-
-/// A row-major array in version 1 of NumPy's format.
-fn read_npy(bytes: &[u8]) -> Tensor {
-    let (header, data) = bytes[10..].split_at(u16::from_le_bytes([bytes[8], bytes[9]]).into());
-    let header = std::str::from_utf8(header).unwrap();
-    let types = [
-        ("<f4", ElementType::F32),
-        ("<f8", ElementType::F64),
-        ("<i4", ElementType::I32),
-        ("<i8", ElementType::I64),
-    ];
-    let (_, element) = types.into_iter().find(|(code, _)| header.contains(code)).unwrap();
-    let sizes = header.split(['(', ')']).nth(1).unwrap().split(',');
-    let shape: Vec<usize> = sizes.filter_map(|size| size.trim().parse().ok()).collect();
-    Tensor::from_bytes(data, element, &shape).unwrap()
 }

@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::{Builder, TempPath};
+
 use crate::{Result, streams};
 
 /// Offsets into a program's text have 32 bits.
@@ -42,11 +44,11 @@ pub fn read_text(path: &Path) -> Result<(String, String)> {
 pub fn write_all(files: &[(&Path, &[&[u8]])]) -> Result<()> {
     let cannot = |path: &Path, error| format!("cannot write {}: {error}", path.display());
     let mut drafts = Vec::<Draft>::new();
-    for (number, &(path, parts)) in files.iter().enumerate() {
+    for &(path, parts) in files {
         if is_standard_output(path) {
             parts.iter().try_for_each(|part| streams::print_bytes(part))?;
         } else if let Some(draft) =
-            Draft::write(path, parts, number).map_err(|error| cannot(path, error))?
+            Draft::write(path, parts).map_err(|error| cannot(path, error))?
         {
             if drafts.iter().any(|earlier| earlier.target == draft.target) {
                 return Err(format!("{} is named for two outputs", path.display()).into());
@@ -54,8 +56,8 @@ pub fn write_all(files: &[(&Path, &[&[u8]])]) -> Result<()> {
             drafts.push(draft);
         }
     }
-    for Draft { temporary, target } in &drafts {
-        fs::rename(temporary, target).map_err(|error| cannot(target, error))?;
+    for Draft { temporary, target } in drafts {
+        temporary.persist(&target).map_err(|failure| cannot(&target, failure.error))?;
     }
     Ok(())
 }
@@ -84,34 +86,32 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 
 /// A file beside its target, which is removed unless it has been renamed.
 struct Draft {
-    temporary: PathBuf,
+    temporary: TempPath,
     target: PathBuf,
 }
 
 impl Draft {
     /// A device, a pipe or a file that the shell has opened cannot be replaced, so it is written
     /// directly and has no draft.
-    fn write(path: &Path, parts: &[&[u8]], number: usize) -> io::Result<Option<Draft>> {
+    fn write(path: &Path, parts: &[&[u8]]) -> io::Result<Option<Draft>> {
         let fill = |mut file: File| parts.iter().try_for_each(|part| file.write_all(part));
         let existing = fs::metadata(path).ok();
         let is_open =
             ["/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|fd| path.starts_with(fd));
         if is_open || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return fill(File::options().append(true).open(path)?).map(|()| None);
+            fill(File::options().append(true).open(path)?)?;
+            return Ok(None);
         }
         let target = resolve(path)?;
-        let temporary = target.with_file_name(format!(".veclift-{}-{number}", std::process::id()));
-        let file = File::create_new(&temporary)?;
-        let draft = Draft { temporary, target };
+        let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
+        // A file that `tempfile` creates itself could be read only by its owner.
+        let draft =
+            Builder::new().prefix(".veclift-").make_in(folder, |path| File::create_new(path))?;
+        let (file, temporary) = draft.into_parts();
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;
         }
-        fill(file).map(|()| Some(draft))
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.temporary);
+        fill(file)?;
+        Ok(Some(Draft { temporary, target }))
     }
 }

@@ -110,6 +110,19 @@ fn saved_results_can_be_read_again_and_a_failure_saves_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_new_file_has_the_usual_permissions_and_a_replaced_one_keeps_its_own() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::with("permissions", SCALE);
+    let mode = |name| fs::metadata(folder.0.join(name)).unwrap().permissions().mode() & 0o777;
+    folder.succeeds("opt f.mlir -o g.mlir");
+    assert_eq!(mode("g.mlir"), mode("f.mlir"));
+    fs::set_permissions(folder.0.join("g.mlir"), fs::Permissions::from_mode(0o660)).unwrap();
+    folder.succeeds("opt f.mlir -o g.mlir");
+    assert_eq!(mode("g.mlir"), 0o660);
+}
+
+#[test]
 fn a_reader_that_leaves_stops_neither_a_file_nor_a_fault() {
     let long_print = format!("{}\\n", "x".repeat(100_000));
     let folder = Folder::with("pipe", &SCALE.replace("scaled\\n", &long_print));

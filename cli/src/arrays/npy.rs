@@ -1,12 +1,15 @@
 //! NumPy's `.npy` format: versions 1 to 3, either byte order, C or Fortran order.
+//!
+//! `tests/files.rs` reads its arrays with this file too, so it uses nothing else of the crate.
 
+use std::error::Error;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use veclift::{ElementType, Tensor};
 
-use crate::Result;
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
