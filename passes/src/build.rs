@@ -3,32 +3,20 @@
 use smallvec::SmallVec;
 pub use veclift_ir::dialect::cast_to;
 use veclift_ir::dialect::linalg::{Index, Structured};
-use veclift_ir::dialect::{Group, IteratorKind, memref, tensor};
+use veclift_ir::dialect::{Group, IteratorKind, build_sizes, memref, tensor};
 use veclift_ir::*;
-
-use crate::query::destination;
 
 /// How far a search follows operands, which keeps its cost constant.
 const REACH: usize = 16;
 
 /// The sizes of a ranked value, taken from where it was made so that it gains no use.
 pub fn sizes_of(rw: &mut Rewriter, value: Value) -> Vec<Mixed> {
-    let origins = std::iter::successors(Some(value), |&value| destination(rw, value));
+    let origins = std::iter::successors(Some(value), |&value| rw.destination(value));
     let origin = origins.take(REACH).last().unwrap_or(value);
-    match rw.defined_by::<tensor::Empty>(origin) {
-        Some(empty) => mixed_sizes(rw.ty(origin).shape(), &empty.sizes),
-        None => rw.sizes(origin),
+    match rw.stated_sizes(origin) {
+        Some(Sizes::Requested(_)) => build_sizes(rw, origin).expect("a value for each size"),
+        _ => rw.sizes(origin),
     }
-}
-
-/// Fills the gaps of a type's shape with the given values.
-pub fn mixed_sizes(shape: &[i64], dynamic: &[Value]) -> Vec<Mixed> {
-    let mut dynamic = dynamic.iter();
-    let size = |&size| match size {
-        DYNAMIC => Mixed::Dynamic(*dynamic.next().expect("a value for each dynamic size")),
-        _ => Mixed::Static(size),
-    };
-    shape.iter().map(size).collect()
 }
 
 /// The same sizes, static exactly where `shape` is.

@@ -51,21 +51,6 @@ pub fn filled_with(module: &Module, tensor: Value) -> Option<Value> {
     module.ty(value).is_scalar().then_some(value)
 }
 
-/// The operand that a result is an updated version of.
-pub fn destination(module: &Module, result: Value) -> Option<Value> {
-    let Def::Result(op, position) = module.def(result) else { return None };
-    match module.op(op) {
-        Op::Structured(fields) => {
-            let tensors = fields.outputs.iter().filter(|&&output| module.ty(output).is_tensor());
-            tensors.copied().nth(position)
-        }
-        Op::TensorInsert(insert) => Some(insert.dest),
-        Op::InsertSlice(insert) => Some(insert.dest),
-        Op::TransferWrite(write) => Some(write.dest),
-        _ => None,
-    }
-}
-
 /// Whether an op in `first..last`, within one block, may be a check. A long way counts as one.
 pub fn may_check_between(module: &Module, first: OpId, last: OpId) -> bool {
     const REACH: usize = 256;

@@ -2,13 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use veclift_ir::dialect::{func, memref, scf, veclift};
-use veclift_ir::{Attribute, DYNAMIC, Def, Module, Number, Op, OpId, Shape, Type, Value, eval};
+use veclift_ir::{Attribute, DYNAMIC, Module, OpId, Type, Value};
+use veclift_passes::analysis::known_shape;
 use veclift_runtime::{ScratchSize, Signature};
 
 use super::signature;
-
-/// The most ops that are evaluated for one buffer's shape.
-const FUEL: u32 = 200;
 
 /// Takes each result's layout, and any sizes that became known, from the value that is returned.
 pub(super) fn refine_results(module: &Module, entry: OpId, signature: &mut Signature) {
@@ -34,7 +32,7 @@ pub(super) fn refine_results(module: &Module, entry: OpId, signature: &mut Signa
         // The caller's buffer needs no check in the code if its shape is the only one asked for.
         let made = buffers.remove(&index).unwrap_or_default();
         refined.preset = returned.is_some_and(|(value, _)| {
-            made == [value] && !known_shape(module, value, &mut { FUEL }).contains(&DYNAMIC)
+            made == [value] && !known_shape(module, value).contains(&DYNAMIC)
         });
         *result = refined;
     }
@@ -51,9 +49,9 @@ fn origin(module: &Module, returned: Value, declared: &Type) -> Option<(Value, T
     {
         value = cast.source;
     }
-    let (mut ty, mut fuel) = (module.ty(value).as_memref()?.clone(), FUEL);
-    ty.shape = known_shape(module, value, &mut fuel);
-    for (size, claimed) in ty.shape.iter_mut().zip(known_shape(module, returned, &mut fuel)) {
+    let mut ty = module.ty(value).as_memref()?.clone();
+    ty.shape = known_shape(module, value);
+    for (size, claimed) in ty.shape.iter_mut().zip(known_shape(module, returned)) {
         if *size != DYNAMIC && claimed != DYNAMIC && *size != claimed {
             return None;
         }
@@ -89,76 +87,6 @@ pub(super) fn scratch(module: &Module, entry: OpId) -> ScratchSize {
 
 fn known_bytes(module: &Module, buffer: Value) -> Option<usize> {
     let ty = module.ty(buffer);
-    let mut sizes = known_shape(module, buffer, &mut { FUEL }).into_iter().map(usize::try_from);
+    let mut sizes = known_shape(module, buffer).into_iter().map(usize::try_from);
     sizes.try_fold(ty.element_bytes(), |bytes, size| bytes.checked_mul(size.ok()?))
-}
-
-/// A memref's shape, with the dynamic sizes that are computed from constants filled in.
-fn known_shape(module: &Module, memref: Value, fuel: &mut u32) -> Shape {
-    let mut shape = Shape::from_slice(module.ty(memref).shape());
-    let Some(op) = module.defining_op(memref).filter(|_| shape.contains(&DYNAMIC) && *fuel > 0)
-    else {
-        return shape;
-    };
-    *fuel -= 1;
-    match module.op(op) {
-        Op::MemRefCast(memref::Cast { source }) => {
-            let before = known_shape(module, *source, fuel);
-            shape
-                .iter_mut()
-                .zip(before)
-                .filter(|(size, _)| **size == DYNAMIC)
-                .for_each(|(size, before)| *size = before);
-        }
-        Op::Alloc(memref::Alloc { sizes, .. })
-        | Op::Alloca(memref::Alloca { sizes, .. })
-        | Op::ResultBuffer(veclift::ResultBuffer { sizes, .. }) => {
-            fill_in(module, &mut shape, sizes.iter().copied(), fuel);
-        }
-        Op::SubView(memref::SubView { slice, .. }) => {
-            fill_in(
-                module,
-                &mut shape,
-                slice.sizes.iter().filter_map(|size| size.as_value()),
-                fuel,
-            );
-        }
-        Op::If(_) => {
-            let Def::Result(_, position) = module.def(memref) else { return shape };
-            let arms = module.blocks(op).map(|arm| module.yielded(arm)[position]);
-            let agreed = |a: Shape, b: Shape| {
-                a.into_iter().zip(b).map(|(a, b)| if a == b { a } else { DYNAMIC }).collect()
-            };
-            return arms.map(|arm| known_shape(module, arm, fuel)).reduce(agreed).unwrap_or(shape);
-        }
-        _ => {}
-    }
-    shape
-}
-
-/// Gives each dynamic size the next of the values, if that is known.
-fn fill_in(module: &Module, shape: &mut Shape, sizes: impl Iterator<Item = Value>, fuel: &mut u32) {
-    for (size, value) in shape.iter_mut().filter(|size| **size == DYNAMIC).zip(sizes) {
-        let number = known(module, value, fuel).map(Number::signed);
-        *size = number.filter(|&size| size >= 0).unwrap_or(DYNAMIC);
-    }
-}
-
-fn known(module: &Module, value: Value, fuel: &mut u32) -> Option<Number> {
-    *fuel = fuel.checked_sub(1)?;
-    let op = module.defining_op(value).filter(|&op| module.results(op).len() == 1)?;
-    match module.op(op) {
-        Op::Arith(arith) => {
-            let operands = arith.args.iter().map(|&operand| known(module, operand, fuel));
-            eval::apply(arith.op, &operands.collect::<Option<Vec<_>>>()?, module.scalar(value))
-        }
-        Op::MemRefDim(memref::Dim { source, index }) => {
-            let dim = usize::try_from(module.constant_int(*index)?).ok()?;
-            known_shape(module, *source, fuel)
-                .get(dim)
-                .filter(|&&size| size != DYNAMIC)
-                .map(|&size| Number::index(size))
-        }
-        _ => module.constant(value),
-    }
 }

@@ -25,7 +25,7 @@ pub use fold::require;
 pub use kinds::*;
 pub(crate) use renamed::RENAMED;
 pub use shaped::*;
-pub use sizes::stated_size;
+pub use sizes::build_sizes;
 
 /// What every op's file needs.
 pub(crate) mod prelude {
@@ -34,7 +34,7 @@ pub(crate) mod prelude {
     pub(crate) use super::kinds::*;
     pub(crate) use super::shape_rules::may_agree;
     pub(crate) use super::shaped::*;
-    pub(crate) use crate::op::{op_struct, plain_fields};
+    pub(crate) use crate::op::{destination, op_struct, plain_fields, sizes, view_source};
     pub(crate) use crate::text::*;
     pub(crate) use crate::verify::{Verifier, ensure};
     pub(crate) use crate::*;

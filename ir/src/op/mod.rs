@@ -2,19 +2,37 @@
 
 mod field;
 mod list;
+mod results;
 
 use crate::text::{Fields, Generic, Parser, Printer};
 use crate::verify::Verifier;
-use crate::{Effect, OpId, Result, Rewriter};
+use crate::{Effect, Module, OpId, Result, Rewriter, Value};
 pub(crate) use field::{Field, op_struct, plain_fields};
 pub use field::{Mixed, Slice, Successor};
 pub use list::{Op, OpKind};
+pub use results::Sizes;
+pub(crate) use results::{destination, sizes, view_source};
 
 /// The behaviour of one kind of op. The defaults describe a pure op that accepts any operands.
 #[allow(unused_variables)]
 pub trait Definition: Fields {
     /// Reports the op's own effects, without those of the ops that it holds.
     fn effects(&self, report: &mut dyn FnMut(Effect)) {}
+
+    /// The tensor that the result at `position` is an updated version of.
+    fn destination(&self, module: &Module, op: OpId, position: usize) -> Option<Value> {
+        None
+    }
+
+    /// The memref that the first result is a view of.
+    fn view_source(&self) -> Option<Value> {
+        None
+    }
+
+    /// Where the sizes of the result at `position` come from.
+    fn sizes(&self, module: &Module, op: OpId, position: usize) -> Option<Sizes<'_>> {
+        self.destination(module, op, position).map(Sizes::Like)
+    }
 
     fn is_terminator(&self) -> bool {
         false

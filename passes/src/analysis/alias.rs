@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use veclift_ir::dialect::memref;
 use veclift_ir::*;
 
-use super::{root_of, viewed};
+use super::root_of;
 use crate::query::argument_of;
 
 /// How many memrefs a search for origins visits before it gives up.
@@ -138,7 +138,7 @@ impl Aliases {
                         _ if is_access(module, user) => {}
                         _ => {
                             let derived = module.results(user).first();
-                            match derived.filter(|&&view| viewed(module, view).is_some()) {
+                            match derived.filter(|&&view| module.view_source(view).is_some()) {
                                 Some(&view) => pending.extend(seen.insert(view).then_some(view)),
                                 None => return true,
                             }

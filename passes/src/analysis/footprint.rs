@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use veclift_ir::dialect::vector::{TransferRead, TransferWrite};
 use veclift_ir::*;
 
-use super::{Aliases, Indices, Linear, Range, root_of, viewed};
+use super::{Aliases, Indices, Linear, Range, root_of};
 use crate::numbers::gcd;
 
 /// The analyses that questions about memory need.
@@ -221,7 +221,9 @@ impl Memory {
         mut frame: Value,
         mut extents: SmallVec<[Extent; 2]>,
     ) -> Footprint {
-        while let Some(source) = viewed(module, frame).filter(|&view| module.ty(view).is_ranked()) {
+        while let Some(source) =
+            module.view_source(frame).filter(|&view| module.ty(view).is_ranked())
+        {
             match module.defining_op(frame).map(|op| module.op(op)) {
                 Some(Op::MemRefCast(_) | Op::AssumeAlignment(_) | Op::MemorySpaceCast(_)) => {}
                 Some(Op::SubView(view)) => {

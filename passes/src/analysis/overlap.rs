@@ -6,7 +6,7 @@
 
 use veclift_ir::*;
 
-use super::{Extent, Footprint, Memory, Origin, Range, root_of, viewed};
+use super::{Extent, Footprint, Memory, Origin, Range, root_of};
 use crate::numbers::gcd;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,9 +122,11 @@ impl Memory {
         let (mut start, reach) = (span.start * bytes, (span.reach + 1) * bytes - 1);
         // Offsets count from the root's start, until a `memref.view` moves that.
         let mut view = footprint.frame;
-        while let Some(source) = viewed(module, view) {
+        while let Some(source) = module.view_source(view) {
             match module.op(module.defining_op(view)?) {
-                Op::View(typed) if viewed(module, source).is_none() && view == footprint.frame => {
+                Op::View(typed)
+                    if module.view_source(source).is_none() && view == footprint.frame =>
+                {
                     (module.ty(source).strided()?.offset == 0).then_some(())?;
                     start = start + &self.indices.wrapped(module, typed.byte_shift);
                 }
@@ -156,7 +158,7 @@ impl Footprint {
     /// Whether the root memref's own sizes and strides bound this. Its buffer may be larger.
     fn stays_in_root_view(&self, module: &Module) -> bool {
         let mut view = self.frame;
-        while let Some(source) = viewed(module, view) {
+        while let Some(source) = module.view_source(view) {
             let op = module.defining_op(view).map(|op| module.op(op));
             if let Some(
                 Op::ReinterpretCast(_) | Op::ExtractStridedMetadata(_) | Op::MemRefReshape(_),

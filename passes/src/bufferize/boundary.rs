@@ -12,7 +12,7 @@ use super::convert::retype;
 use super::copies::{self, Reason};
 use super::views::{self, buffer_type};
 use crate::build::{
-    cast_to, collapsed_sizes, define_constant, make_available, mixed_sizes, reshape, spelt_as,
+    cast_to, collapsed_sizes, define_constant, make_available, reshape, sizes_of, spelt_as,
 };
 use crate::query::may_check_between;
 
@@ -116,7 +116,7 @@ fn replace_allocation(rw: &mut Rewriter, op: OpId, position: usize) -> Option<Va
     if !make_available(rw, &claims, alloc, Module::is_speculatable) {
         return None;
     }
-    let allocated = mixed_sizes(rw.ty(buffer).shape(), rw.operands(alloc));
+    let allocated = sizes_of(rw, buffer);
     rw.before(alloc);
     let sizes = reshapes.iter().fold(allocated.clone(), |sizes, &op| reshaped_sizes(rw, op, sizes));
     let result = result_buffer(rw, returned, &sizes, position);
@@ -148,9 +148,12 @@ fn allocation_under(module: &Module, mut value: Value) -> Option<(OpId, Vec<OpId
 }
 
 fn reshaped_sizes(rw: &mut Rewriter, op: OpId, sizes: Vec<Mixed>) -> Vec<Mixed> {
-    match rw.op(op).clone() {
-        Op::MemRefExpandShape(expand) => expand.shape,
-        Op::MemRefCollapseShape(collapse) => collapsed_sizes(rw, &sizes, &collapse.groups),
+    match rw.stated_sizes(rw.result(op)) {
+        Some(Sizes::Listed(listed)) => listed.to_vec(),
+        Some(Sizes::Merged(_, groups)) => {
+            let groups = groups.to_vec();
+            collapsed_sizes(rw, &sizes, &groups)
+        }
         _ => sizes,
     }
 }

@@ -9,11 +9,10 @@
 
 use veclift_ir::dialect::bufferization::{MaterializeInDestination, ToTensor};
 use veclift_ir::dialect::linalg::Structured;
-use veclift_ir::dialect::tensor;
+use veclift_ir::dialect::{build_sizes, tensor};
 use veclift_ir::*;
 
 use super::touches_tensors;
-use super::views::kept_dims;
 use crate::build::{empty_like, empty_of, make_available};
 use crate::query::*;
 
@@ -112,13 +111,12 @@ fn splat_to_fill(rw: &mut Rewriter, op: OpId) {
 }
 
 fn empty_window(rw: &mut Rewriter, op: OpId) {
-    let extract = rw.get::<tensor::ExtractSlice>(op).expect("a slice").clone();
-    let ty = rw.ty(rw.result(op)).clone();
-    let kept = kept_dims(&extract.slice, ty.shape());
-    let sizes: Vec<_> = kept.into_iter().map(|dim| extract.slice.sizes[dim]).collect();
-    let empty = empty_of(rw.before(op), &ty, &sizes);
+    let (whole, window) = (rw.operands(op)[0], rw.result(op));
+    let ty = rw.ty(window).clone();
+    let sizes = build_sizes(rw.before(op), window).expect("a verified window");
+    let empty = empty_of(rw, &ty, &sizes);
     rw.replace(op, &[empty]);
-    rw.erase_if_dead(rw.defining_op(extract.source).expect("a result"));
+    rw.erase_if_dead(rw.defining_op(whole).expect("a result"));
 }
 
 /// Moves an update below the last read of a part of its destination, so that only that part is
@@ -127,7 +125,7 @@ fn wait_for_reads(rw: &mut Rewriter, op: OpId) -> Option<()> {
     let is_update =
         matches!(rw.op(op), Op::InsertSlice(_) | Op::TensorInsert(_) | Op::TransferWrite(_));
     let &result = rw.results(op).first().filter(|_| is_update)?;
-    let (block, dest) = (rw.block_of(op)?, destination(rw, result)?);
+    let (block, dest) = (rw.block_of(op)?, rw.destination(result)?);
     if rw.uses(dest).len() > MAX_READS {
         return None;
     }
@@ -203,7 +201,7 @@ fn head_of_chain(module: &Module, mut value: Value, block: Block) -> Option<(OpI
     loop {
         let op = module.defining_op(value).filter(|&op| module.block_of(op) == Some(block))?;
         module.get::<Structured>(op)?;
-        value = destination(module, value)?;
+        value = module.destination(value)?;
         let &[only] = module.uses(value) else { return None };
         if is_empty(module, value) {
             let position = only.position as usize;

@@ -25,10 +25,7 @@ pub fn kept_dims(slice: &Slice, shape: &[i64]) -> Group {
 
 /// A new row-major buffer with the sizes of `model`.
 pub fn blank(rw: &mut Rewriter, model: Value) -> Value {
-    let sizes = match rw.defined_by::<memref::Alloc>(model) {
-        Some(alloc) => build::mixed_sizes(rw.ty(model).shape(), &alloc.sizes),
-        None => rw.sizes(model),
-    };
+    let sizes = build::sizes_of(rw, model);
     rw.alloc(&sizes, rw.ty(model).element())
 }
 

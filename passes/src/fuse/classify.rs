@@ -3,7 +3,7 @@
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::{AffineMap, Def, Module, Op, OpId, Value, cost};
 
-use crate::query::{destination, only_computes, structured};
+use crate::query::{only_computes, structured};
 
 /// Whether the op has one output, whose elements it visits once each, and only computes.
 pub fn is_elementwise(module: &Module, op: OpId) -> bool {
@@ -45,7 +45,7 @@ pub fn is_detached(module: &Module, op: OpId) -> bool {
     const REACH: usize = 16;
     let is_free = |&output: &Value| {
         let updated = |&value: &Value| {
-            destination(module, value).filter(|_| module.defined_by::<Structured>(value).is_some())
+            module.destination(value).filter(|_| module.defined_by::<Structured>(value).is_some())
         };
         let origin = std::iter::successors(Some(output), updated).take(REACH).last();
         match module.def(origin.unwrap_or(output)) {

@@ -7,7 +7,7 @@ use veclift_ir::dialect::{
 use veclift_ir::*;
 
 use super::Guard;
-use crate::analysis::{Origin, root_of, viewed};
+use crate::analysis::{Origin, root_of};
 
 /// Removes the claims that later passes believe. Says whether the program can make a memref that
 /// must not be written. It needs no such care for its arguments, which the caller checks.
@@ -59,7 +59,7 @@ fn may_bring_constant(module: &Module, op: OpId) -> bool {
         _ if !module.regions(op).is_empty() => false,
         _ => {
             let mut memrefs = module.results(op).iter().filter(|&&it| module.ty(it).is_memref());
-            memrefs.any(|&memref| viewed(module, memref).is_none())
+            memrefs.any(|&memref| module.view_source(memref).is_none())
         }
     }
 }

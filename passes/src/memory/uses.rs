@@ -4,8 +4,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use veclift_ir::dialect::func::Call;
 use veclift_ir::*;
 
-use crate::analysis::viewed;
-
 /// The ops that use a buffer or a view of it.
 #[derive(Default)]
 pub struct Uses {
@@ -27,7 +25,7 @@ impl Uses {
                     (Op::Call(_), _) => uses.users.push(user),
                     (op, _) if op.definition().is_terminator() => return None,
                     (_, Some(&result)) => {
-                        let source = viewed(module, result)?;
+                        let source = module.view_source(result)?;
                         views.extend((source == view).then_some(result));
                         uses.users.push(user);
                     }

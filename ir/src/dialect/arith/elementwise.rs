@@ -44,6 +44,11 @@ impl OpName for Arith {
 }
 
 impl Definition for Arith {
+    fn sizes(&self, module: &Module, _: OpId, _: usize) -> Option<Sizes<'_>> {
+        // A select on one condition may choose between different sizes.
+        module.ty(self.args[0]).is_tensor().then_some(Sizes::Like(self.args[0]))
+    }
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         if self.op.is_integer_division() {
             report(Effect::Partial);

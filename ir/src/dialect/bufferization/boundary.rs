@@ -13,6 +13,10 @@ op_struct! {
 }
 
 impl Definition for AllocTensor {
+    fn sizes(&self, _: &Module, _: OpId, _: usize) -> Option<Sizes<'_>> {
+        Some(self.copy.map_or(Sizes::Requested(&self.sizes), Sizes::Like))
+    }
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
     }
@@ -55,6 +59,8 @@ op_struct! {
 }
 
 impl Definition for ToTensor {
+    sizes!(Like(buffer));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.buffer));
     }
@@ -74,6 +80,8 @@ op_struct! {
 }
 
 impl Definition for ToBuffer {
+    sizes!(Like(tensor));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
     }
@@ -95,6 +103,8 @@ op_struct! {
 }
 
 impl Definition for MaterializeInDestination {
+    destination!(dest);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
         report(Effect::Write(self.dest));
@@ -116,6 +126,8 @@ op_struct! {
 }
 
 impl Definition for Clone {
+    sizes!(Like(source));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
         report(Effect::Read(self.source));

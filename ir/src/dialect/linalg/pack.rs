@@ -37,6 +37,8 @@ impl Pack {
 }
 
 impl Definition for Pack {
+    destination!(dest);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
         report(Effect::Write(self.dest));
@@ -94,6 +96,8 @@ impl Unpack {
 }
 
 impl Definition for Unpack {
+    destination!(dest);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
         report(Effect::Write(self.dest));

@@ -13,6 +13,8 @@ op_struct! {
 }
 
 impl Definition for Softmax {
+    destination!(output);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.input));
         report(Effect::Write(self.output));

@@ -91,6 +91,10 @@ impl OpName for Structured {
 }
 
 impl Definition for Structured {
+    fn destination(&self, module: &Module, _: OpId, position: usize) -> Option<Value> {
+        self.outputs.iter().copied().filter(|&output| module.ty(output).is_tensor()).nth(position)
+    }
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         self.operands().for_each(|(value, _)| report(Effect::Read(value)));
         self.outputs.iter().for_each(|&output| report(Effect::Write(output)));

@@ -14,6 +14,8 @@ op_struct! {
 }
 
 impl Definition for Alloc {
+    sizes!(Requested(sizes));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
     }
@@ -35,6 +37,8 @@ op_struct! {
 }
 
 impl Definition for Alloca {
+    sizes!(Requested(sizes));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
     }
@@ -56,6 +60,10 @@ op_struct! {
 }
 
 impl Definition for Realloc {
+    fn sizes(&self, _: &Module, _: OpId, _: usize) -> Option<Sizes<'_>> {
+        Some(Sizes::Requested(self.size.as_slice()))
+    }
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
         report(Effect::Read(self.source));

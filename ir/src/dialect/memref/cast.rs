@@ -11,6 +11,9 @@ op_struct! {
 }
 
 impl Definition for Cast {
+    view_source!(source);
+    sizes!(Like(source));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }
@@ -51,6 +54,9 @@ impl ReinterpretCast {
 }
 
 impl Definition for ReinterpretCast {
+    view_source!(source);
+    sizes!(Listed(slice.sizes));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }
@@ -105,6 +111,9 @@ op_struct! {
 }
 
 impl Definition for View {
+    view_source!(source);
+    sizes!(Requested(sizes));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }
@@ -130,6 +139,9 @@ op_struct! {
 }
 
 impl Definition for AssumeAlignment {
+    view_source!(source);
+    sizes!(Like(source));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }
@@ -150,6 +162,9 @@ op_struct! {
 }
 
 impl Definition for MemorySpaceCast {
+    view_source!(source);
+    sizes!(Like(source));
+
     fn verify(&self, v: &Verifier) -> Result<()> {
         let (source, result) = (v.any_memref(self.source)?, v.any_memref(v.result_value()?)?);
         let anywhere =

@@ -45,6 +45,8 @@ op_struct! {
 }
 
 impl Definition for ExtractStridedMetadata {
+    view_source!(source);
+
     fn verify(&self, v: &Verifier) -> Result<()> {
         let source = v.memref(self.source)?;
         v.strided(source)?;

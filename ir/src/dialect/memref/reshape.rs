@@ -13,6 +13,9 @@ op_struct! {
 }
 
 impl Definition for CollapseShape {
+    view_source!(source);
+    sizes!(Merged(source, groups));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }
@@ -41,6 +44,9 @@ op_struct! {
 }
 
 impl Definition for ExpandShape {
+    view_source!(source);
+    sizes!(Listed(shape));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }
@@ -68,6 +74,8 @@ op_struct! {
 }
 
 impl Definition for Reshape {
+    view_source!(source);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.shape));
     }
@@ -89,6 +97,9 @@ op_struct! {
 }
 
 impl Definition for Transpose {
+    view_source!(source);
+    sizes!(Permuted(source, permutation));
+
     fn parse(&mut self, p: &mut Parser) -> Result<()> {
         self.source = p.operand()?;
         self.permutation = p.affine_map_body()?;

@@ -13,6 +13,9 @@ op_struct! {
 }
 
 impl Definition for SubView {
+    view_source!(source);
+    sizes!(Window(slice));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }

@@ -2,7 +2,6 @@
 
 use super::{ExecuteRegion, For, Forall, If, IndexSwitch, Yield};
 use crate::dialect::prelude::*;
-use crate::dialect::sizes::keeps_shape;
 use crate::dialect::tensor::{InsertSlice, ParallelInsertSlice};
 
 impl For {
@@ -57,7 +56,7 @@ impl For {
     pub(super) fn without_cast(&self, rw: &mut Rewriter, op: OpId) -> Option<()> {
         let uncast = |(position, &init): (usize, &Value)| {
             let source = before_forgetful_cast(rw, init).filter(|_| rw.ty(init).is_tensor())?;
-            keeps_shape(rw, op, position).then_some((position, source))
+            self.sizes(rw, op, position).is_some().then_some((position, source))
         };
         let sources: Vec<_> = self.inits.iter().enumerate().filter_map(uncast).collect();
         require(!sources.is_empty())?;

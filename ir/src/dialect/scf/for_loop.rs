@@ -14,6 +14,22 @@ op_struct! {
 }
 
 impl Definition for For {
+    /// Those of the initial value, if each iteration yields the sizes that it got.
+    fn sizes(&self, module: &Module, op: OpId, position: usize) -> Option<Sizes<'_>> {
+        let body = module.body(op);
+        // A loop that is being built may not yield yet.
+        let mut value = *module.get::<Yield>(module.last_op(body)?)?.values.get(position)?;
+        for _ in 0..MAX_CHAIN {
+            if value == module.arguments(body)[position + 1] {
+                return self.inits.get(position).copied().map(Sizes::Like);
+            }
+            require(module.block_of(module.defining_op(value)?) == Some(body))?;
+            let Sizes::Like(earlier) = module.stated_sizes(value)? else { return None };
+            value = earlier;
+        }
+        None
+    }
+
     fn parse(&mut self, p: &mut Parser) -> Result<()> {
         self.unsigned = p.eat("unsigned");
         let mut counter = p.argument()?;

@@ -14,6 +14,10 @@ op_struct! {
 }
 
 impl Definition for Forall {
+    fn destination(&self, _: &Module, _: OpId, position: usize) -> Option<Value> {
+        self.outputs.get(position).copied()
+    }
+
     fn parse(&mut self, p: &mut Parser) -> Result<()> {
         let mut arguments = p.list("(", ")", Parser::argument)?;
         if p.eat("in") {

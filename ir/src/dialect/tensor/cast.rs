@@ -11,6 +11,8 @@ op_struct! {
 }
 
 impl Definition for Cast {
+    sizes!(Like(source));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }
@@ -32,6 +34,8 @@ op_struct! {
 }
 
 impl Definition for Bitcast {
+    sizes!(Like(source));
+
     fn verify(&self, v: &Verifier) -> Result<()> {
         let (source, result) = (v.any_tensor(self.source)?, v.any_tensor(v.result_value()?)?);
         match (source.element().as_scalar(), result.element().as_scalar()) {

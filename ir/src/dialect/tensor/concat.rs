@@ -12,6 +12,8 @@ op_struct! {
 }
 
 impl Definition for Concat {
+    sizes!(Joined(inputs, dim));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }

@@ -12,6 +12,8 @@ op_struct! {
 }
 
 impl Definition for Empty {
+    sizes!(Requested(sizes));
+
     fn verify(&self, v: &Verifier) -> Result<()> {
         v.dynamic_sizes(v.tensor(v.result_value()?)?, &self.sizes)
     }
@@ -29,6 +31,8 @@ op_struct! {
 }
 
 impl Definition for Splat {
+    sizes!(Requested(sizes));
+
     fn verify(&self, v: &Verifier) -> Result<()> {
         let result = v.tensor(v.result_value()?)?;
         v.same("the value", v.ty(self.value), &result.element())?;
@@ -68,6 +72,8 @@ op_struct! {
 }
 
 impl Definition for Generate {
+    sizes!(Requested(sizes));
+
     fn verify(&self, v: &Verifier) -> Result<()> {
         let result = v.tensor(v.result_value()?)?;
         v.dynamic_sizes(result, &self.sizes)?;

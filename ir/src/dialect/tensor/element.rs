@@ -35,6 +35,8 @@ op_struct! {
 }
 
 impl Definition for Insert {
+    destination!(dest);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Write(self.dest));
     }

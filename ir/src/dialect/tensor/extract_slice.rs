@@ -12,6 +12,8 @@ op_struct! {
 }
 
 impl Definition for ExtractSlice {
+    sizes!(Window(slice));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
     }

@@ -37,6 +37,8 @@ op_struct! {
 }
 
 impl Definition for Scatter {
+    destination!(dest);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Write(self.dest));
     }

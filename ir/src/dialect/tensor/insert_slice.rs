@@ -14,6 +14,8 @@ op_struct! {
 }
 
 impl Definition for InsertSlice {
+    destination!(dest);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Read(self.source));
         report(Effect::Write(self.dest));

@@ -14,6 +14,8 @@ op_struct! {
 }
 
 impl Definition for Pad {
+    sizes!(Padded(source, low, high));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }

@@ -12,6 +12,8 @@ op_struct! {
 }
 
 impl Definition for CollapseShape {
+    sizes!(Merged(source, groups));
+
     fn verify(&self, v: &Verifier) -> Result<()> {
         let (source, result) = (v.tensor(self.source)?, v.tensor(v.result_value()?)?);
         v.reshape(source, &self.groups, result)
@@ -31,6 +33,8 @@ op_struct! {
 }
 
 impl Definition for ExpandShape {
+    sizes!(Listed(shape));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Partial);
     }

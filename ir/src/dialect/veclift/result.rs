@@ -12,6 +12,8 @@ op_struct! {
 }
 
 impl Definition for ResultBuffer {
+    sizes!(Requested(sizes));
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Allocate);
         report(Effect::Check);

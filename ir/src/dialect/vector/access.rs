@@ -180,6 +180,8 @@ op_struct! {
 }
 
 impl Definition for TypeCast {
+    view_source!(source);
+
     fn verify(&self, v: &Verifier) -> Result<()> {
         let (from, to) = (v.ty(self.source), v.result()?);
         for ty in [from, to] {

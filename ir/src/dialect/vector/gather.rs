@@ -61,6 +61,8 @@ op_struct! {
 }
 
 impl Definition for Scatter {
+    destination!(base);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Write(self.base));
     }

@@ -146,6 +146,10 @@ impl Mask {
 }
 
 impl Definition for Mask {
+    fn destination(&self, module: &Module, op: OpId, position: usize) -> Option<Value> {
+        module.destination(*module.results(Self::masked_op(module, op)?).get(position)?)
+    }
+
     fn parse(&mut self, p: &mut Parser) -> Result<()> {
         p.format(self, "$mask{, $pass_thru}")?;
         p.region(&[])?;

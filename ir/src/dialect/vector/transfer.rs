@@ -59,6 +59,8 @@ op_struct! {
 }
 
 impl Definition for TransferWrite {
+    destination!(dest);
+
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         report(Effect::Write(self.dest));
     }

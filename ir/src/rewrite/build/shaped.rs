@@ -1,7 +1,7 @@
 //! Sizes, windows and accesses of tensors and memrefs.
 
 use crate::dialect::linalg::{Named, Structured};
-use crate::dialect::{InBounds, IteratorKind, memref, tensor, veclift, vector};
+use crate::dialect::{InBounds, IteratorKind, memref, tensor, vector};
 use crate::*;
 
 impl Rewriter<'_> {
@@ -11,7 +11,9 @@ impl Rewriter<'_> {
         if size != DYNAMIC {
             return Mixed::Static(size);
         }
-        if let Some(size) = self.requested_size(source, dim) {
+        if let Some(sizes @ Sizes::Requested(_)) = self.stated_sizes(source)
+            && let Some(size) = sizes.given(self.ty(source).shape(), dim)
+        {
             return self.folded(size);
         }
         let index = self.index(dim as i64);
@@ -20,19 +22,6 @@ impl Rewriter<'_> {
         } else {
             self.value(memref::Dim { source, index }, Type::INDEX)
         })
-    }
-
-    /// The operand that gave a new tensor or buffer one of its dynamic sizes.
-    fn requested_size(&self, source: Value, dim: usize) -> Option<Value> {
-        let (Op::Empty(tensor::Empty { sizes })
-        | Op::Alloc(memref::Alloc { sizes, .. })
-        | Op::ResultBuffer(veclift::ResultBuffer { sizes, .. })) =
-            self.op(self.defining_op(source)?)
-        else {
-            return None;
-        };
-        let earlier = self.ty(source).shape()[..dim].iter().filter(|&&size| size == DYNAMIC);
-        Some(sizes[earlier.count()])
     }
 
     pub fn sizes(&mut self, source: Value) -> Vec<Mixed> {

@@ -42,7 +42,6 @@ pub struct Indices {
     interned: FxHashMap<Meaning, Symbol>,
     wrapped: FxHashMap<Value, Linear>,
     sizes: FxHashMap<(Value, usize), Linear>,
-    keeps_shape: FxHashMap<Value, bool>,
     depth: usize,
 }
 

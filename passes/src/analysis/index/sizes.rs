@@ -1,14 +1,15 @@
 //! The sizes of tensors and memrefs, traced back to where they were given.
 
-use veclift_ir::dialect::{scf, stated_size};
 use veclift_ir::*;
 
 use super::{Indices, Linear, Meaning, Range, SIZES};
 
 impl Indices {
-    /// A form that equals one size of a ranked tensor or memref.
+    /// A form that equals one size of a ranked tensor or memref. It takes for granted that the op
+    /// which gave `shaped` has passed its checks, so it cannot serve to prove those.
     pub fn size(&mut self, module: &Module, shaped: Value, dim: usize) -> Linear {
         let mut source = shaped;
+        let mut traced = Values::new();
         let form = loop {
             match module.ty(source).shape()[dim] {
                 DYNAMIC => {}
@@ -17,110 +18,57 @@ impl Indices {
             if let Some(form) = self.sizes.get(&(source, dim)) {
                 break form.clone();
             }
-            match self.same_shape(module, source) {
-                Some(earlier) if module.ty(earlier).is_ranked() => source = earlier,
-                _ => {
-                    let given = self.deeper(|this| this.given_size(module, source, dim));
-                    let unknown = Meaning::Size(source, dim);
-                    break given.unwrap_or_else(|| self.symbol(unknown, SIZES, |_, _| {}));
-                }
+            traced.push(source);
+            let stated = module.stated_sizes(source);
+            if let Some(Sizes::Like(earlier)) = stated {
+                source = earlier;
+                continue;
             }
+            let shape = module.ty(source).shape();
+            let form = self.deeper(|this| this.stated_size(module, stated?, shape, dim));
+            let unknown = Meaning::Size(source, dim);
+            break form.unwrap_or_else(|| self.symbol(unknown, SIZES, |_, _| {}));
         };
-        if module.ty(shaped).shape()[dim] == DYNAMIC {
-            self.sizes.insert((shaped, dim), form.clone());
+        for value in traced {
+            self.sizes.insert((value, dim), form.clone());
         }
         form
     }
 
-    /// An earlier value that has the same sizes.
-    fn same_shape(&mut self, module: &Module, value: Value) -> Option<Value> {
-        let (op, position) = match module.def(value) {
-            Def::Result(op, position) => (op, position),
-            Def::Argument(block, position) => {
-                let op = module.owner(block)?;
-                let variables = module.arguments(block).len().checked_sub(module.results(op).len());
-                let is_loop = matches!(module.op(op), Op::For(_) | Op::Forall(_));
-                (op, position.checked_sub(variables.filter(|_| is_loop)?)?)
+    /// A sum or a product that may have wrapped has no form.
+    fn stated_size(
+        &mut self,
+        module: &Module,
+        sizes: Sizes,
+        shape: &[i64],
+        dim: usize,
+    ) -> Option<Linear> {
+        let computed = match sizes {
+            Sizes::Merged(&source, groups) => self.merged(module, source, &groups[dim])?,
+            Sizes::Permuted(&source, order) => {
+                return Some(self.size(module, source, order.results()[dim].as_dim()?));
             }
-        };
-        match module.op(op) {
-            Op::For(scf::For { inits, .. }) => {
-                self.loop_keeps_shape(module, op, position).then(|| inits[position])
+            Sizes::Padded(&source, low, high) => {
+                let margins = self.of(module, low[dim]) + &self.of(module, high[dim]);
+                self.size(module, source, dim) + &margins
             }
-            Op::Forall(forall) => Some(forall.outputs[position]),
-            Op::Structured(fields) => fields
-                .outputs
+            Sizes::Joined(inputs, &along) if along != dim => {
+                return Some(self.size(module, inputs[0], dim));
+            }
+            Sizes::Joined(inputs, _) => inputs
                 .iter()
-                .copied()
-                .filter(|&out| module.ty(out).is_tensor())
-                .nth(position),
-            // A select on one condition may choose between different sizes.
-            Op::Arith(arith) => Some(arith.args[0]).filter(|&arg| module.ty(arg).is_tensor()),
-            Op::TransferWrite(write) => Some(write.dest),
-            Op::TensorInsert(insert) => Some(insert.dest),
-            Op::InsertSlice(insert) => Some(insert.dest),
-            Op::Softmax(softmax) => Some(softmax.output),
-            Op::Pack(pack) => Some(pack.dest),
-            Op::Unpack(unpack) => Some(unpack.dest),
-            Op::AllocTensor(alloc) => alloc.copy,
-            Op::TensorCast(_)
-            | Op::TensorBitcast(_)
-            | Op::MemRefCast(_)
-            | Op::AssumeAlignment(_)
-            | Op::MemorySpaceCast(_)
-            | Op::ToTensor(_)
-            | Op::ToBuffer(_)
-            | Op::BufferizationClone(_) => Some(module.operands(op)[0]),
-            _ => None,
-        }
-    }
-
-    /// Whether an `scf.for` yields, at `position`, something of the shape that it was given.
-    fn loop_keeps_shape(&mut self, module: &Module, op: OpId, position: usize) -> bool {
-        let body = module.body(op);
-        let argument = module.arguments(body)[position + 1];
-        if let Some(&keeps) = self.keeps_shape.get(&argument) {
-            return keeps;
-        }
-        // Until it is settled, a chain that comes back here by another carried value ends.
-        self.keeps_shape.insert(argument, false);
-        let trace = |this: &mut Self| {
-            let mut value = *module.operands(module.last_op(body)?).get(position)?;
-            while value != argument {
-                value = this.same_shape(module, value)?;
-                module.is_defined_inside(value, op).then_some(())?;
-            }
-            Some(())
+                .fold(Linear::from(0), |sum, &input| sum + &self.size(module, input, dim)),
+            _ => return Some(self.of(module, sizes.given(shape, dim)?)),
         };
-        let keeps = self.deeper(trace).is_some();
-        self.keeps_shape.insert(argument, keeps);
-        keeps
-    }
-
-    /// A size that the defining op states.
-    fn given_size(&mut self, module: &Module, shaped: Value, dim: usize) -> Option<Linear> {
-        match module.op(module.defining_op(shaped)?) {
-            Op::MemRefCollapseShape(op) => self.merged(module, op.source, &op.groups[dim]),
-            Op::TensorCollapseShape(op) => self.merged(module, op.source, &op.groups[dim]),
-            Op::MemRefTranspose(op) => {
-                Some(self.size(module, op.source, op.permutation.results()[dim].as_dim()?))
-            }
-            Op::Pad(op) => {
-                let margins = self.of(module, op.low[dim]) + &self.of(module, op.high[dim]);
-                let size = self.size(module, op.source, dim) + &margins;
-                self.fits(&size, Range::INDEX).then_some(size)
-            }
-            _ => Some(self.of(module, stated_size(module, shaped, dim)?)),
-        }
+        self.fits(&computed, Range::INDEX).then_some(computed)
     }
 
     /// The product of a group of sizes, if only one of them is dynamic.
     fn merged(&mut self, module: &Module, source: Value, group: &[usize]) -> Option<Linear> {
-        let product = group.iter().try_fold(Linear::from(1), |product, &dim| {
+        group.iter().try_fold(Linear::from(1), |product, &dim| {
             let size = self.size(module, source, dim);
             let scaled = product.as_constant().map(|factor| &size * factor);
             scaled.or_else(|| Some(product * size.as_constant()?))
-        });
-        product.filter(|product| self.fits(product, Range::INDEX))
+        })
     }
 }

@@ -5,13 +5,12 @@ use veclift_ir::*;
 use super::Shapes;
 use super::product::{Product, Range, Source};
 
-use crate::build::mixed_sizes;
-use crate::query::destination;
-
 /// How many ops that the walk has not seen a query looks through.
 const REACH: usize = 6;
 
 impl Shapes {
+    /// Learns that the sizes of the results are valid. The walk must have passed the checks of
+    /// `op`, which this would prove.
     pub(super) fn define_tensors(&mut self, module: &Module, op: OpId) {
         for &result in module.results(op) {
             if module.ty(result).as_tensor().is_some_and(|ty| ty.shape.contains(&DYNAMIC)) {
@@ -54,26 +53,21 @@ impl Shapes {
         tensor: Value,
         reach: usize,
     ) -> Option<Vec<Product>> {
-        let shape = module.ty(tensor).shape();
-        let sizes = match module.op(module.defining_op(tensor)?) {
-            Op::Empty(empty) => mixed_sizes(shape, &empty.sizes),
-            Op::TensorExpandShape(expand) => expand.shape.clone(),
-            Op::ExtractSlice(extract) => {
-                let kept = extract.slice.kept_dims(shape)?;
-                kept.into_iter().map(|dim| extract.slice.sizes[dim]).collect()
-            }
-            Op::TensorCollapseShape(collapse) => {
-                let parts = self.sizes_within(module, collapse.source, reach);
-                let groups = collapse.groups.iter();
-                return groups
+        match module.stated_sizes(tensor)? {
+            Sizes::Like(earlier) => Some(self.sizes_within(module, earlier, reach)),
+            Sizes::Merged(&source, groups) => {
+                let parts = self.sizes_within(module, source, reach);
+                groups
+                    .iter()
                     .map(|group| Product::of_all(group.iter().map(|&at| &parts[at])))
-                    .collect();
+                    .collect()
             }
-            Op::TensorCast(cast) if module.ty(cast.source).is_ranked() => {
-                return Some(self.sizes_within(module, cast.source, reach));
+            sizes => {
+                let shape = module.ty(tensor).shape();
+                (0..shape.len())
+                    .map(|dim| Some(self.mixed_form(module, sizes.given(shape, dim)?)))
+                    .collect()
             }
-            _ => return Some(self.sizes_within(module, destination(module, tensor)?, reach)),
-        };
-        Some(sizes.into_iter().map(|size| self.mixed_form(module, size)).collect())
+        }
     }
 }

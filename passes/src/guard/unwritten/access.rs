@@ -5,7 +5,7 @@ use veclift_ir::dialect::vector::{MaskedLoad, MaskedStore, TransferRead, Transfe
 use veclift_ir::*;
 
 use super::region::{Prover, Region};
-use crate::analysis::{Linear, Memory, Range, viewed};
+use crate::analysis::{Linear, Memory, Range};
 use crate::query::{covers, reads};
 
 pub enum Access {
@@ -73,7 +73,7 @@ impl Access {
 /// The view of its operand that a use makes.
 pub fn view_made_by(module: &Module, used: Use) -> Option<Value> {
     let &result = module.results(used.op).first()?;
-    (used.position == 0 && viewed(module, result).is_some()).then_some(result)
+    (used.position == 0 && module.view_source(result).is_some()).then_some(result)
 }
 
 /// The elements that a load or a store touches, if they are a box.
@@ -130,7 +130,7 @@ fn mask_bounds(module: &Module, memory: &mut Memory, mask: Value) -> Option<Vec<
 
 /// Whether the elements of `view` are all those of the memref that it was taken from.
 pub fn is_reshape(module: &Module, view: Value) -> bool {
-    let (Some(op), Some(source)) = (module.defining_op(view), viewed(module, view)) else {
+    let (Some(op), Some(source)) = (module.defining_op(view), module.view_source(view)) else {
         return false;
     };
     match module.op(op) {

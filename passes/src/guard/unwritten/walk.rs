@@ -9,7 +9,7 @@ use super::access::{Access, is_reshape, view_made_by};
 use super::analysis::Analysis;
 use super::region::{Interval, MAX_REGIONS, Region};
 use super::sweep::{Iterations, sweep};
-use crate::analysis::{Loop, viewed};
+use crate::analysis::Loop;
 
 type IndexMap<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
 
@@ -193,7 +193,7 @@ impl Walk<'_, '_> {
     /// Whether all of `view` is written, or all of a memref that it was taken from.
     fn lies_in_written_view(&mut self, at: OpId, mut view: Value) -> bool {
         while !self.is_written(at, view) {
-            let Some(source) = viewed(self.module, view) else { return false };
+            let Some(source) = self.module.view_source(view) else { return false };
             if leaves_source(self.module, view) {
                 return self.is_memory_written(at);
             }
@@ -242,7 +242,7 @@ impl Walk<'_, '_> {
         self.written.extend(whole);
         let mut view = frame;
         while is_reshape(self.module, view)
-            && let Some(source) = viewed(self.module, view)
+            && let Some(source) = self.module.view_source(view)
         {
             // An unranked memref has no regions.
             if let Some(region) = self.whole(source) {

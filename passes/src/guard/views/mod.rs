@@ -10,7 +10,7 @@ use veclift_ir::*;
 use super::access::is_row_major;
 use super::placement::Sweep;
 use super::{Forms, Guard};
-use crate::analysis::{Linear, root_of, viewed};
+use crate::analysis::{Linear, root_of};
 
 const NOT_STRIDED: &str = "a memref whose layout is not strided has no other views";
 
@@ -235,7 +235,7 @@ impl Guard<'_, '_> {
 
     /// Whether a view on the way from the root starts a root of its own.
     fn has_moved_root(&self, view: Value) -> bool {
-        let mut views = std::iter::successors(Some(view), |&view| viewed(self.rw, view));
+        let mut views = std::iter::successors(Some(view), |&view| self.rw.view_source(view));
         views.any(|view| {
             matches!(
                 self.rw.defining_op(view).map(|op| self.rw.op(op)),

@@ -12,7 +12,7 @@ use veclift_ir::limits::MAX_VECTOR_LANES;
 use veclift_ir::*;
 
 use super::Guard;
-use crate::analysis::{root_of, viewed};
+use crate::analysis::root_of;
 use crate::numbers::gcd;
 
 impl Guard<'_, '_> {
@@ -58,7 +58,8 @@ fn accesses_through(module: &Module, view: Value) -> (Vec<OpId>, bool) {
             let results = module.results(user);
             if PackedAccess::of(module, user).is_some() {
                 accesses.push(user);
-            } else if results.first().is_some_and(|&view| viewed(module, view) == Some(memref)) {
+            } else if results.first().is_some_and(|&view| module.view_source(view) == Some(memref))
+            {
                 pending.push(results[0]);
             } else {
                 escapes |= module.is::<func::Call>(user)
@@ -79,7 +80,7 @@ fn is_any_memref(ty: &Type) -> bool {
 fn may_be_accessed_elsewhere(module: &Module, scalar: Scalar) -> bool {
     let is_foreign = |&operand: &Value| {
         let origin = module.defining_op(root_of(module, operand)).map(|op| module.op(op));
-        let mut views = std::iter::successors(Some(operand), |&view| viewed(module, view));
+        let mut views = std::iter::successors(Some(operand), |&view| module.view_source(view));
         module.ty(operand).is_memref()
             && module.scalar(operand) == scalar
             && !matches!(origin, Some(Op::Alloc(_) | Op::Alloca(_) | Op::GetGlobal(_)))

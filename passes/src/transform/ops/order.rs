@@ -5,7 +5,7 @@ use veclift_ir::dialect::{CombiningKind, veclift};
 use veclift_ir::*;
 
 use super::{Reason, Rules};
-use crate::analysis::{Aliases, build_disjointness_test, has_ordered_effects, revisits, viewed};
+use crate::analysis::{Aliases, build_disjointness_test, has_ordered_effects, revisits};
 use crate::nest::overlap::{MayAlias, may_alias};
 use crate::nest::{Nest, Stage};
 
@@ -80,7 +80,8 @@ fn merge_equal_views(module: &Module, stage: &mut Stage) {
 
 fn is_same_view(module: &Module, mut a: Value, mut b: Value) -> bool {
     while a != b {
-        let (Some(source_a), Some(source_b)) = (viewed(module, a), viewed(module, b)) else {
+        let (Some(source_a), Some(source_b)) = (module.view_source(a), module.view_source(b))
+        else {
             return false;
         };
         let (Some(op_a), Some(op_b)) = (module.defining_op(a), module.defining_op(b)) else {

@@ -5,7 +5,7 @@ use veclift_ir::dialect::vector::{TransferRead, through_slice};
 use veclift_ir::dialect::{Group, memref, position_in_whole, require};
 use veclift_ir::*;
 
-use crate::build::{collapsed_sizes, empty_of};
+use crate::build::empty_of;
 use crate::transform::patterns::replace;
 
 /// The tensor or memref that `window` is cut from, and how.
@@ -157,18 +157,9 @@ pub fn view_of_empty(rw: &mut Rewriter, op: OpId) -> Option<()> {
         Op::ExtractSlice(_) | Op::TensorCollapseShape(_) | Op::TensorExpandShape(_)
     ))?;
     rw.defined_by::<tensor::Empty>(rw.operands(op)[0])?;
-    let ty = rw.ty(rw.result(op)).clone();
-    let sizes: Vec<_> = match rw.op(op).clone() {
-        Op::ExtractSlice(op) => {
-            op.slice.kept_dims(ty.shape())?.iter().map(|&dim| op.slice.sizes[dim]).collect()
-        }
-        Op::TensorExpandShape(op) => op.shape,
-        Op::TensorCollapseShape(op) => {
-            let sizes = rw.sizes(op.source);
-            collapsed_sizes(rw, &sizes, &op.groups)
-        }
-        _ => return None,
-    };
+    let result = rw.result(op);
+    let ty = rw.ty(result).clone();
+    let sizes = dialect::build_sizes(rw, result)?;
     let empty = empty_of(rw, &ty, &sizes);
     replace(rw, op, empty)
 }
