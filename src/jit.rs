@@ -106,7 +106,7 @@ impl Jit {
         self
     }
 
-    /// Whether to forbid fusing a multiply with an add, and reordering a floating-point reduction.
+    /// Whether sums of floats keep their order and their type, and do not fuse with their products.
     pub fn strict_fp(mut self, on: bool) -> Jit {
         self.options.strict_fp = on;
         self

@@ -7,7 +7,7 @@ pub struct Options {
     pub collapse: bool,
     pub vectorize: bool,
     pub hoist: bool,
-    /// Forbids fusing a multiply with an add, and reordering a floating-point reduction.
+    /// Sums of floats keep their order and their type, and do not fuse with their products.
     pub strict_fp: bool,
 }
 

@@ -13,11 +13,6 @@ use crate::analysis::Linear;
 /// How many earlier checks of the same sizes are remembered.
 const REMEMBERED: usize = 4;
 
-pub(super) fn element_bytes(ty: &Type) -> i64 {
-    let lanes = ty.element().element_count().unwrap_or(1);
-    lanes.saturating_mul(ty.scalar().map_or(1, Scalar::bytes) as i64)
-}
-
 /// The dynamic sizes in order, and the bytes that the others make, with 0 counted as 1.
 fn split_sizes(sizes: &[Linear], element_bytes: i64) -> (Forms, i64) {
     let mut dynamic: Forms =
@@ -32,7 +27,7 @@ fn split_sizes(sizes: &[Linear], element_bytes: i64) -> (Forms, i64) {
 impl Guard<'_, '_> {
     pub(super) fn allocation(&mut self, op: OpId, dynamic: &[Value]) {
         let (ty, sizes) = self.result_sizes(op, dynamic);
-        self.valid_sizes(&sizes, element_bytes(&ty));
+        self.valid_sizes(&sizes, ty.element_bytes() as i64);
         if ty.is_memref() {
             self.allocated_layout(&ty, &sizes);
         }
@@ -103,7 +98,7 @@ impl Guard<'_, '_> {
         for argument in Values::from_slice(self.rw.arguments(entry)) {
             if self.rw.ty(argument).shape().contains(&DYNAMIC) {
                 let (dynamic, bytes) =
-                    split_sizes(&self.sizes(argument), element_bytes(self.rw.ty(argument)));
+                    split_sizes(&self.sizes(argument), self.rw.ty(argument).element_bytes() as i64);
                 self.remember_sizes(function, dynamic, bytes);
             }
         }
@@ -142,7 +137,7 @@ impl Guard<'_, '_> {
     /// Requires that `op` can have a result with these sizes.
     fn new_shape(&mut self, op: OpId, sizes: &[Linear]) {
         let ty = self.rw.ty(self.rw.result(op)).clone();
-        self.valid_sizes(sizes, element_bytes(&ty));
+        self.valid_sizes(sizes, ty.element_bytes() as i64);
         self.static_sizes(sizes, &ty);
     }
 

@@ -7,7 +7,6 @@ use veclift_ir::*;
 
 use super::access::is_row_major;
 use super::placement::Sweep;
-use super::shapes::element_bytes;
 use super::{Forms, Guard};
 use crate::analysis::Linear;
 
@@ -64,7 +63,7 @@ impl Guard<'_, '_> {
     pub(super) fn expansion(&mut self, op: OpId, source: Value, shape: &[Mixed], groups: &[Group]) {
         let (sizes, ty) = (self.all_of(shape), self.rw.ty(self.rw.result(op)).clone());
         // An empty source bounds none of the other sizes.
-        self.valid_sizes(&sizes, element_bytes(&ty));
+        self.valid_sizes(&sizes, ty.element_bytes() as i64);
         for (dim, group) in groups.iter().enumerate() {
             let parts: Forms = group.iter().map(|&part| sizes[part].clone()).collect();
             let (size, product) = (self.size(source, dim), self.product(&parts));
@@ -92,7 +91,7 @@ impl Guard<'_, '_> {
         let new_count = match rank.as_constant().filter(|&rank| rank <= MAX_RANK as i64) {
             Some(rank) => {
                 let sizes: Forms = (0..rank).map(|dim| self.listed_size(shape, dim)).collect();
-                self.valid_sizes(&sizes, element_bytes(&ty));
+                self.valid_sizes(&sizes, ty.element_bytes() as i64);
                 self.static_sizes(&sizes, &ty);
                 if ty.is_tensor() {
                     let elements = sizes.iter().map(|size| self.build(size)).collect();
@@ -102,7 +101,7 @@ impl Guard<'_, '_> {
                 }
                 self.product(&sizes)
             }
-            None => self.listed_count(shape, &rank, MAX_BUFFER_BYTES / element_bytes(&ty)),
+            None => self.listed_count(shape, &rank, MAX_BUFFER_BYTES / ty.element_bytes() as i64),
         };
         let old = self.sizes(source);
         let count = self.product(&old);
