@@ -1,14 +1,13 @@
 //! Random programs with more variables than registers, against a direct evaluation. They test the
 //! clean-up and the register allocator: loops, branches, calls, division and computed addresses.
 
-use fastrand::Rng;
-
 use super::{Kernel, compile, counted_loop, isas};
 use crate::code::Code;
 use crate::image::Image;
 use crate::lir::{
     self, Address, Backend, Binary, Builder, FuncId, IntCond, Isa, Lane, Type, Value,
 };
+use veclift_dice::{Dice, for_each_seed};
 
 /// The words of memory that a program may touch.
 const WORDS: usize = 1024;
@@ -43,32 +42,32 @@ enum Statement {
 
 const STRIDE: usize = 7;
 
-fn statements(rng: &mut Rng, pairs: usize, depth: usize) -> Vec<Statement> {
+fn statements(dice: &mut Dice, pairs: usize, depth: usize) -> Vec<Statement> {
     use Binary::*;
-    let statement = |rng: &mut Rng| {
-        let kind = rng.usize(..2);
-        let [a, b, c] = [(); 3].map(|_| rng.usize(..pairs) * 2 + kind);
-        match rng.u8(..if depth == 0 { 14 } else { 18 }) {
-            0..6 => Statement::Compute([Add, Sub, Xor, Mul, Umin][rng.usize(..5)], [a, b, c]),
+    let statement = |dice: &mut Dice| {
+        let kind = dice.below(2);
+        let [a, b, c] = [(); 3].map(|_| dice.below(pairs) * 2 + kind);
+        match dice.below(if depth == 0 { 14 } else { 18 }) {
+            0..6 => Statement::Compute([Add, Sub, Xor, Mul, Umin][dice.below(5)], [a, b, c]),
             6 => Statement::Compute(UmulHigh, [a & !1, b & !1, c & !1]),
-            7 => Statement::Constant(a, rng.i64(..) >> rng.u8(..64)),
+            7 => Statement::Constant(a, dice.integer(i64::MIN..=i64::MAX) >> dice.below(64)),
             8 => Statement::Copy(a, b),
             9 => Statement::Splat(a | 1, b & !1),
-            10 if rng.bool() => {
-                Statement::Call { is_host: rng.bool(), operands: [a & !1, b & !1, c & !1] }
+            10 if dice.flip() => {
+                Statement::Call { is_host: dice.flip(), operands: [a & !1, b & !1, c & !1] }
             }
             10..14 => {
-                let [scale, row, offset] = [3, 9, 40].map(|limit| rng.usize(..limit));
-                Statement::Access { is_store: rng.bool(), variable: a, scale, row, offset }
+                let [scale, row, offset] = [3, 9, 40].map(|limit| dice.below(limit));
+                Statement::Access { is_store: dice.flip(), variable: a, scale, row, offset }
             }
             14 | 15 => {
-                let arms = [(); 2].map(|_| statements(rng, pairs, depth - 1));
-                Statement::If { is_cold: rng.bool(), on: a & !1, arms }
+                let arms = [(); 2].map(|_| statements(dice, pairs, depth - 1));
+                Statement::If { is_cold: dice.flip(), on: a & !1, arms }
             }
-            _ => Statement::Repeat(rng.usize(1..4), statements(rng, pairs, depth - 1)),
+            _ => Statement::Repeat(dice.between(1, 3), statements(dice, pairs, depth - 1)),
         }
     };
-    (0..rng.usize(..14)).map(|_| statement(rng)).collect()
+    (0..dice.below(14)).map(|_| statement(dice)).collect()
 }
 
 extern "C" fn mix(a: u64, b: u64) -> u64 {
@@ -211,10 +210,9 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn new(isa: Isa, seed: u64) -> Case {
-        let mut rng = Rng::with_seed(seed);
-        let pairs = rng.usize(1..24);
-        let program = statements(&mut rng, pairs, 3);
+    pub fn new(isa: Isa, dice: &mut Dice) -> Case {
+        let pairs = dice.between(1, 23);
+        let program = statements(dice, pairs, 3);
         let types = [Type::I64, Type::vector(Lane::I64, isa.vector_bytes)];
         let main = super::function(isa, |b, memory, stride| {
             let home =
@@ -226,7 +224,7 @@ impl Case {
                 b.store(home(variable), value);
             }
         });
-        let input: Vec<u64> = (0..WORDS).map(|_| rng.u64(..)).collect();
+        let input: Vec<u64> = (0..WORDS).map(|_| dice.bits()).collect();
         let home = |v: usize| VARIABLES + 4 * v..VARIABLES + 4 * v + types[v % 2].lanes();
         let variables = (0..2 * pairs).map(|v| input[home(v)].to_vec()).collect();
         let mut machine = Machine { memory: input.clone(), variables };
@@ -245,17 +243,14 @@ impl Case {
     }
 }
 
-/// `VECLIFT_CASES` sets the number of programs.
 #[test]
 fn random_programs() {
-    let cases = std::env::var("VECLIFT_CASES").map_or(150, |cases| cases.parse().unwrap());
     for isa in isas() {
-        let count = if isa.backend == Backend::Wide { cases } else { cases / 25 };
-        for seed in 0..count {
-            let case = Case::new(isa, seed);
-            let image = compile(isa, case.functions.clone());
-            assert!(case.passes(&image), "seed {seed} on {isa:?}:\n{}", case.functions[0]);
-        }
+        for_each_seed(if isa.backend == Backend::Wide { 150 } else { 6 }, |dice| {
+            let case = Case::new(isa, dice);
+            dice.show(&case.functions[0]);
+            assert!(case.passes(&compile(isa, case.functions.clone())), "on {isa:?}");
+        });
     }
 }
 

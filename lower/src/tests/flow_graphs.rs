@@ -1,7 +1,7 @@
 //! Random flow graphs for the register allocator's checker: irreducible, with cold blocks anywhere,
 //! and with every kind of operand. They need not end, so they are checked and never run.
 
-use fastrand::Rng;
+use veclift_dice::{Dice, for_each_seed};
 use veclift_ir::Target;
 
 use super::{compile, function};
@@ -15,7 +15,7 @@ pub fn wide_isas() -> [Isa; 2] {
 
 struct Generator<'a> {
     b: &'a mut Builder,
-    rng: Rng,
+    dice: &'a mut Dice,
     memory: Value,
     types: Vec<Type>,
     /// The values that dominate the current block.
@@ -25,14 +25,14 @@ struct Generator<'a> {
 impl Generator<'_> {
     /// Each block leads to the next, and may branch to any whose dominator dominates it too.
     fn graph(&mut self) {
-        let count = self.rng.usize(2..12);
+        let count = self.dice.between(2, 11);
         let mut blocks = vec![self.b.entry()];
         // For each block, the path to it in the dominator tree.
         let mut paths = vec![vec![0]];
         for index in 1..count {
             let mut path = paths[index - 1].clone();
-            if self.rng.bool() {
-                path.truncate(self.rng.usize(1..=path.len()));
+            if self.dice.flip() {
+                path.truncate(self.dice.between(1, path.len()));
             }
             path.push(index);
             paths.push(path);
@@ -46,14 +46,14 @@ impl Generator<'_> {
                 self.scope = scopes[dominator(index)].clone();
                 self.scope.extend(self.b.params(blocks[index]));
             }
-            for _ in 0..self.rng.usize(..40) {
+            for _ in 0..self.dice.below(40) {
                 self.statement();
             }
             scopes.push(self.scope.clone());
             if let Some(&next) = blocks.get(index + 1) {
                 let targets = (1..count).filter(|&to| paths[index].contains(&dominator(to)));
                 let targets: Vec<_> = targets.map(|to| blocks[to]).collect();
-                let other = targets[self.rng.usize(..targets.len())];
+                let other = targets[self.dice.below(targets.len())];
                 self.exit(next, other);
             }
         }
@@ -64,21 +64,21 @@ impl Generator<'_> {
     }
 
     fn new_block(&mut self) -> Block {
-        let count = if self.rng.bool() { self.rng.usize(..4) } else { self.rng.usize(..60) };
+        let count = if self.dice.flip() { self.dice.below(4) } else { self.dice.below(60) };
         let params: Vec<_> = (0..count).map(|_| self.any_type()).collect();
-        if self.rng.u8(..5) == 0 { self.b.cold_block(&params) } else { self.b.block(&params) }
+        if self.dice.below(5) == 0 { self.b.cold_block(&params) } else { self.b.block(&params) }
     }
 
     fn exit(&mut self, next: Block, other: Block) {
         let next_args = self.arguments(next);
-        if self.rng.u8(..5) == 0 {
+        if self.dice.below(5) == 0 {
             return self.b.jump(next, &next_args);
         }
         let other_args = self.arguments(other);
         let word = self.load(Type::I64);
         let limit = self.value(Type::I64);
         let condition = self.b.icmp(IntCond::Slt, word, limit);
-        if self.rng.bool() {
+        if self.dice.flip() {
             self.b.branch(condition, next, &next_args, other, &other_args);
         } else {
             self.b.branch(condition, other, &other_args, next, &next_args);
@@ -93,7 +93,7 @@ impl Generator<'_> {
     fn statement(&mut self) {
         let ty = self.any_type();
         let [x, y, z] = [(); 3].map(|_| self.value(ty));
-        let result = match self.rng.u8(..16) {
+        let result = match self.dice.below(16) {
             0..3 => {
                 let at = self.address();
                 return self.b.store(at, x);
@@ -113,18 +113,18 @@ impl Generator<'_> {
     }
 
     fn binary(&mut self, ops: &[Binary], x: Value, y: Value) -> Value {
-        self.b.binary(ops[self.rng.usize(..ops.len())], x, y)
+        self.b.binary(ops[self.dice.below(ops.len())], x, y)
     }
 
     fn any_type(&mut self) -> Type {
-        self.types[self.rng.usize(..self.types.len())]
+        self.types[self.dice.below(self.types.len())]
     }
 
     /// Mostly one from the scope, which may be a vector of another width.
     fn value(&mut self, ty: Type) -> Value {
-        match self.rng.u8(..16) {
+        match self.dice.below(16) {
             0 => return self.b.constant(ty, 0),
-            1 => return self.b.constant(ty, self.rng.u64(..) >> self.rng.u8(..64)),
+            1 => return self.b.constant(ty, self.dice.bits() >> self.dice.below(64)),
             2 if ty == Type::I64 => {
                 let slot = self.b.slot(64, 64);
                 return self.b.slot_address(slot);
@@ -135,7 +135,7 @@ impl Generator<'_> {
         let mut candidates = self.scope.clone();
         candidates.retain(|&value| self.b.ty(value).lane() == ty.lane());
         candidates.retain(|&value| self.b.ty(value).is_vector() == ty.is_vector());
-        match self.rng.choice(candidates) {
+        match self.dice.try_pick(&candidates) {
             Some(vector) if ty.is_vector() => self.b.resize(vector, ty.bytes()),
             Some(scalar) => scalar,
             None => self.load(ty),
@@ -149,32 +149,28 @@ impl Generator<'_> {
 
     fn address(&mut self) -> Address {
         let mut base = self.memory;
-        if self.rng.u8(..4) == 0 {
+        if self.dice.below(4) == 0 {
             let offset = self.value(Type::I64);
             base = self.b.add(base, offset);
         }
-        Address::new(base, 64 * self.rng.i64(0..1000))
+        Address::new(base, 64 * self.dice.integer(0..=999))
     }
 }
 
-pub fn random_graph(isa: Isa, seed: u64) -> Function {
+pub fn random_graph(isa: Isa, dice: &mut Dice) -> Function {
     let mut types = vec![Type::I64, Type::I64, Type::F32, Type::F64];
     for bytes in [16, 32, isa.vector_bytes] {
         types.push(Type::vector(Lane::F32, bytes));
     }
     function(isa, |b, memory, word| {
-        Generator { b, rng: Rng::with_seed(seed), memory, types, scope: vec![word] }.graph();
+        Generator { b, dice, memory, types, scope: vec![word] }.graph();
     })
 }
 
-/// The allocator runs the checker, which panics at a fault. `VECLIFT_CASES` sets how many graphs.
+/// The allocator runs the checker, which panics at a fault.
 #[test]
 fn every_allocation_passes_the_checker() {
-    let cases = std::env::var("VECLIFT_CASES").map_or(100, |cases| cases.parse().unwrap());
     for isa in wide_isas() {
-        for seed in 0..cases {
-            println!("seed {seed} for vectors of {} bytes", isa.vector_bytes);
-            compile(isa, vec![random_graph(isa, seed)]);
-        }
+        for_each_seed(100, |dice| drop(compile(isa, vec![random_graph(isa, dice)])));
     }
 }

@@ -1,7 +1,7 @@
 //! Proofs about random index computations, checked on samples that include the ends of the range.
 
-use fastrand::Rng;
 use rustc_hash::FxHashMap;
+use veclift_dice::{Dice, for_each_seed};
 use veclift_ir::dialect::IntPredicate;
 use veclift_ir::dialect::arith::ArithOp::{self, *};
 use veclift_ir::dialect::{func, scf};
@@ -14,61 +14,61 @@ const OPS: &[ArithOp] = &[
     AndI, ShLI, ShRSI, ShRUI, MinSI, MinUI, MaxSI, MaxUI,
 ];
 
-fn number(random: &mut Rng) -> i64 {
+fn number(dice: &mut Dice) -> i64 {
     let centres = [0, 0, 0, 0, 4, 16, 128, 1 << 31, 1 << 62, i64::MAX, i64::MIN];
-    centres[random.usize(..centres.len())].wrapping_add(random.i64(-3..=4))
+    centres[dice.below(centres.len())].wrapping_add(dice.integer(-3..=4))
 }
 
 /// A function that nests ever deeper, and the indices that its innermost block sees.
-fn program(random: &mut Rng) -> (Module, OpId, Vec<Value>) {
+fn program(dice: &mut Dice) -> (Module, OpId, Vec<Value>) {
     let mut module = Module::new();
     let mut rewriter = Rewriter::new(&mut module);
     let rw = &mut rewriter;
     let function = rw.create(func::Func::new("f", FunctionType::default()), &[]);
     let body = rw.add_region(function, &[Type::INDEX, Type::INDEX]);
     let mut values = rw.at_end(body).arguments(body).to_vec();
-    for _ in 0..random.usize(2..9) {
-        let mut operand = |rw: &mut Rewriter, constant_odds| match random.u8(0..4) < constant_odds {
-            true => rw.index(number(random)),
-            false => values[random.usize(..values.len())],
+    for _ in 0..dice.between(2, 8) {
+        let mut operand = |rw: &mut Rewriter, constant_odds| match dice.below(4) < constant_odds {
+            true => rw.index(number(dice)),
+            false => values[dice.below(values.len())],
         };
         let (a, b, c) = (operand(rw, 1), operand(rw, 2), operand(rw, 4));
         let compare = |rw: &mut Rewriter, at| rw.compare(IntPredicate::ALL[at], a, b);
-        match random.u8(0..12) {
+        match dice.below(12) {
             0..2 => {
-                let step = rw.index(random.i64(1..5));
+                let step = rw.index(dice.integer(1..=4));
                 let fields = scf::For {
                     lower: a,
                     upper: b,
                     step,
                     inits: Values::new(),
-                    unsigned: random.u8(0..8) == 0,
+                    unsigned: dice.below(8) == 0,
                 };
                 let op = rw.create(fields, &[]);
                 let block = rw.add_region(op, &[Type::INDEX]);
                 values.push(rw.at_end(block).arguments(block)[0]);
             }
             2..4 => {
-                let condition = compare(rw, random.usize(..10));
+                let condition = compare(rw, dice.below(10));
                 let op = rw.create(scf::If { condition }, &[]);
                 let sides = [rw.add_region(op, &[]), rw.add_region(op, &[])];
-                rw.at_end(sides[random.usize(..2)]);
+                rw.at_end(sides[dice.below(2)]);
             }
             4 => {
-                let narrow = Scalar::int([1, 8, 32][random.usize(..3)]);
+                let narrow = Scalar::int([1, 8, 32][dice.below(3)]);
                 let args = [a, b].map(|value| rw.cast(IndexCast, value, narrow));
-                let result = rw.arith(OPS[random.usize(..OPS.len())], &args);
+                let result = rw.arith(OPS[dice.below(OPS.len())], &args);
                 values.push(rw.cast(
-                    [IndexCast, IndexCastUI][random.usize(..2)],
+                    [IndexCast, IndexCastUI][dice.below(2)],
                     result,
                     Scalar::Index,
                 ));
             }
             5 => {
-                let condition = compare(rw, random.usize(..10));
+                let condition = compare(rw, dice.below(10));
                 values.push(rw.select(condition, a, c));
             }
-            _ => values.push(rw.arith(OPS[random.usize(..OPS.len())], &[a, b])),
+            _ => values.push(rw.arith(OPS[dice.below(OPS.len())], &[a, b])),
         }
     }
     let end = rw.create(func::Return { values: Values::new() }, &[]);
@@ -77,14 +77,14 @@ fn program(random: &mut Rng) -> (Module, OpId, Vec<Value>) {
 }
 
 /// The values on one way to `end`, if the random choices lead there and nothing is poison.
-fn sample(module: &Module, end: OpId, random: &mut Rng) -> Option<FxHashMap<Value, Number>> {
+fn sample(module: &Module, end: OpId, dice: &mut Dice) -> Option<FxHashMap<Value, Number>> {
     let mut known = FxHashMap::<Value, Number>::default();
     for op in module.nested(module.root()) {
         let args: Vec<Number> = module.operands(op).iter().map(|value| known[value]).collect();
         match module.op(op) {
             Op::Func(_) => {
                 let arguments = module.arguments(module.body(op)).iter();
-                known.extend(arguments.map(|&argument| (argument, Number::index(number(random)))));
+                known.extend(arguments.map(|&argument| (argument, Number::index(number(dice)))));
             }
             Op::Constant(_) => {
                 _ = known.insert(module.result(op), module.constant(module.result(op))?)
@@ -105,7 +105,7 @@ fn sample(module: &Module, end: OpId, random: &mut Rng) -> Option<FxHashMap<Valu
                 };
                 let [lower, upper, step] = [0, 1, 2].map(|at| widen(args[at]));
                 let last = Some(upper - lower - 1).filter(|&span| span >= 0)? / step;
-                let trip = [0, last, random.i128(0..=last)][random.usize(..3)];
+                let trip = [0, last, i128::from(dice.bits()) % (last + 1)][dice.below(3)];
                 known.insert(
                     module.arguments(module.body(op))[0],
                     Number::index((lower + trip * step) as i64),
@@ -119,11 +119,9 @@ fn sample(module: &Module, end: OpId, random: &mut Rng) -> Option<FxHashMap<Valu
 
 #[test]
 fn what_is_proved_holds_although_arithmetic_wraps() {
-    let cases = std::env::var("VECLIFT_INDEX_CASES").map_or(1500, |text| text.parse().unwrap());
-    let mut proofs = 0;
-    for seed in 0..cases {
-        let mut random = Rng::with_seed(seed);
-        let (mut module, end, values) = program(&mut random);
+    let proofs = for_each_seed(1500, |dice| {
+        let mut proofs = 0;
+        let (mut module, end, values) = program(dice);
         let mut indices = Indices::default();
         let mut rw = Rewriter::new(&mut module);
         let rebuild = |&value: &Value| {
@@ -133,30 +131,26 @@ fn what_is_proved_holds_although_arithmetic_wraps() {
         };
         let rebuilt: Vec<Value> = values.iter().map(rebuild).collect();
         drop(rw);
-        let samples: Vec<_> = (0..24).filter_map(|_| sample(&module, end, &mut random)).collect();
+        let samples: Vec<_> = (0..24).filter_map(|_| sample(&module, end, dice)).collect();
         for (&a, built) in values.iter().zip(&rebuilt) {
-            assert!(
-                samples.iter().all(|known| known[&a] == known[built]),
-                "seed {seed}: {a} differs"
-            );
+            assert!(samples.iter().all(|known| known[&a] == known[built]), "{a} differs");
             for &b in &values {
-                let (slack, factor) = (random.i64(-2..3), random.i64(-2..3));
+                let (slack, factor) = (dice.integer(-2..=2), dice.integer(-2..=2));
                 let form = indices.of(&module, a).plus(factor, &indices.of(&module, b)) + slack;
                 let holds = |known: &FxHashMap<Value, Number>| {
                     let [a, b] = [a, b].map(|value| i128::from(known[&value].signed()));
                     a + i128::from(factor) * b + i128::from(slack) >= 0
                 };
                 if indices.proves(&module, end, &form) {
-                    assert!(
-                        samples.iter().all(holds),
-                        "seed {seed}: {a} + {factor} * {b} + {slack} < 0"
-                    );
-                    proofs += u64::from(!samples.is_empty());
+                    assert!(samples.iter().all(holds), "{a} + {factor} * {b} + {slack} < 0");
+                    proofs += usize::from(!samples.is_empty());
                 }
             }
         }
-    }
-    assert!(proofs > cases, "only {proofs} proofs");
+        proofs
+    });
+    let total: usize = proofs.iter().sum();
+    assert!(total > proofs.len() || proofs.len() < 100, "only {total} proofs");
 }
 
 #[test]

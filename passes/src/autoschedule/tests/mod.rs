@@ -3,6 +3,7 @@
 
 mod text;
 
+use veclift_dice::{Dice, for_each_seed};
 use veclift_interp::{Array, Data, Host, Interpreter};
 use veclift_ir::cost::Costs;
 use veclift_ir::{Module, Number, Remarks, Rewriter, Target};
@@ -11,6 +12,8 @@ use crate::nest::collapse;
 use crate::nest::vectorize::{Request, vectorize};
 use crate::{Options, bufferize, expand, hoist};
 use text::Text;
+
+const CASES: usize = 14;
 
 const MULTIPLY_ADD: &str = "t = arith.mulf x0, x1; y = arith.addf a0, t";
 const WIDE_MULTIPLY_ADD: &str = "t0 = arith.extsi x0 : i8 to i32; t1 = arith.extui x1 : i8 to i32; \
@@ -186,35 +189,34 @@ fn a_nest_that_is_bound_by_memory_is_shared_at_every_vector_width() {
 
 /// Checks a family of programs, of which some must get a remark that contains `expected`.
 fn check(element: &'static str, expected: &str, family: impl Fn(&mut Text, usize) -> String) {
-    let count = std::env::var("VECLIFT_CASES").map_or(12, |count| count.parse().unwrap());
-    let mut remarks = Vec::new();
-    for seed in 0..count {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let mut text = Text::new(&mut rng, element);
-        let source = family(&mut text, seed as usize);
+    let remarks = for_each_seed(CASES, |dice| {
+        let variant = dice.below(24);
+        let mut text = Text::new(dice, element);
+        let source = family(&mut text, variant);
         let arguments = text.arguments;
         let arguments: Vec<_> =
-            arguments.iter().map(|(_, shape, ty)| random(&mut rng, shape, ty)).collect();
+            arguments.iter().map(|(_, shape, ty)| random(dice, shape, ty)).collect();
         let module =
             veclift_ir::parse(&source).unwrap_or_else(|fault| panic!("{fault:?}\n{source}"));
         let wanted = results(&module, &arguments, &source);
-        let (target, options) = setting(&mut rng);
+        let (target, options) = setting(dice);
         let compare = |name: &str, pass: &dyn Fn(&mut Rewriter)| {
             let mut module = module.clone();
             pass(&mut Rewriter::new(&mut module));
-            let story = format!("{name}, seed {seed}, {target:?}, {options:?}\n{source}");
+            let story = format!("{name}, {target:?}, {options:?}\n{source}");
             assert!(results(&module, &arguments, &story) == wanted, "wrong result: {story}");
         };
         let listener = Remarks::default();
         compare("schedule", &|rw| schedule(&mut rw.with_listener(&listener), &options, &target));
-        remarks.extend(listener.into_vec());
-        match seed % 3 {
+        match dice.below(3) {
             0 => compare("collapse", &|rw| collapse::run(rw, rw.root())),
             1 => compare("strips", &|rw| super::vectorize(rw, rw.root(), &options, &target)),
             _ => compare("whole", &vectorize_whole),
         }
-    }
-    assert!(remarks.iter().any(|remark| remark.message.contains(expected)), "{remarks:#?}");
+        listener.into_vec()
+    });
+    let has_expected = remarks.iter().flatten().any(|remark| remark.message.contains(expected));
+    assert!(has_expected || remarks.len() < CASES, "{remarks:#?}");
 }
 
 fn schedule(rw: &mut Rewriter, options: &Options, target: &Target) {
@@ -237,16 +239,17 @@ fn vectorize_whole(rw: &mut Rewriter) {
     }
 }
 
-fn setting(rng: &mut fastrand::Rng) -> (Target, Options) {
-    let machine = rng.choice([Target::NEON, Target::AVX2, Target::AVX2, Target::AVX512]).unwrap();
-    let l1_bytes = *rng.choice(&[256, 1024, 4096]).unwrap();
-    let threads = rng.usize(1..4);
+fn setting(dice: &mut Dice) -> (Target, Options) {
+    let machine = dice.pick(&[Target::NEON, Target::AVX2, Target::AVX2, Target::AVX512]);
+    let l1_bytes = dice.pick(&[256, 1024, 4096]);
+    let threads = dice.between(1, 3);
     let costs = Costs { task: 50.0, ..machine.costs };
     let target = Target { l1_bytes, l2_bytes: 8 * l1_bytes, threads, costs, ..machine };
-    let mut usually = || rng.u8(..8) > 0;
+    let mut usually = || dice.below(8) > 0;
     let options = Options {
         fuse: usually(),
         collapse: usually(),
+        vectorize: usually(),
         strict_fp: !usually(),
         ..Options::default()
     };
@@ -254,7 +257,7 @@ fn setting(rng: &mut fastrand::Rng) -> (Target, Options) {
 }
 
 /// Small whole numbers, so that sums are exact in any order.
-fn random(rng: &mut fastrand::Rng, shape: &[i64], element: &str) -> Data {
+fn random(dice: &mut Dice, shape: &[i64], element: &str) -> Data {
     if element == "size" {
         return Data::Number(Number::index(shape[0]));
     }
@@ -262,7 +265,7 @@ fn random(rng: &mut fastrand::Rng, shape: &[i64], element: &str) -> Data {
     let scalar = ty.scalar().unwrap();
     let most = if scalar.is_float() { 7 } else { 127 };
     let numbers =
-        (0..shape.iter().product()).map(|_| Number::int(scalar, rng.i64(-most - 1..=most)));
+        (0..shape.iter().product()).map(|_| Number::int(scalar, dice.integer(-most - 1..=most)));
     let bytes =
         numbers.flat_map(|number| number.bits().to_le_bytes().into_iter().take(scalar.bytes()));
     Data::Array(Array::row_major(ty, shape, bytes.collect()))

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use veclift_dice::Dice;
+
 /// A function under construction. An operand is written `name[i, 2*j+r]`, and is an argument unless
 /// an earlier op made it. One that ends in `:T` has that element type.
 pub struct Text<'a> {
-    rng: &'a mut fastrand::Rng,
+    dice: &'a mut Dice,
     element: &'static str,
     /// Each loop's extent, and whether types spell it.
     extents: HashMap<char, (i64, bool)>,
@@ -17,25 +19,26 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(rng: &'a mut fastrand::Rng, element: &'static str) -> Self {
+    pub fn new(dice: &'a mut Dice, element: &'static str) -> Self {
         let (extents, types, arguments, body) = Default::default();
-        Self { rng, element, extents, types, arguments, body, serial: 0 }
+        Self { dice, element, extents, types, arguments, body, serial: 0 }
     }
 
     /// Gives loops random extents of at most `most`.
     pub fn loops(&mut self, names: &str, most: i64) -> &mut Self {
-        let dynamic_share = *self.rng.choice(&[0.0, 0.0, 0.5, 1.0]).unwrap();
+        let dynamic_share = self.dice.pick(&[0.0, 0.0, 0.5, 1.0]);
         for name in names.chars() {
-            let least = i64::from(most < 8 || self.rng.u8(..12) > 0);
-            let extent = if self.rng.u8(..3) == 0 { most } else { self.rng.i64(least..=most) };
-            self.extents.insert(name, (extent, self.rng.f32() >= dynamic_share));
+            let least = i64::from(most < 8 || self.dice.below(12) > 0);
+            let extent =
+                if self.dice.below(3) == 0 { most } else { self.dice.integer(least..=most) };
+            self.extents.insert(name, (extent, self.dice.fraction() >= dynamic_share));
         }
         self
     }
 
     /// Gives a loop a random extent of a little more than `least`.
     pub fn long_loop(&mut self, name: char, least: i64) -> &mut Self {
-        self.extents.insert(name, (least + self.rng.i64(0..least / 8), self.rng.bool()));
+        self.extents.insert(name, (least + self.dice.integer(0..=least / 8 - 1), self.dice.flip()));
         self
     }
 
@@ -126,8 +129,9 @@ impl<'a> Text<'a> {
             .split(',')
             .for_each(|index| self.extents.get_mut(&index.parse().unwrap()).unwrap().1 = true);
         let (shape, ty) = self.shape(operand);
-        let mut lists: Vec<_> =
-            (0..shape.iter().product()).map(|_| format!("{}.0", self.rng.i8(-3..4))).collect();
+        let mut lists: Vec<_> = (0..shape.iter().product())
+            .map(|_| format!("{}.0", self.dice.integer(-3..=3)))
+            .collect();
         if !lists.is_empty() {
             for &size in shape.iter().rev() {
                 lists = lists

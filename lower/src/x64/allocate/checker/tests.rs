@@ -238,7 +238,7 @@ fn a_mutant_that_is_accepted_computes_the_right_result() {
         let mut accepted = 0;
         let mut refused = 0;
         for seed in 0..12 {
-            let case = Case::new(isa, seed);
+            let case = Case::new(isa, &mut veclift_dice::Dice::seeded(seed));
             let loops = Loops::new(&case.functions[0]);
             let (selected, allocated) = allocation(&case.functions[0], isa);
             let mut rng = Rng::with_seed(seed);

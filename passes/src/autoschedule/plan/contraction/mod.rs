@@ -200,7 +200,9 @@ impl Contraction {
         let depth = &blocks.packed_depth[..];
         match side {
             Side::Left => [&[self.packed_rows().into()], depth].concat(),
-            Side::Right => [&[self.panels.clone()], depth, &[self.tile_columns.into()]].concat(),
+            Side::Right => {
+                [std::slice::from_ref(&self.panels), depth, &[self.tile_columns.into()]].concat()
+            }
         }
     }
 }
