@@ -22,13 +22,14 @@ impl Scope<'_> {
     ) {
         let nest = self.window(rw, 0);
         let long = LongSum::new(rw, self.sizes.get(&threshold.terms), threshold.limit);
-        let sizes: Vec<_> = tiling.order.iter().map(|&dim| nest.extents[dim]).collect();
+        let mut sizes: Vec<_> = tiling.order.iter().map(|&dim| nest.extents[dim]).collect();
+        sizes[0] = long.or_zero(rw, sizes[0]);
         let place =
             Indexing::new(AffineMap::projection(nest.extents.len(), tiling.order.iter().copied()));
         let mut sums = Vec::new();
         for output in nest.float_sums(rw) {
             let output = &nest.main.outputs[output];
-            sums.push((output, long.alloc(rw, &sizes, rw.scalar(output.value))));
+            sums.push((output, rw.alloc(&sizes, rw.scalar(output.value).into())));
         }
         let update = |rw: &mut Rewriter, change: &dyn Fn(&mut Rewriter, &Tile, &Operand, Value)| {
             long.then(rw, |rw| {

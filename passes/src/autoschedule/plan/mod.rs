@@ -139,10 +139,9 @@ pub enum Temporary {
     Shrunk { whole: Value, positions: Vec<usize>, rows: Size },
     /// A factor, in the order in which the micro-kernel reads it.
     Packed { side: Side, sizes: Vec<Size> },
-    /// A contraction's sums between two blocks of its depth, as rows of one tile's width.
+    /// A contraction's sums between two blocks of its depth, as rows of one tile's width. Long
+    /// sums get as many rows again, for their totals.
     PartialSums { rows: Size },
-    /// Likewise the totals of long sums.
-    Totals { rows: Size },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -242,9 +241,7 @@ impl Temporary {
     fn sizes(&self) -> &[Size] {
         match self {
             Self::Packed { sizes, .. } => sizes,
-            Self::Shrunk { rows, .. } | Self::PartialSums { rows } | Self::Totals { rows } => {
-                std::slice::from_ref(rows)
-            }
+            Self::Shrunk { rows, .. } | Self::PartialSums { rows } => std::slice::from_ref(rows),
         }
     }
 }

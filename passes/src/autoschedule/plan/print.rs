@@ -182,7 +182,6 @@ impl Printer<'_> {
                 format!("buffer for the {side} factor, {}", sizes.join(" x "))
             }
             Temporary::PartialSums { .. } => "buffer for partial sums".into(),
-            Temporary::Totals { .. } => "buffer for totals".into(),
         }
     }
 

@@ -19,12 +19,12 @@ use veclift_ir::{AffineMap, Mixed, Number, Rewriter, Scalar, Type, Value};
 
 use super::{Axis, State, Tile, repeat, stack_buffer};
 use crate::nest::Indexing;
-use crate::numbers::div_ceil;
+use crate::numbers::{div_ceil, gcd};
 
 /// The most additions to a running sum between two carries.
 pub const BLOCK_STEPS: i64 = 256;
 
-/// How many lanes of a tile are carried at a time.
+/// The most lanes of a tile that are carried at a time.
 const PIECE_LANES: i64 = 16;
 
 /// A sum that may be long enough to need blocks.
@@ -46,14 +46,11 @@ impl LongSum {
         Self { condition: rw.all(self.condition.into_iter().chain(condition)) }
     }
 
-    /// A buffer that is empty unless the sum is long.
-    pub fn alloc(self, rw: &mut Rewriter, sizes: &[Mixed], scalar: Scalar) -> Value {
-        let mut sizes = sizes.to_vec();
-        if let Some(condition) = self.condition {
-            let choices = rw.indices(&[sizes[0], 0.into()]);
-            sizes[0] = rw.select(condition, choices[0], choices[1]).into();
-        }
-        rw.alloc(&sizes, scalar.into())
+    /// `size` if the sum is long, and else 0.
+    pub fn or_zero(self, rw: &mut Rewriter, size: Mixed) -> Mixed {
+        let Some(condition) = self.condition else { return size };
+        let [size, zero] = [size, 0.into()].map(|choice| rw.index(choice));
+        rw.select(condition, size, zero).into()
     }
 
     /// Builds what only a long sum does.
@@ -100,14 +97,10 @@ pub struct Totals {
     staging: Value,
     rows: i64,
     lanes: i64,
+    piece: i64,
 }
 
 impl Totals {
-    /// The length of the rows of a buffer for tiles that are `lanes` wide.
-    pub fn row_length(lanes: i64) -> i64 {
-        if lanes <= PIECE_LANES { lanes } else { div_ceil(lanes, PIECE_LANES) * PIECE_LANES }
-    }
-
     /// For a tile of `shape`, on the stack or from some row of a buffer.
     pub fn new(
         rw: &mut Rewriter,
@@ -117,18 +110,22 @@ impl Totals {
     ) -> Self {
         let lanes = shape.last().copied().unwrap_or(1);
         let rows = shape.iter().product::<i64>() / lanes;
-        let padded = [rows, Self::row_length(lanes)];
+        // Whole pieces must fit the rows of a given buffer.
+        let most =
+            place.map_or(PIECE_LANES, |(buffer, _)| gcd(PIECE_LANES, rw.ty(buffer).shape()[1]));
+        let piece = lanes.min(most);
+        let padded = [rows, div_ceil(lanes, piece) * piece];
         let staging = stack_buffer(rw, &padded, scalar);
         let (buffer, first_row) =
             place.unwrap_or_else(|| (stack_buffer(rw, &padded, scalar), 0.into()));
-        Self { buffer, first_row, staging, rows, lanes }
+        Self { buffer, first_row, staging, rows, lanes, piece }
     }
 
     pub fn clear(&self, rw: &mut Rewriter) {
         self.for_each_piece(rw, |rw, piece| {
             let nothing = empty_sum(rw, &piece.ty(rw.scalar(self.buffer)));
             piece.write(rw, nothing, self.buffer, &from_row(self.first_row));
-            if self.lanes != Self::row_length(self.lanes) {
+            if self.lanes % self.piece != 0 {
                 // Nothing else writes the lanes that fill the last piece.
                 piece.write(rw, nothing, self.staging, &from_row(0.into()));
             }
@@ -172,7 +169,7 @@ impl Totals {
     }
 
     fn for_each_piece(&self, rw: &mut Rewriter, body: impl FnOnce(&mut Rewriter, &Tile)) {
-        let width = self.lanes.min(PIECE_LANES);
+        let width = self.piece;
         repeat(rw, [0.into(), self.rows.into()], 1, &mut State::new(), |rw, row, state| {
             repeat(rw, [0.into(), self.lanes.into()], width, state, |rw, lane, _| {
                 let axes = [Axis::full(1, width)].into_iter().collect();

@@ -6,7 +6,7 @@ mod steps;
 mod task;
 mod tile;
 
-use veclift_ir::{Cursor, Rewriter, Scalar, Value};
+use veclift_ir::{Cursor, Mixed, Rewriter, Scalar, Value};
 
 use super::scope::Scope;
 use super::sizes::Sizes;
@@ -14,7 +14,7 @@ use crate::autoschedule::plan::contraction::factors::short_extension;
 use crate::autoschedule::plan::contraction::{Contraction, Instruction, RightSource, Side};
 use crate::autoschedule::plan::{LoopPlan, Temporary};
 use crate::nest::Stage;
-use crate::nest::vectorize::summation::{LongSum, Totals};
+use crate::nest::vectorize::summation::LongSum;
 use pack::Packed;
 
 /// A contraction, with the buffers that have been made for it.
@@ -27,7 +27,8 @@ pub struct Factors<'a> {
     left: Option<Packed>,
     right: Option<Packed>,
     partial_sums: Option<Value>,
-    totals: Option<Value>,
+    /// The row of that buffer from which the totals of long sums follow, in the same order.
+    first_total: Mixed,
 }
 
 impl Scope<'_> {
@@ -57,7 +58,7 @@ impl Scope<'_> {
             left: None,
             right,
             partial_sums: None,
-            totals: None,
+            first_total: 0.into(),
         });
         scope.emit(rw, body);
     }
@@ -73,12 +74,11 @@ impl Factors<'_> {
                 *slot = Some(Packed::allocate(rw, plan, &sizes));
             }
             Temporary::PartialSums { rows } => {
-                let sizes = [known.get(rows), plan.tile_columns.into()];
+                let rows = known.get(rows);
+                let totals = self.long.map_or(0.into(), |long| long.or_zero(rw, rows));
+                let sizes = [rw.add(rows, totals), plan.tile_columns.into()];
                 self.partial_sums = Some(rw.alloc(&sizes, plan.scalar.into()));
-            }
-            Temporary::Totals { rows } => {
-                let sizes = [known.get(rows), Totals::row_length(plan.tile_columns).into()];
-                self.totals = self.long.map(|long| long.alloc(rw, &sizes, plan.scalar));
+                self.first_total = rows;
             }
             Temporary::Shrunk { .. } => unreachable!("not a contraction's"),
         }

@@ -104,7 +104,9 @@ impl<'a> SumTile<'a> {
     ) -> Self {
         let mut tile = Self { task, kernel, rows, columns, totals: None };
         if task.buffers.long.is_some() {
-            let place = tile.waiting_place(rw, task.buffers.totals);
+            let place = tile
+                .waiting_place(rw)
+                .map(|(buffer, row)| (buffer, rw.add(row, task.buffers.first_total)));
             let totals = Totals::new(rw, &tile.shape(), task.plan.scalar, place);
             tile.totals = Some((Cut::of(&tile.depth_extents(rw)), totals));
         }
@@ -114,7 +116,7 @@ impl<'a> SumTile<'a> {
     pub fn build(&self, rw: &mut Rewriter) {
         let plan = self.task.plan;
         let running = Sums::on_stack(rw, &self.shape(), plan.scalar);
-        let parked = match self.waiting_place(rw, self.task.buffers.partial_sums) {
+        let parked = match self.waiting_place(rw) {
             Some((buffer, row)) => Sums { buffer, row },
             None => Sums::on_stack(rw, &self.shape(), plan.scalar),
         };
@@ -174,9 +176,9 @@ impl<'a> SumTile<'a> {
     }
 
     /// The buffer and the first row where the tile waits between blocks of the depth, if any.
-    fn waiting_place(&self, rw: &mut Rewriter, buffer: Option<Value>) -> Option<(Value, Mixed)> {
+    fn waiting_place(&self, rw: &mut Rewriter) -> Option<(Value, Mixed)> {
         let task = self.task;
-        let (buffer, edges) = buffer.zip(self.task.depth.edges)?;
+        let (buffer, edges) = task.buffers.partial_sums.zip(self.task.depth.edges)?;
         let above = rw.mul(self.rows.first, task.panels);
         let beside = rw.mul(self.columns.panel, self.rows.height);
         let mut row = rw.add(above, beside);

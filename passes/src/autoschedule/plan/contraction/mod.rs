@@ -187,10 +187,7 @@ impl Contraction {
         }
         if blocks.is_deep {
             let rows = &(&blocks.rows + self.tile_rows) * &self.panels;
-            temporaries.push(Temporary::PartialSums { rows: rows.clone() });
-            if self.long.is_some() {
-                temporaries.push(Temporary::Totals { rows });
-            }
+            temporaries.push(Temporary::PartialSums { rows });
         }
         temporaries
     }
