@@ -7,7 +7,7 @@ use veclift_ir::dialect::tensor;
 use veclift_ir::*;
 
 use super::classify::*;
-use super::edit::{element, keeps_extents, remove_operand};
+use super::edit::{change, element, keeps_extents, remove_operand};
 use super::{erase_dead_ops, remark};
 use crate::build::{cast_to, empty_like};
 use crate::query::*;
@@ -17,9 +17,7 @@ const MAX_EXPANDED_POWER: i64 = 4;
 
 pub fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
     let mut changed = drop_unused_results(rw, op) | detach_outputs(rw, op);
-    for (position, twin) in twins(structured(rw, op)).into_iter().enumerate().rev() {
-        changed |= simplify_input(rw.before(op), op, position, twin);
-    }
+    changed |= simplify_inputs(rw.before(op), op);
     for inner in rw.nested_of::<Arith>(op) {
         changed |= expand_power(rw.before(inner), inner).is_some();
     }
@@ -88,28 +86,48 @@ fn twins(fields: &Structured) -> Vec<Option<usize>> {
     fields.operands().take(fields.inputs.len()).enumerate().map(twin).collect()
 }
 
-/// Puts a uniform input into the body as a scalar, merges one that repeats, and drops one that is
+/// Puts uniform inputs into the body as scalars, merges those that repeat, and drops those that are
 /// not read.
-fn simplify_input(rw: &mut Rewriter, op: OpId, position: usize, twin: Option<usize>) -> bool {
-    let fields = structured(rw, op);
-    let input = fields.inputs[position];
-    if !rw.ty(input).is_tensor() || !keeps_extents(fields, position, &[]) {
+fn simplify_inputs(rw: &mut Rewriter, op: OpId) -> bool {
+    if reuses_inputs(rw, op) {
         return false;
     }
-    let is_number = rw.ty(input).element().is_scalar();
-    let replacement = match rw.constant_splat(input).filter(|_| is_number) {
-        _ if reuses_inputs(rw, op) => return false,
-        Some(number) => Some(rw.number(number)),
-        None => filled_with(rw, input).or(twin.map(|twin| element(rw, op, twin))),
-    };
-    if let Some(replacement) = replacement {
-        rw.replace_value(element(rw, op, position), replacement);
+    let fields = structured(rw, op).clone();
+    // For each loop, how many operands still give its extent.
+    let mut sources: Vec<_> =
+        (0..fields.loop_count()).map(|dim| fields.extent_sources(dim).count()).collect();
+    let mut is_kept = vec![true; fields.maps.len()];
+    for (position, twin) in twins(&fields).into_iter().enumerate().rev() {
+        let input = fields.inputs[position];
+        let gives = |dim: &usize| fields.maps[position].position_of(*dim).is_some();
+        let is_needed = (0..sources.len()).filter(gives).any(|dim| sources[dim] == 1);
+        if is_needed || !rw.ty(input).is_tensor() {
+            continue;
+        }
+        let replacement = match rw.constant_splat(input) {
+            Some(number) if rw.ty(input).element().is_scalar() => Some(rw.number(number)),
+            _ => filled_with(rw, input).or(twin.map(|twin| element(rw, op, twin))),
+        };
+        if let Some(replacement) = replacement {
+            rw.replace_value(element(rw, op, position), replacement);
+        }
+        if !reads(rw, op, position) {
+            is_kept[position] = false;
+            for dim in (0..fields.loop_count()).filter(gives) {
+                sources[dim] -= 1;
+            }
+        }
     }
-    let is_unread = !reads(rw, op, position);
-    if is_unread {
-        remove_operand(rw, op, position);
+    if !is_kept.contains(&false) {
+        return false;
     }
-    is_unread
+    rw.retain_arguments(rw.body(op), |position| is_kept[position]);
+    let kept = || (0..is_kept.len()).filter(|&position| is_kept[position]);
+    change(rw, op, |new| {
+        new.inputs = kept().filter_map(|position| fields.inputs.get(position).copied()).collect();
+        new.maps = kept().map(|position| fields.maps[position].clone()).collect();
+    });
+    true
 }
 
 fn expand_power(rw: &mut Rewriter, op: OpId) -> Option<()> {

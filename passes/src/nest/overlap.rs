@@ -5,7 +5,7 @@ use veclift_ir::{Module, OpId, Rewriter, Value, Values};
 
 use super::Reason;
 use super::loops::build_loops;
-use crate::analysis::{Aliases, build_disjointness_test};
+use crate::analysis::{Aliases, Origin, build_disjointness_test};
 use crate::nest::{Nest, Operand};
 
 /// Pairs of memrefs that must not overlap, and of which only a run-time test can tell.
@@ -19,18 +19,21 @@ pub fn may_alias(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<
     let mut may_alias = MayAlias::new();
     let outputs =
         || nest.main.outputs.iter().chain(nest.epilogue.iter().flat_map(|stage| &stage.outputs));
+    let accesses = Accesses::of(module, aliases, nest);
     for written in outputs().filter(|output| module.ty(output.value).is_memref()) {
         if !aliases.is_one_to_one(module, written.value) {
             return Err("an output's layout may map several indices to one element");
         }
-        let others = nest.operands().filter(|&other| !std::ptr::eq(other, written));
-        let others =
-            others.filter(|&other| !is_in_step(nest, written, other)).map(|other| other.value);
-        for other in others.chain(nest.stages().flat_map(|stage| stage.tables(module))) {
+        for &(_, other, operand) in accesses.near(own_buffer(module, aliases, written.value)) {
+            if operand.is_some_and(|other| {
+                std::ptr::eq(other, written) || is_in_step(nest, written, other)
+            }) {
+                continue;
+            }
             if other == written.value {
                 return Err(OVERLAP);
             }
-            if module.ty(other).is_memref() && aliases.may_alias(module, written.value, other) {
+            if aliases.may_alias(module, written.value, other) {
                 may_alias.push((written.value, other));
             }
             if may_alias.len() > MAX_PAIRS {
@@ -42,6 +45,47 @@ pub fn may_alias(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<
         return Err("its buffers may overlap, and it has a tensor among its outputs");
     }
     Ok(may_alias)
+}
+
+/// A memref that a nest touches: its [`own_buffer`], itself, and its operand unless it is a table.
+type Touch<'a> = (Option<Origin>, Value, Option<&'a Operand>);
+
+/// Sorted by buffer, so that not all pairs need comparing.
+struct Accesses<'a>(Vec<Touch<'a>>);
+
+impl<'a> Accesses<'a> {
+    fn of(module: &Module, aliases: &mut Aliases, nest: &'a Nest) -> Self {
+        let operands = nest.operands().map(|operand| (operand.value, Some(operand)));
+        let tables =
+            nest.stages().flat_map(|stage| stage.tables(module)).map(|table| (table, None));
+        let mut touches = Vec::new();
+        for (value, operand) in operands.chain(tables) {
+            if module.ty(value).is_memref() {
+                touches.push((own_buffer(module, aliases, value), value, operand));
+            }
+        }
+        touches.sort_by_key(|touch| touch.0);
+        Self(touches)
+    }
+
+    /// Those that may lie in `buffer`.
+    fn near(&self, buffer: Option<Origin>) -> impl Iterator<Item = &Touch<'a>> {
+        let (anywhere, placed) = self.0.split_at(self.0.partition_point(|touch| touch.0.is_none()));
+        let first = placed.partition_point(|touch| touch.0 < buffer);
+        let same =
+            placed[first..].iter().take_while(move |touch| buffer.is_none() || touch.0 == buffer);
+        anywhere.iter().chain(same)
+    }
+}
+
+/// The one buffer that `memref` lies in, if that is known and overlaps no other such buffer.
+fn own_buffer(module: &Module, aliases: &mut Aliases, memref: Value) -> Option<Origin> {
+    match aliases.origins(module, memref)[..] {
+        [origin @ (Origin::Local(_) | Origin::Exclusive(_) | Origin::Global { .. })] => {
+            Some(origin)
+        }
+        _ => None,
+    }
 }
 
 /// Whether `other` touches only the element being written, and not while that is accumulating.

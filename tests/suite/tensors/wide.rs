@@ -48,3 +48,45 @@ fn each_of_many_values_keeps_its_position() {
         assert_eq!(found, expected, "{backend:?}");
     }
 }
+
+/// Each result doubles its own input, in place, and every other input is not read at all.
+#[test]
+fn a_generic_with_many_operands_pairs_them_up() {
+    let list = |count, item: &dyn Fn(usize) -> String| commas((0..count).map(item));
+    let lines = |count, line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let types = |count| list(count, &|_| "!t".into());
+    let text = format!(
+        "!t = tensor<2xi32>
+         func.func @main(%x: !t) -> ({results}) {{
+           %empty = tensor.empty() : !t
+           {sums}
+           %r:{COUNT} = linalg.generic {{indexing_maps = [{maps}], iterator_types = [\"parallel\"]}}
+               ins({inputs} : {input_types}) outs({outputs} : {results}) {{
+           ^bb0({elements}):
+             {doublings} linalg.yield {doubled} : {scalars}
+           }} -> ({results})
+           return {returned} : {results}
+         }}",
+        results = types(COUNT),
+        sums = lines(2 * COUNT, &|at| match at {
+            0 => "%s0 = arith.addi %x, %x : !t\n".into(),
+            _ => format!("%s{at} = arith.addi %s{}, %x : !t\n", at - 1),
+        }),
+        maps = list(3 * COUNT, &|_| "affine_map<(i) -> (i)>".into()),
+        inputs = list(2 * COUNT, &|at| format!("%s{at}")),
+        input_types = types(2 * COUNT),
+        outputs = list(COUNT, &|_| "%empty".into()),
+        elements = list(3 * COUNT, &|at| format!("%e{at}: i32")),
+        doublings = lines(COUNT, &|at| format!("%d{at} = arith.addi %e{0}, %e{0} : i32\n", 2 * at)),
+        doubled = list(COUNT, &|at| format!("%d{at}")),
+        scalars = list(COUNT, &|_| "i32".into()),
+        returned = list(COUNT, &|at| format!("%r#{at}")),
+    );
+    let expected: Vec<f64> = (0..COUNT).map(|at| 2.0 * (2 * at + 2) as f64).collect();
+    for backend in BACKENDS {
+        let kernel = Jit::new().backend(backend).compile(&text).unwrap().function("main").unwrap();
+        let results: Vec<Tensor> = kernel.call(&[0i32, 1]).unwrap();
+        let found: Vec<f64> = results.iter().map(|result| numbers(result)[1]).collect();
+        assert_eq!(found, expected, "{backend:?}");
+    }
+}

@@ -89,13 +89,14 @@ pub fn choose_for(module: &Module, nest: &Nest, output: Option<&Type>, context: 
 
 impl<'a> Model<'a> {
     fn new(module: &'a Module, nest: &'a Nest, output: Option<&Type>, target: &'a Target) -> Self {
-        let rare = 1.0 / nest.points(nest.reduction_loops()).max(1) as f32;
+        let reductions: SmallVec<[usize; 4]> = nest.reduction_loops().collect();
+        let rare = 1.0 / nest.points(reductions.iter().copied()).max(1) as f32;
         let mut operands: Vec<(&Operand, &Type, f32)> = Vec::new();
         for input in &nest.main.inputs {
             operands.push((input, module.ty(input.value), 1.0));
         }
         for access in &nest.main.outputs {
-            let accumulates = nest.reduction_loops().any(|dim| !access.uses(dim));
+            let accumulates = reductions.iter().any(|&dim| !access.uses(dim));
             let ty = output.unwrap_or(module.ty(access.value));
             operands.push((access, ty, if accumulates { rare } else { 1.0 }));
         }

@@ -190,7 +190,10 @@ impl Analysis<'_> {
     fn dying_input(&mut self, op: OpId, fields: &Structured, output: usize) -> Option<usize> {
         let (module, dest) = (self.module, self.module.operands(op)[output]);
         module.defined_by::<tensor::Empty>(dest).filter(|_| overwrites(module, op, output))?;
-        let mut candidates: Vec<_> = (0..fields.inputs.len())
+        // Among very many inputs, only some from the output's own position on are tried.
+        const MOST_TRIED: usize = 32;
+        let end = fields.inputs.len().min(output - fields.inputs.len() + MOST_TRIED);
+        let mut candidates: Vec<_> = (end.saturating_sub(MOST_TRIED)..end)
             .filter(|&at| module.ty(fields.inputs[at]) == module.ty(dest) && reads(module, op, at))
             .filter(|&at| fields.maps[at] == fields.maps[output])
             .collect();

@@ -12,7 +12,8 @@ impl Nest {
         if !self.operands().all(|access| holds_scalars(module.ty(access.value))) {
             return Err("an operand holds vectors or has a layout without strides");
         }
-        if !self.main.outputs.iter().all(|output| self.is_written_plainly(output)) {
+        let reductions: Vec<_> = self.reduction_loops().collect();
+        if !self.main.outputs.iter().all(|output| self.is_written_plainly(output, &reductions)) {
             return Err("an output is indexed by more than one plain loop for each dimension");
         }
         self.stages().try_for_each(|stage| stage.check_body(module))
@@ -30,7 +31,7 @@ impl Nest {
     }
 
     /// Whether an output takes one element for each point, or one for each point of the parallel loops.
-    fn is_written_plainly(&self, output: &Operand) -> bool {
+    fn is_written_plainly(&self, output: &Operand, reductions: &[usize]) -> bool {
         let is_plain = |dim| {
             let alone = |position: usize| {
                 let index = &output.indexing.map.results()[position];
@@ -41,8 +42,8 @@ impl Nest {
                 motion => motion == Motion::Still,
             }
         };
-        let moving = self.reduction_loops().filter(|&dim| output.uses(dim)).count();
-        self.loops().all(is_plain) && (moving == 0 || moving == self.reduction_loops().count())
+        let moving = reductions.iter().filter(|&&dim| output.uses(dim)).count();
+        self.loops().all(is_plain) && (moving == 0 || moving == reductions.len())
     }
 }
 
