@@ -17,9 +17,12 @@ pub(super) struct WideSum {
     /// By the position of the output's element.
     totals: FxHashMap<i64, Number>,
     position: i64,
-    running: Number,
-    /// The unrounded products of the current point.
-    products: FxHashMap<Value, Number>,
+    wide: Scalar,
+    /// The body's values for the sum before and after a point.
+    element: Value,
+    yielded: Value,
+    /// The sum's values at the current point, unrounded.
+    values: FxHashMap<Value, Number>,
 }
 
 impl Machine<'_> {
@@ -41,6 +44,7 @@ impl Machine<'_> {
     ) -> Vec<WideSum> {
         let reductions = (0..extents.len()).filter(|&dim| fields.is_reduction(dim));
         let terms = reductions.map(|dim| extents[dim]).fold(1, i64::saturating_mul);
+        let body = self.module.body(op);
         let mut sums = Vec::new();
         for (output, steps) in fields.float_sums(self.module, op) {
             let narrow = self.module.scalar(fields.outputs[output]);
@@ -52,8 +56,10 @@ impl Machine<'_> {
                     narrow,
                     totals: FxHashMap::default(),
                     position: 0,
-                    running: Number::zero(wide),
-                    products: FxHashMap::default(),
+                    wide,
+                    element: self.module.arguments(body)[fields.inputs.len() + output],
+                    yielded: self.module.yielded(body)[output],
+                    values: FxHashMap::default(),
                 });
             }
         }
@@ -66,36 +72,32 @@ impl WideSum {
     pub fn resume(&mut self, position: i64, element: Number) {
         let total = self.totals.get(&position).copied();
         let total = total.filter(|&total| converted(total, self.narrow) == element);
-        self.running = total.unwrap_or(converted(element, self.running.ty()));
+        self.values.insert(self.element, total.unwrap_or(converted(element, self.wide)));
         self.position = position;
     }
 
     /// Repeats `op`, which is about to run, if it is a part of the sum.
     pub fn follow(&mut self, machine: &Machine, op: OpId) -> Outcome {
-        let is_part = |step: &&linalg::Step| step.op == op || step.product == Some(op);
-        let Some(step) = self.steps.steps.iter().find(is_part) else { return Ok(()) };
+        if !self.steps.ops().any(|part| part == op) {
+            return Ok(());
+        }
         let arith: &Arith = machine.module.get(op).expect("a sum is arithmetic");
-        let wide = self.running.ty();
-        let mut args = [self.running; 3];
-        for (position, &arg) in arith.args.iter().enumerate() {
-            if op != step.op || position != step.running {
-                let unrounded = self.products.get(&arg).copied();
-                args[position] = unrounded.unwrap_or(converted(machine.number(arg)?, wide));
+        let mut args = [Number::zero(self.wide); 3];
+        for (arg, value) in args.iter_mut().zip(&arith.args) {
+            *arg = self.values.get(value).copied().unwrap_or(machine.number(*value)?);
+            if arg.ty().is_float() {
+                *arg = converted(*arg, self.wide);
             }
         }
-        let result = apply(arith.op, &args, wide)?;
-        if op == step.op {
-            self.running = result;
-        } else {
-            self.products.insert(machine.module.result(op), result);
-        }
+        self.values.insert(machine.module.result(op), apply(arith.op, &args, self.wide)?);
         Ok(())
     }
 
     /// Sets the sum aside, and gives it rounded.
     pub fn suspend(&mut self) -> Number {
-        self.totals.insert(self.position, self.running);
-        converted(self.running, self.narrow)
+        let total = self.values[&self.yielded];
+        self.totals.insert(self.position, total);
+        converted(total, self.narrow)
     }
 }
 

@@ -26,7 +26,9 @@ use plan::{Context, Plan};
 /// Replaces every structured op on buffers in `scope` with loops.
 pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
     if !options.strict_fp {
-        sums::widen_for_loops(rw, scope);
+        for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
+            sums::widen_half_sums(rw, op);
+        }
     }
     versions::specialize(rw, scope, options);
     let context = Context { options, target, symbols: &rw.symbols() };
@@ -59,7 +61,8 @@ pub fn vectorize(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Tar
             Ok(may_alias) => {
                 let tiling = plan::tiling::choose(rw, &nest, context).tiling;
                 let build = |rw: &mut Rewriter| vectorize::build(rw, &nest, &tiling);
-                let outputs = overlap::unless_overlapping(rw, &may_alias, op, build);
+                let outputs =
+                    overlap::unless_overlapping(rw, &may_alias, op, nest.may_reassociate, build);
                 vectorize::replace_with_outputs(rw, op, outputs);
             }
             Err(reason) => rw.remark(|| nest.remark_scalar(reason)),

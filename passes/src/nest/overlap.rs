@@ -107,6 +107,7 @@ pub fn unless_overlapping(
     rw: &mut Rewriter,
     may_alias: &MayAlias,
     op: OpId,
+    widens_sums: bool,
     mut fast: impl FnMut(&mut Rewriter) -> Values,
 ) -> Values {
     let tests: Values = may_alias.iter().map(|&(a, b)| build_disjointness_test(rw, a, b)).collect();
@@ -117,7 +118,7 @@ pub fn unless_overlapping(
         if disjoint {
             drop(fast(rw))
         } else {
-            build_loops(rw, op)
+            build_loops(rw, op, widens_sums)
         }
         Values::new()
     });

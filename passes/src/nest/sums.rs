@@ -18,7 +18,6 @@ use veclift_ir::*;
 
 use super::Nest;
 use super::overlap::{self, MayAlias};
-use super::vectorize::summation::BLOCK_STEPS;
 use super::{build_loops, has_flat_body};
 use crate::analysis::{Aliases, build_disjointness_test};
 use crate::build::{map_into, sizes_of};
@@ -51,38 +50,16 @@ pub struct Conversion {
     pub output: usize,
 }
 
-/// For whoever cuts a reduction loop: the sum must be wide from one part to the next.
+/// Lets the sums of `op` that are of half floats run in `f32`, and round once. Where its buffers
+/// rule that out, it will run as plain loops, which see to it themselves.
 pub fn widen_half_sums(rw: &mut Rewriter, op: OpId) -> Vec<Conversion> {
-    widen(rw, op, &[Scalar::F16, Scalar::BF16], Scalar::F32)
-}
-
-/// Widens the sums in `scope` that the default schedule could not keep accurate: those of half
-/// floats, and long ones of `f32` that run as plain loops and so get no blocks.
-pub fn widen_for_loops(rw: &mut Rewriter, scope: OpId) {
-    for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
-        widen_half_sums(rw, op);
-        let fields = structured(rw, op);
-        if fields.is_all_parallel() {
-            continue;
-        }
-        let extents = fields.static_extents(rw);
-        let reductions = (0..extents.len()).filter(|&dim| fields.is_reduction(dim));
-        let steps = reductions.map(|dim| extents[dim]).fold(1, static_product);
-        if !(0..=BLOCK_STEPS).contains(&steps)
-            && Nest::typed(rw, op, false).check_vectorizable(rw).is_err()
-        {
-            widen(rw, op, &[Scalar::F32], Scalar::F64);
-        }
-    }
-}
-
-/// Lets the sums of `op` whose type is `narrow` run in `wide`, and round once.
-fn widen(rw: &mut Rewriter, op: OpId, narrow: &[Scalar], wide: Scalar) -> Vec<Conversion> {
+    let wide = Scalar::F32;
     let fields = structured(rw, op);
     let mut sums = fields.float_sums(rw, op);
     sums.retain(|&(output, _)| {
         let output = rw.ty(fields.outputs[output]);
-        output.is_ranked() && output.scalar().is_some_and(|scalar| narrow.contains(&scalar))
+        output.is_ranked()
+            && output.scalar().is_some_and(|scalar| matches!(scalar, Scalar::F16 | Scalar::BF16))
     });
     let mut conversions = Vec::new();
     if sums.is_empty() {
@@ -128,7 +105,7 @@ fn require_disjoint(rw: &mut Rewriter, op: OpId, may_alias: &MayAlias) {
     let Some(disjoint) = rw.all(tests) else { return };
     let branch = rw.if_else(disjoint, |rw, disjoint| {
         if !disjoint {
-            build_loops(rw, op);
+            build_loops(rw, op, true);
         }
         Values::new()
     });
@@ -160,7 +137,6 @@ fn widen_output(rw: &mut Rewriter, op: OpId, output: usize, wide: Scalar) -> [Op
 
     let Some(result) = result else {
         let (_, rounding) = convert(rw.after(op), start, dest, ArithOp::TruncF);
-        rw.create(dialect::memref::Dealloc { memref: fresh }, &[]);
         return [extension, rounding];
     };
     rw.set_type(result, rw.ty(start).clone());
@@ -181,11 +157,13 @@ fn convert(rw: &mut Rewriter, source: Value, dest: Value, cast: ArithOp) -> (Val
 }
 
 fn widen_steps(rw: &mut Rewriter, sum: &Accumulation, wide: Scalar) {
-    for op in sum.steps.iter().flat_map(|step| step.product.into_iter().chain([step.op])) {
+    for op in sum.ops() {
         for position in 0..rw.operands(op).len() {
             let operand = rw.operands(op)[position];
-            let extended = rw.before(op).cast(ArithOp::ExtF, operand, wide);
-            rw.set_operand(op, position, extended);
+            if rw.scalar(operand).is_float() {
+                let extended = rw.before(op).cast(ArithOp::ExtF, operand, wide);
+                rw.set_operand(op, position, extended);
+            }
         }
         rw.set_type(rw.result(op), wide.into());
     }

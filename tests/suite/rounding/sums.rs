@@ -186,6 +186,14 @@ fn a_schedule_keeps_sums_of_half_floats_in_f32() {
     let steps = [
         tile.into(),
         vectorize.into(),
+        format!(
+            "{tile}
+             %only = transform.structured.match ops{{[\"linalg.generic\"]}} in %root : (!h) -> !h
+             %one = transform.split_handle %only : (!h) -> !h
+             %p:3 = transform.structured.pad %one
+               {{padding_values = [0.0 : bf16, 0.0 : bf16, 0.0 : bf16], padding_dimensions = [0, 1]}}
+               : (!h) -> (!h, !h, !h)"
+        ),
         format!("{tile}\n{vectorize}"),
         "%r:4 = transform.structured.split_reduction %op {split_factor = 2} : (!h) -> (!h, !h, !h, !h)".into(),
         "%r:4 = transform.structured.tile_reduction_using_for %op by tile_sizes = [0, 0, 2] : (!h) -> (!h, !h, !h, !h)".into(),
@@ -205,6 +213,70 @@ fn a_schedule_keeps_sums_of_half_floats_in_f32() {
         let sums = run(&Jit::new(), &text, &sum.arguments(std::iter::repeat(1.0)));
         assert_eq!(sums, [768.0; 16], "{steps}");
     }
+}
+
+/// A type, and a count of equal terms that it cannot add in order.
+const SUMS: [(&str, usize, f64); 2] = [("bf16", 768, 1.0), ("f32", 30_000, 0.1)];
+
+#[track_caller]
+fn expect_sum(jit: &Jit, text: &str, (element, count, term): (&str, usize, f64)) {
+    let text = format!("!e = {element}\n{text}");
+    let sum = run(jit, &text, &[filled(element, &[count], term)])[0];
+    assert!((sum / (count as f64 * term) - 1.0).abs() < 6e-6, "{sum}, {jit:?}\n{text}");
+}
+
+#[test]
+fn a_sum_that_skips_terms_is_a_sum() {
+    let text = "func.func @main(%x: tensor<?x!e>) -> tensor<!e> {
+      %zero = arith.constant 0.0 : !e
+      %start = tensor.splat %zero : tensor<!e>
+      %sum = linalg.reduce ins(%x : tensor<?x!e>) outs(%start : tensor<!e>) dimensions = [0]
+        (%term: !e, %old: !e) {
+          %counts = arith.cmpf ogt, %term, %zero : !e
+          %added = arith.addf %old, %term : !e
+          %new = arith.select %counts, %added, %old : !e
+          linalg.yield %new : !e
+        }
+      return %sum : tensor<!e>
+    }";
+    for backend in BACKENDS {
+        let jit = Jit::new().backend(backend);
+        SUMS.into_iter().for_each(|sum| expect_sum(&jit, text, sum));
+        let terms = array("bf16", &[1024], [1.0, -5.0].into_iter().cycle());
+        assert_eq!(run(&jit, &format!("!e = bf16\n{text}"), &[terms]), [512.0]);
+    }
+}
+
+#[test]
+fn a_sum_into_a_view_between_its_terms_stays_accurate() {
+    let text = "!terms = memref<?x!e, strided<[2]>>
+    !sum = memref<!e, strided<[], offset: 1>>
+    func.func @main(%x: memref<?x!e>) -> !e {
+      %c0 = arith.constant 0 : index
+      %n = memref.dim %x, %c0 : memref<?x!e>
+      %pairs = memref.alloc(%n) : memref<?x2x!e>
+      %terms = memref.subview %pairs[0, 0] [%n, 1] [1, 1] : memref<?x2x!e> to !terms
+      %sum = memref.subview %pairs[0, 1] [1, 1] [1, 1] : memref<?x2x!e> to !sum
+      memref.copy %x, %terms : memref<?x!e> to !terms
+      linalg.reduce { arith.addf } ins(%terms : !terms) outs(%sum : !sum) dimensions = [0]
+      %result = memref.load %sum[] : !sum
+      return %result : !e
+    }";
+    for backend in BACKENDS {
+        SUMS.into_iter().for_each(|sum| expect_sum(&Jit::new().backend(backend), text, sum));
+    }
+}
+
+#[test]
+fn a_product_of_half_floats_on_buffers_needs_no_wide_copy() {
+    let text = "func.func @main(%a: memref<512x8xbf16>, %b: memref<8x1024xbf16>, %c: memref<512x1024xbf16>) {
+      linalg.matmul ins(%a, %b : memref<512x8xbf16>, memref<8x1024xbf16>) outs(%c : memref<512x1024xbf16>)
+      return
+    }";
+    let kernel = Jit::new().memory_limit(1 << 20).compile(text).unwrap().function("main").unwrap();
+    let [a, b, mut c] = [[512, 8], [8, 1024], [512, 1024]].map(|shape| filled("bf16", &shape, 1.0));
+    kernel.call::<()>((a.view(), b.view(), c.view_mut())).unwrap();
+    assert!(crate::support::numbers(&c).iter().all(|&sum| sum == 9.0));
 }
 
 #[test]

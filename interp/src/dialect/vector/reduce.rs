@@ -7,9 +7,9 @@ use crate::dialect::prelude::*;
 use crate::dialect::sums::converted;
 
 impl Machine<'_> {
-    /// The type in which lanes of type `ty` are combined.
-    fn running_type(&self, kind: CombiningKind, ty: Scalar) -> Scalar {
-        if kind == CombiningKind::Add { self.sum_type(ty, 0) } else { ty }
+    /// The type in which this many lanes of type `ty` are combined.
+    fn running_type(&self, kind: CombiningKind, ty: Scalar, terms: i64) -> Scalar {
+        if kind == CombiningKind::Add { self.sum_type(ty, terms) } else { ty }
     }
 
     /// Combines `term` of each active point below `extents` into the lane of `acc` at `map`.
@@ -22,7 +22,8 @@ impl Machine<'_> {
     ) -> Outcome<Datum> {
         let (initial, ty) = (self.get(acc)?, self.module.ty(acc));
         let scalar = self.module.scalar(acc);
-        let wide = self.running_type(kind, scalar);
+        let terms = extents.iter().product::<i64>() / ty.shape().iter().product::<i64>();
+        let wide = self.running_type(kind, scalar, terms);
         let totals = self
             .memory
             .generate(ty.shape(), wide, |lane| Ok(converted(initial.lane(lane), wide)))?;
@@ -47,7 +48,7 @@ impl Machine<'_> {
         let lhs = indexed_by_point(&*self.array(fields.lhs)?, &fields.maps[0]);
         let rhs = indexed_by_point(&*self.array(fields.rhs)?, &fields.maps[1]);
         let extents: Shape = lhs.shape.iter().zip(&rhs.shape).map(|(&a, &b)| a.max(b)).collect();
-        let ty = self.running_type(fields.kind, self.module.scalar(fields.acc));
+        let ty = self.running_type(fields.kind, self.module.scalar(fields.acc), 0);
         let widen = |x: Number| {
             if x.ty().is_float() {
                 Number::float(ty, x.to_f64())
@@ -74,7 +75,8 @@ impl Machine<'_> {
 
     pub(super) fn reduction(&self, fields: &vector::Reduction) -> Outcome<Datum> {
         let source = self.array(fields.vector)?;
-        let wide = self.running_type(fields.kind, source.element.scalar);
+        // It goes in order, however long it is.
+        let wide = self.running_type(fields.kind, source.element.scalar, 0);
         let mut total = match fields.acc {
             Some(acc) => converted(self.number(acc)?, wide),
             None => fields.kind.neutral(wide),

@@ -7,7 +7,7 @@ use crate::dialect::arith::{Arith, ArithOp};
 use crate::dialect::prelude::*;
 
 /// The ops that combine an output's old element with terms that do not depend on it. Nothing else
-/// sees the running value, so the terms may be gathered in any order.
+/// sees the running value, so the terms may be gathered in any order. A `select` may skip a term.
 pub struct Accumulation {
     pub kind: CombiningKind,
     pub steps: SmallVec<[Step; 2]>,
@@ -16,8 +16,6 @@ pub struct Accumulation {
 #[derive(Clone, Copy)]
 pub struct Step {
     pub op: OpId,
-    /// The operand that holds the running value.
-    pub running: usize,
     /// The float product that gives the term, if nothing else uses it.
     pub product: Option<OpId>,
 }
@@ -29,19 +27,43 @@ impl Accumulation {
         let mut kind = None;
         let mut steps = SmallVec::new();
         while running != yielded {
-            let op = module.sole_user(running)?;
+            let skip = skipping_select(module, running);
+            let op = match skip {
+                Some((step, _)) => step,
+                None => module.sole_user(running)?,
+            };
             let arith: &Arith = module.get(op)?;
             let position = arith.args.iter().position(|&arg| arg == running)?;
             let own_kind = step_kind(arith, position)?;
             if *kind.get_or_insert(own_kind) != own_kind {
                 return None;
             }
-            steps.push(Step { op, running: position, product: own_product(module, op, position) });
-            running = module.result(op);
+            steps.push(Step { op, product: own_product(module, op, position) });
+            steps.extend(skip.map(|(_, select)| Step { op: select, product: None }));
+            running = module.result(skip.map_or(op, |(_, select)| select));
         }
         module.sole_user(running)?;
         Some(Self { kind: kind?, steps })
     }
+
+    /// All its ops, each after those that it uses.
+    pub fn ops(&self) -> impl Iterator<Item = OpId> + '_ {
+        self.steps.iter().flat_map(|step| step.product.into_iter().chain([step.op]))
+    }
+}
+
+/// The step and the `select` in `select(condition, step(running), running)`, or its mirror image.
+fn skipping_select(module: &Module, running: Value) -> Option<(OpId, OpId)> {
+    let [first, second] = module.uses(running) else { return None };
+    [(first.op, second.op), (second.op, first.op)].into_iter().find(|&(step, select)| {
+        let (&[stepped], Some(choice)) = (module.results(step), module.get::<Arith>(select)) else {
+            return false;
+        };
+        choice.op == ArithOp::Select
+            && module.sole_user(stepped) == Some(select)
+            && choice.args[1..].contains(&stepped)
+            && choice.args[1..].contains(&running)
+    })
 }
 
 fn step_kind(step: &Arith, running: usize) -> Option<CombiningKind> {

@@ -55,9 +55,9 @@ impl Scope<'_> {
                 let nest = self.window(rw, 0);
                 vectorize::build(rw, &nest, tiling);
             }
-            LoopPlan::Scalar { op, .. } => build_loops(rw, *op),
+            LoopPlan::Scalar { op, .. } => build_loops(rw, *op, self.nests[0].may_reassociate),
             LoopPlan::Disjoint { pairs, op, body } => {
-                overlap::unless_overlapping(rw, pairs, *op, |rw| {
+                overlap::unless_overlapping(rw, pairs, *op, self.nests[0].may_reassociate, |rw| {
                     self.emit(rw, body);
                     Values::new()
                 });

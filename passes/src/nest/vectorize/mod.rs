@@ -67,7 +67,7 @@ pub fn vectorize(rw: &mut Rewriter, op: OpId, request: Request) -> Result<(), Re
     if request.guarded {
         guard_sizes(rw, &nest, &tiling);
     }
-    let outputs = overlap::unless_overlapping(rw, &may_alias, op, |rw| {
+    let outputs = overlap::unless_overlapping(rw, &may_alias, op, nest.may_reassociate, |rw| {
         unless_empty(rw, &nest, |rw| build(rw, &nest, &tiling))
     });
     replace_with_outputs(rw, op, outputs);

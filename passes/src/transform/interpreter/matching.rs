@@ -7,10 +7,19 @@ use super::handles::Item;
 use super::settings::{Read, Settings};
 use super::step::{Action, action};
 
+/// Marks an op that a step has added of its own accord, and that later steps do not expect.
+pub const HIDDEN: &str = "veclift.hidden";
+
 /// `root` and the ops in it, each after those that it holds.
 pub fn visible_ops(module: &Module, root: OpId) -> Vec<OpId> {
-    let (guards, mut ops) = (guards_in(module, root), Vec::new());
-    module.walk_inner_first(root, &mut |op| ops.extend((!guards.contains(&op)).then_some(op)));
+    let guards = guards_in(module, root);
+    let is_marked = |op| module.attributes(op).get(HIDDEN).is_some();
+    let mut ops = Vec::new();
+    module.walk_inner_first(root, &mut |op| {
+        if !guards.contains(&op) && !is_marked(op) && !module.parent(op).is_some_and(is_marked) {
+            ops.push(op);
+        }
+    });
     ops.push(root);
     ops
 }

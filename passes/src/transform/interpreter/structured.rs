@@ -9,6 +9,7 @@ use veclift_ir::*;
 
 use super::Outcome;
 use super::handles::{Item, Payload};
+use super::matching::HIDDEN;
 use super::settings::{Read, Settings};
 use super::step::{Action, Step, action};
 use crate::expand::forall_to_loops;
@@ -114,7 +115,9 @@ fn keep_sums_wide(rw: &mut Rewriter, step: &Step, op: OpId, is_cut: impl Fn(usiz
     let cuts_reduction =
         (0..fields.loop_count()).any(|dim| fields.is_reduction(dim) && is_cut(dim));
     if cuts_reduction && !step.rules.strict_fp {
-        widen_half_sums(rw, op);
+        for conversion in widen_half_sums(rw, op) {
+            rw.attributes_mut(conversion.op).set(HIDDEN, Attribute::Unit);
+        }
     }
 }
 

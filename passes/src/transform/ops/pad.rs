@@ -82,6 +82,9 @@ fn padding_values(module: &Module, op: OpId, given: &[Number]) -> Result<Vec<Num
         let value = given.get(position).copied().unwrap_or(Number::zero(ty));
         if value.ty() == ty {
             Ok(value)
+        } else if ty == Scalar::F32 && matches!(value.ty(), Scalar::F16 | Scalar::BF16) {
+            // Tiling may have widened a sum, unknown to the schedule.
+            Ok(Number::float(ty, value.to_f64()))
         } else {
             Err("a padding value is not of its operand's type")
         }
