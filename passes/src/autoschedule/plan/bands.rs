@@ -88,5 +88,5 @@ fn tiling_of_totals(module: &Module, nest: &Nest, tiling: &Tiling, target: &Targ
     let columns =
         tiling.strips.last().map(|strip| Strip { width, rest: Rest::Narrower(width), ..*strip });
     let order = tiling.order.iter().copied().filter(|&dim| !nest.is_reduction(dim)).collect();
-    Tiling { order, strips: columns.into_iter().collect(), unroll: 1 }
+    Tiling { order, strips: columns.into_iter().collect(), unroll: 1, prefetch: None }
 }

@@ -261,6 +261,7 @@ fn vector(tiling: &Tiling, names: &[String]) -> String {
             None => names[dim].clone(),
         });
     }
+    loops.extend(tiling.prefetch.map(|steps| format!("prefetch the output {steps} ahead")));
     let kind = if tiling.strips.is_empty() { "scalar" } else { "vector" };
     format!("{kind} {}", loops.join(", ")).trim_end().into()
 }

@@ -14,6 +14,9 @@ use crate::numbers::div_ceil;
 
 const CACHE_LINE: i64 = 64;
 
+/// How far ahead of its stores a transposition asks for the output.
+const PREFETCHED_LINES: i64 = 2;
+
 /// A window such as 3x3 is unrolled.
 pub const UNROLLED_STEPS: i64 = 9;
 
@@ -84,7 +87,9 @@ pub fn choose_for(module: &Module, nest: &Nest, output: Option<&Type>, context: 
         priced.min_by(|a, b| a.1.total_cmp(&b.1)).expect("scalar code is a candidate");
     let strips = along.map(|dim| model.strips(dim)).unwrap_or_default();
     let unroll = if model.instructions <= SHORT_BODY { UNROLLED_STEPS } else { 1 };
-    Choice { tiling: Tiling { order: model.order(&strips), strips, unroll }, cycles }
+    // A buffer that is yet to be made holds one block, and so stays in the cache.
+    let prefetch = along.filter(|_| output.is_none()).and_then(|dim| model.prefetch_distance(dim));
+    Choice { tiling: Tiling { order: model.order(&strips), strips, unroll, prefetch }, cycles }
 }
 
 impl<'a> Model<'a> {
@@ -205,6 +210,20 @@ impl<'a> Model<'a> {
             }
         }
         None
+    }
+
+    /// A transposed tile writes one line in each of many rows, which no prefetcher follows, and
+    /// stores that miss wait in turn. So where the output may not fit L2, each asks for a later line.
+    fn prefetch_distance(&self, dim: usize) -> Option<i64> {
+        let nest = self.nest;
+        self.transposing_partner(dim)?;
+        let is_dynamic = nest.extents.iter().any(|extent| extent.in_type() < 0);
+        let exceeds_l2 = nest.points(nest.loops()) > self.lanes_in(self.target.l2_bytes as i64 / 2);
+        let writes_rows = nest.main.outputs.iter().all(|output| {
+            self.module.ty(output.value).is_memref() && output.stride(self.module, dim) == 1
+        });
+        let is_worthwhile = (is_dynamic || exceeds_l2) && writes_rows && !nest.has_reduction();
+        is_worthwhile.then(|| self.lanes_in(PREFETCHED_LINES * CACHE_LINE))
     }
 
     /// For each accumulator, enough independent work to hide latencies, and little enough to stay

@@ -122,6 +122,7 @@ fn whole_tiling(rw: &Rewriter, nest: &Nest, sizes: &[i64]) -> Tiling {
         order: nest.parallel_loops().chain(nest.reduction_loops()).collect(),
         strips,
         unroll: 1,
+        prefetch: None,
     }
 }
 

@@ -118,6 +118,29 @@ impl Tile {
         }
     }
 
+    /// Prefetches, for each row of a tile of two axes, what lies `distance` lanes after its start.
+    pub fn prefetch_rows(
+        &self,
+        rw: &mut Rewriter,
+        memref: Value,
+        indexing: &Indexing,
+        distance: i64,
+    ) {
+        const L1: i64 = 3;
+        let [rows, lanes] = self.axes[..] else { return };
+        let mut point = self.point.clone();
+        point[lanes.dim] = rw.add(point[lanes.dim], distance);
+        for row in 0..rows.lanes {
+            point[rows.dim] = rw.add(self.point[rows.dim], row);
+            let indices = indexing.at(rw, &point);
+            let indices = rw.indices(&indices);
+            rw.create(
+                memref::Prefetch { memref, indices, write: true, locality: L1, data: true },
+                &[],
+            );
+        }
+    }
+
     fn placement(&self, indexing: &Indexing) -> Placement {
         let position = |axis: &Axis| match indexing.motion(axis.dim) {
             Motion::Along { position, .. } => Some(position),

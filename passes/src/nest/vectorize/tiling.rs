@@ -16,6 +16,8 @@ pub struct Tiling {
     pub strips: SmallVec<[Strip; 2]>,
     /// The innermost reduction loops are unrolled up to this many steps in all.
     pub unroll: i64,
+    /// Each row of a tile prefetches the outputs, which are memrefs, this many lanes ahead.
+    pub prefetch: Option<i64>,
 }
 
 /// A loop that goes `width` steps at a time.
@@ -50,6 +52,11 @@ pub fn build(rw: &mut Rewriter, nest: &Nest, tiling: &Tiling) -> Values {
     let coverage = Coverage { nest, tiling };
     let reductions = &tiling.order[nest.parallel_loops().count()..];
     for_each_tile(rw, nest, tiling, &mut state, &mut |rw, tile, state| {
+        if let Some(distance) = tiling.prefetch {
+            for output in &nest.main.outputs {
+                tile.prefetch_rows(rw, output.value, &output.indexing, distance);
+            }
+        }
         if reductions.is_empty() {
             coverage.step(rw, tile, &[], state);
         } else {
