@@ -94,7 +94,7 @@ pub enum LoopPlan {
         body: Box<LoopPlan>,
     },
     /// Copies the block of one factor into its temporary.
-    Pack(Box<Packing>),
+    Pack(Packing),
     MicroKernel(MicroKernel),
     Vector(Tiling),
     /// The plain loops of an op, in their written order.

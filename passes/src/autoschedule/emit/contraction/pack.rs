@@ -47,7 +47,9 @@ impl Packed {
 impl Task<'_> {
     pub fn pack(&self, rw: &mut Rewriter, packing: &Packing) {
         let (full_panels, clearing, last_panel) = match packing {
-            Packing::Left { rows, clearing } => return self.pack_left(rw, rows, clearing.as_ref()),
+            Packing::Left { rows, clearing } => {
+                return self.pack_left(rw, rows, clearing.as_deref());
+            }
             Packing::Right { full_panels, clearing, last_panel } => {
                 (full_panels, clearing, last_panel)
             }

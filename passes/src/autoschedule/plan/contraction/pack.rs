@@ -14,13 +14,13 @@ use crate::nest::{Nest, Operand, Stage};
 /// call left there must reach no other buffer, and subnormals in it would be slow.
 pub enum Packing {
     Left {
-        rows: LoopPlan,
-        clearing: Option<LoopPlan>,
+        rows: Box<LoopPlan>,
+        clearing: Option<Box<LoopPlan>>,
     },
     Right {
-        full_panels: Option<LoopPlan>,
-        clearing: Option<LoopPlan>,
-        last_panel: Option<LoopPlan>,
+        full_panels: Option<Box<LoopPlan>>,
+        clearing: Option<Box<LoopPlan>>,
+        last_panel: Option<Box<LoopPlan>>,
     },
 }
 
@@ -49,7 +49,7 @@ pub(super) fn left(
         clearing =
             Some(planner.plan(zeros(&copy, contraction.innermost_row(), VARYING), map.clone()));
     }
-    LoopPlan::Pack(Packing::Left { rows: planner.plan(copy, map), clearing }.into())
+    LoopPlan::Pack(Packing::Left { rows: planner.plan(copy, map), clearing })
 }
 
 pub(super) fn right(
@@ -82,7 +82,7 @@ pub(super) fn right(
             columns.map_or(VARYING, |columns| (columns % width).into());
         last_panel = Some(planner.plan(copy, map));
     }
-    LoopPlan::Pack(Packing::Right { full_panels, clearing, last_panel }.into())
+    LoopPlan::Pack(Packing::Right { full_panels, clearing, last_panel })
 }
 
 fn factor_alone(block: &Nest, contraction: &Contraction, factor: &Stage) -> Nest {
@@ -152,11 +152,12 @@ impl<'a> Planner<'a> {
         Self { module, context, ty, stand_in: &block.main.outputs[0] }
     }
 
-    fn plan(&self, mut copy: Nest, map: AffineMap) -> LoopPlan {
+    fn plan(&self, mut copy: Nest, map: AffineMap) -> Box<LoopPlan> {
         copy.main.outputs.push(Operand::new(self.stand_in.value, map));
         let loops = copy.needed_loops();
         copy.keep_loops(&loops);
         let tiling = tiling::choose_for(self.module, &copy, Some(&self.ty), self.context).tiling;
         LoopPlan::Select { part: Part::Nest(0), loops, body: LoopPlan::Vector(tiling).into() }
+            .into()
     }
 }
