@@ -63,7 +63,7 @@ pub struct Loop {
     pub loads: usize,
     /// Writes to the program's memory.
     pub stores: usize,
-    /// Fused multiply-adds.
+    /// Fused multiply-adds, and dot products of narrow integers that add to a sum.
     pub fmas: usize,
     /// Registers saved to the stack, or restored from it.
     pub spills: usize,

@@ -2,6 +2,7 @@
 
 use crate::Scalar;
 use crate::cost::Costs;
+use crate::dialect::DotKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arch {
@@ -27,6 +28,14 @@ pub enum Feature {
     Avx2,
     /// AVX-512 F, BW, DQ and VL.
     Avx512,
+    /// `vpdpbusd` and `vpdpwssd` in the EVEX encoding.
+    Avx512Vnni,
+    /// The same in the VEX encoding, on up to 32 bytes.
+    AvxVnni,
+    /// AArch64's `sdot`.
+    DotProd,
+    /// AArch64's `usdot`.
+    I8mm,
 }
 
 /// A set of [`Feature`]s.
@@ -93,8 +102,27 @@ impl Target {
         Self { backend: Backend::Cranelift, costs, ..self.clone() }
     }
 
+    /// The same machine with one more feature.
+    pub const fn with(self, feature: Feature) -> Self {
+        Self { features: self.features.with(feature), ..self }
+    }
+
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(feature)
+    }
+
+    /// Whether the back end has one instruction for such a `veclift.dot`.
+    pub fn has_dot(&self, kind: DotKind) -> bool {
+        let has_vnni = self.has(if self.vector_bytes() == 64 {
+            Feature::Avx512Vnni
+        } else {
+            Feature::AvxVnni
+        });
+        match kind {
+            DotKind::Pairs => has_vnni && self.backend == Backend::Wide,
+            DotKind::SignedQuads => self.has(Feature::DotProd),
+            DotKind::MixedQuads => has_vnni || self.has(Feature::I8mm),
+        }
     }
 
     /// The width of the vector registers that the back end uses.

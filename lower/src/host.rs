@@ -1,6 +1,7 @@
 //! Describes the machine that this process runs on.
 
 use once_cell::race::OnceBox;
+use veclift_ir::dialect::DotKind;
 use veclift_ir::{Arch, Backend, Feature, Target};
 
 use crate::lir::Isa;
@@ -23,6 +24,9 @@ impl From<&Target> for Isa {
             sse4: target.has(Feature::Sse4),
             fma: target.has(Feature::Fma),
             f16: target.backend == Backend::Wide,
+            dot_pairs: target.has_dot(DotKind::Pairs),
+            dot_signed_quads: target.has_dot(DotKind::SignedQuads),
+            dot_mixed_quads: target.has_dot(DotKind::MixedQuads),
         }
     }
 }
@@ -33,7 +37,10 @@ fn detect() -> Target {
         ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
     }
     // The level of the x86-64 psABI to stay within, to test or to reproduce an older machine.
-    let level = std::env::var("VECLIFT_X86_LEVEL").ok().and_then(|level| level.parse().ok());
+    // No level includes VNNI, unless it says so.
+    let limit = std::env::var("VECLIFT_X86_LEVEL").unwrap_or_default();
+    let level = limit.trim_end_matches("+vnni").parse().ok();
+    let allows_vnni = level.is_none() || limit.ends_with("+vnni");
     let allows = |needed: u8| level.is_none_or(|level: u8| level >= needed);
     let has_sse4 = allows(2) && has!("ssse3" "sse4.1" "sse4.2" "popcnt");
     let has_avx2 = has_sse4 && allows(3) && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
@@ -42,6 +49,12 @@ fn detect() -> Target {
     if !has_avx2 {
         let baseline = veclift_ir::Features::NONE;
         target.features = if has_sse4 { baseline.with(Feature::Sse4) } else { baseline };
+    }
+    if allows_vnni && has_avx512 && has!("avx512vnni") {
+        target = target.with(Feature::Avx512Vnni);
+    }
+    if allows_vnni && has_avx2 && has!("avxvnni") {
+        target = target.with(Feature::AvxVnni);
     }
     // The wide emitter knows only the System V calling convention.
     if !has_avx2 || cfg!(windows) {

@@ -16,6 +16,7 @@ mod legality;
 mod limits;
 mod lowering;
 mod ops;
+mod products;
 mod random;
 mod rounding;
 mod schedules;

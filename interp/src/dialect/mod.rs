@@ -150,7 +150,7 @@ impl Machine<'_> {
             Op::Pack(x) => self.pack(op, x),
             Op::Unpack(x) => self.unpack(op, x),
 
-            Op::DotPairs(x) => self.dot_pairs(op, x),
+            Op::Dot(x) => self.dot(op, x),
             _ => self.evaluate_vector(op),
         }
     }

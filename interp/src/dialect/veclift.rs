@@ -23,12 +23,12 @@ impl Machine<'_> {
         Ok([(view.extent() as i64).into(), Number::bool(view.buffer.writable).into()].into())
     }
 
-    pub(super) fn dot_pairs(&self, op: OpId, fields: &veclift::DotPairs) -> Outcome<Datum> {
-        let (lhs, rhs) = (self.array(fields.lhs)?.numbers(), self.array(fields.rhs)?.numbers());
-        let mut products = lhs.iter().zip(&rhs).map(|(a, b)| a.signed().wrapping_mul(b.signed()));
-        let pair = |_: &[i64]| {
-            Ok(Number::int(Scalar::I32, products.by_ref().take(2).fold(0, i64::wrapping_add)))
+    pub(super) fn dot(&self, op: OpId, fields: &veclift::Dot) -> Outcome<Datum> {
+        let (lhs, rhs, acc) = (self.get(fields.lhs)?, self.get(fields.rhs)?, self.get(fields.acc)?);
+        let sum = |lane: &[i64]| {
+            let [lhs, rhs] = [&lhs, &rhs].map(|words| words.lane(lane).bits() as u32);
+            Ok(Number::int(Scalar::I32, acc.lane(lane).signed() + fields.kind.apply(lhs, rhs)))
         };
-        Ok(self.memory.generate(self.result_type(op).shape(), Scalar::I32, pair)?.into())
+        Ok(self.memory.generate(self.result_type(op).shape(), Scalar::I32, sum)?.into())
     }
 }

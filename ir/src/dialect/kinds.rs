@@ -129,6 +129,14 @@ keywords! {
     }
 }
 
+keywords! {
+    /// How `veclift.dot` reads a word: as two `i16`s, as four `i8`s, or as four bytes that are
+    /// unsigned in its first operand and signed in its second.
+    pub enum DotKind {
+        Pairs = "pairs", SignedQuads = "signed_quads", MixedQuads = "mixed_quads",
+    }
+}
+
 impl AtomicKind {
     /// How an atomic update combines the old value with the new one. An assignment does not.
     pub fn combining_kind(self) -> Option<CombiningKind> {

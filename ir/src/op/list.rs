@@ -299,7 +299,7 @@ ops! {
     Check(veclift::Check),
     Root(veclift::Root),
     ResultBuffer(veclift::ResultBuffer),
-    DotPairs(veclift::DotPairs),
+    Dot(veclift::Dot),
 }
 
 const _: () = assert!(size_of::<Op>() <= 96, "box the struct that makes every op larger");

@@ -122,11 +122,16 @@ fn target(isa: Isa) -> Result<OwnedTargetIsa, Box<dyn std::error::Error>> {
         false => Architecture::X86_64,
     };
     let mut builder = isa::lookup(Triple { architecture, ..Triple::host() })?;
-    let levels: [(bool, &[&str]); 2] = [
-        (isa.sse4, &["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"]),
-        (isa.fma, &["has_avx", "has_avx2", "has_fma", "has_bmi1", "has_bmi2", "has_lzcnt"]),
-    ];
-    for (_, features) in levels.into_iter().filter(|&(is_on, _)| is_on && !isa.aarch64) {
+    let extensions: &[(bool, &[&str])] = if isa.aarch64 {
+        &[(isa.dot_signed_quads, &["has_dotprod"]), (isa.dot_mixed_quads, &["has_i8mm"])]
+    } else {
+        &[
+            (isa.sse4, &["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"]),
+            (isa.fma, &["has_avx", "has_avx2", "has_fma", "has_bmi1", "has_bmi2", "has_lzcnt"]),
+            (isa.dot_mixed_quads, &["has_avx_vnni"]),
+        ]
+    };
+    for (_, features) in extensions.iter().filter(|(is_on, _)| *is_on) {
         features.iter().try_for_each(|feature| builder.enable(feature))?;
     }
     Ok(builder.finish(settings::Flags::new(shared))?)

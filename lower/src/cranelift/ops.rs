@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, types};
 use smallvec::SmallVec;
+use veclift_ir::dialect::DotKind;
 
 use super::translate::{Translator, clif_type, lane_type};
 use crate::lir::{Binary, Builder, Convert, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
@@ -31,7 +32,13 @@ impl Translator<'_> {
                 let c = if negate_addend { self.builder.ins().fneg(args[2]) } else { args[2] };
                 self.builder.ins().fma(a, b, c)
             }
-            Op::DotPairs => self.dot_pairs(a, args[1]),
+            Op::Dot(kind) => {
+                let products = match kind {
+                    DotKind::Pairs => self.dot_pairs(a, args[1]),
+                    _ => self.dot_quads(kind, a, args[1]),
+                };
+                self.builder.ins().iadd(products, args[2])
+            }
             Op::Convert(kind) if from.is_vector() => self.convert_vector(kind, inst.ty, a),
             Op::Convert(kind) => self.convert_scalar(kind, ty, a),
             Op::SextLow(lane) => {
@@ -150,6 +157,7 @@ impl Translator<'_> {
     }
 
     fn dot_pairs(&mut self, a: clif::Value, b: clif::Value) -> clif::Value {
+        let [a, b] = [a, b].map(|words| self.cast(types::I16X8, words));
         let a_low = self.builder.ins().swiden_low(a);
         let b_low = self.builder.ins().swiden_low(b);
         let low = self.builder.ins().imul(a_low, b_low);
@@ -157,6 +165,30 @@ impl Translator<'_> {
         let b_high = self.builder.ins().swiden_high(b);
         let high = self.builder.ins().imul(a_high, b_high);
         self.builder.ins().iadd_pairwise(low, high)
+    }
+
+    /// With the addition that follows, this very tree becomes `sdot`, `usdot` or `vpdpbusd`.
+    fn dot_quads(&mut self, kind: DotKind, a: clif::Value, b: clif::Value) -> clif::Value {
+        let [a, b] = [a, b].map(|words| self.cast(types::I8X16, words));
+        let [low, high] = [false, true].map(|is_high| {
+            let a = self.widen_half(a, is_high, kind == DotKind::SignedQuads);
+            let b = self.widen_half(b, is_high, true);
+            // The rule for AArch64 has the unsigned factor first, and that for x86-64 second.
+            let (a, b) = if self.isa.aarch64 { (a, b) } else { (b, a) };
+            let products = self.builder.ins().imul(a, b);
+            let [low, high] = [false, true].map(|is_high| self.widen_half(products, is_high, true));
+            self.builder.ins().iadd_pairwise(low, high)
+        });
+        self.builder.ins().iadd_pairwise(low, high)
+    }
+
+    fn widen_half(&mut self, a: clif::Value, is_high: bool, is_signed: bool) -> clif::Value {
+        match (is_signed, is_high) {
+            (true, false) => self.builder.ins().swiden_low(a),
+            (true, true) => self.builder.ins().swiden_high(a),
+            (false, false) => self.builder.ins().uwiden_low(a),
+            (false, true) => self.builder.ins().uwiden_high(a),
+        }
     }
 
     /// `if x < y { yes } else { no }`.

@@ -57,7 +57,8 @@ fn count_lines(lines: &[&str]) -> LoopStatistics {
             continue;
         }
         counts.instructions += 1;
-        counts.fmas += usize::from(is_any_of(&["vfm", "vfnm", "fmla", "fmls", "fmadd", "fmsub"]));
+        let is_fma = is_any_of(&["vfm", "vfnm", "fmla", "fmls", "fmadd", "fmsub"]);
+        counts.fmas += usize::from(is_fma || is_any_of(&["vpdp", "sdot", "usdot"]));
         let is_memory = operands.contains("(%") || operands.contains(" [");
         if operands.contains("%rsp)") || operands.contains("[sp") {
             counts.spills += usize::from(!is_any_of(&["lea"]));

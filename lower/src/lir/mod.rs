@@ -216,6 +216,10 @@ pub struct Isa {
     pub fma: bool,
     /// `Convert::HalfToFloat` and `Convert::FloatToHalf` may be used.
     pub f16: bool,
+    /// Which kinds of `Op::Dot` are one instruction.
+    pub dot_pairs: bool,
+    pub dot_signed_quads: bool,
+    pub dot_mixed_quads: bool,
 }
 
 impl Isa {

@@ -4,6 +4,8 @@
 //! the type. The [`Builder`](super::Builder) accepts every opcode on every type for which it makes
 //! sense, and expands those that the target lacks, so a back end sees only what it can encode.
 
+use veclift_ir::dialect::DotKind;
+
 use super::{FuncId, Lane, PoolId, Slot};
 
 /// Lane-wise, on scalars and vectors. The result has the operand's type.
@@ -195,8 +197,8 @@ pub enum Op {
         negate_product: bool,
         negate_addend: bool,
     },
-    /// Two `I16` vectors give `I32` lanes `a[2i] * b[2i] + a[2i+1] * b[2i+1]`, signed and wrapping.
-    DotPairs,
+    /// On `I32` vectors: operand 2 plus the products of the parts of operands 0 and 1, wrapping.
+    Dot(DotKind),
     /// Gives a flag for scalars and a mask for vectors, like `Fcmp`.
     Icmp(IntCond),
     Fcmp(FloatCond),

@@ -1,6 +1,7 @@
 //! Every pure opcode on every type, against the reference.
 
 use fastrand::Rng;
+use veclift_ir::dialect::DotKind;
 
 use super::reference::{self, from_float, to_float};
 use super::{Kernel, all_types, isas, vector_types};
@@ -196,12 +197,12 @@ fn multiply_adds() {
                 ))
             });
         }
-        if ty.lane() == Lane::I16 {
-            let product =
-                |x: &[Lanes], i: usize| Lane::I16.signed(x[0][i]) * Lane::I16.signed(x[1][i]);
-            let expect =
-                move |x: &[Lanes], i| Some((product(x, 2 * i) + product(x, 2 * i + 1)) as u64);
-            suite.add("dot", |b, x| b.dot_pairs(x[0], x[1]), expect);
+        for &kind in DotKind::ALL.iter().filter(|_| ty.is_vector() && ty.lane() == Lane::I32) {
+            suite.add(
+                kind,
+                move |b, x| b.dot(kind, x[0], x[1], x[2]),
+                move |x, i| Some(reference::dot(kind, x[0][i], x[1][i], x[2][i])),
+            );
         }
     });
 }

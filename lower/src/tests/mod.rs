@@ -8,7 +8,7 @@ pub mod flow_graphs;
 mod memory;
 mod reference;
 
-use veclift_ir::Target;
+use veclift_ir::{Backend, Feature, Target};
 
 use crate::backend::Compiler;
 use crate::code::Code;
@@ -18,13 +18,17 @@ use crate::lir::{self, Builder, Function, Isa, Lane, Module, Type, Value};
 
 /// Both back ends, also with the features of older processors.
 pub fn isas() -> Vec<Isa> {
-    let portable = Isa::from(&host_target(false));
-    let mut isas = vec![Isa::from(&host_target(true)), portable];
-    if isas[0].is_avx512() {
+    let (host, portable) = (host_target(true), Isa::from(&host_target(false)));
+    let mut isas = vec![Isa::from(&host), portable];
+    if host.backend == Backend::Wide && host.has(Feature::AvxVnni) && isas[0].is_avx512() {
+        isas.push(Isa::from(&Target::AVX2.with(Feature::AvxVnni)));
+    }
+    if host.backend == Backend::Wide && isas[0] != Isa::from(&Target::AVX2) {
         isas.push(Isa::from(&Target::AVX2));
     }
     if !portable.aarch64 {
-        isas.extend([Isa { fma: false, ..portable }, Isa { fma: false, sse4: false, ..portable }]);
+        let sse4 = Isa { fma: false, dot_mixed_quads: false, ..portable };
+        isas.extend([sse4, Isa { sse4: false, ..sse4 }]);
     }
     isas.dedup();
     isas

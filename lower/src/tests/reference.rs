@@ -1,5 +1,7 @@
 //! What each opcode gives for one lane, in plain Rust. `None` is an unspecified result.
 
+use veclift_ir::dialect::DotKind;
+
 use crate::lir::{Binary, Convert, FloatCond, IntCond, Lane, Unary};
 
 pub fn to_float(lane: Lane, bits: u64) -> f64 {
@@ -112,4 +114,13 @@ pub fn convert(kind: Convert, from: Lane, to: Lane, a: u64) -> Option<u64> {
         Convert::FloatToHalf if to_float(from, a).is_nan() => return None,
         Convert::FloatToHalf => half::f16::from_f32(f32::from_bits(a as u32)).to_bits().into(),
     })
+}
+
+pub fn dot(kind: DotKind, a: u64, b: u64, sum: u64) -> u64 {
+    let lane = if kind == DotKind::Pairs { Lane::I16 } else { Lane::I8 };
+    let products = (0..32).step_by(lane.bits() as usize).map(|start| {
+        let (a, b) = (a >> start & lane.ones(), lane.signed(b >> start));
+        b * if kind == DotKind::MixedQuads { a as i64 } else { lane.signed(a) }
+    });
+    sum.wrapping_add_signed(products.sum())
 }

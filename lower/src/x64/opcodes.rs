@@ -389,6 +389,8 @@ table! {
     VPXOR = avx(P66, 0x0FEF).with(COMMUTES);
     VPMULUDQ = avx(P66, 0x0FF4).with(COMMUTES | QUADS);
     VPMADDWD = avx(P66, 0x0FF5).with(COMMUTES | WHOLE);
+    VPDPBUSD = avx(P66, 0x0F3850).form(Form::Tied).with(WHOLE);
+    VPDPWSSD = avx(P66, 0x0F3852).form(Form::Tied).with(WHOLE);
     VPSRLVD = avx(P66, 0x0F3845);
     VPSRAVD = avx(P66, 0x0F3846);
     VPSLLVD = avx(P66, 0x0F3847);

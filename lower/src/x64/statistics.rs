@@ -35,7 +35,8 @@ pub fn count(
 fn add(counts: &mut LoopStatistics, inst: &Inst) {
     let is_any_of = |ops: &[op::Opcode]| ops.iter().any(|op| inst.op.is_variant_of(*op));
     counts.instructions += 1;
-    counts.fmas += usize::from(inst.op.form == Form::Fma);
+    counts.fmas +=
+        usize::from(inst.op.form == Form::Fma || is_any_of(&[op::VPDPBUSD, op::VPDPWSSD]));
     let is_store = inst.op.form == Form::StoreFirst
         || is_any_of(&[
             op::VMOVUPS_STORE,

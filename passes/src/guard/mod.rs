@@ -238,7 +238,7 @@ impl<'g, 'r> Guard<'g, 'r> {
             // Values, and lanes at positions that the verifier has seen.
             Op::Constant(_) | Op::Poison(_) | Op::AffineLinearize(_) | Op::LinalgIndex(_) => {}
             Op::CreateMask(_) | Op::ConstantMask(_) | Op::Contract(_) | Op::OuterProduct(_) => {}
-            Op::DotPairs(_) | Op::Reduction(_) | Op::MultiReduction(_) | Op::Scan(_) => {}
+            Op::Dot(_) | Op::Reduction(_) | Op::MultiReduction(_) | Op::Scan(_) => {}
             Op::ExtractStridedSlice(_) | Op::InsertStridedSlice(_) | Op::Broadcast(_) => {}
             Op::Step(_) | Op::VectorFromElements(_) | Op::ToElements(_) | Op::Interleave(_) => {}
             Op::Deinterleave(_) | Op::VectorTranspose(_) | Op::ShapeCast(_) => {}

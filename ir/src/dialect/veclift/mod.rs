@@ -1,9 +1,9 @@
 //! The ops that only the compiler makes.
 
 mod check;
-mod dot_pairs;
+mod dot;
 mod result;
 
 pub use check::*;
-pub use dot_pairs::*;
+pub use dot::*;
 pub use result::*;

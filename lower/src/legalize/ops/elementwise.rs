@@ -8,7 +8,7 @@ use veclift_ir::{self as ir, AffineExpr, AffineMap, AffineOperator, Attribute, O
 use crate::legalize::function::Lowering;
 use crate::legalize::value::Lowered;
 use crate::legalize::vector::{Bounds, Registers, Vector};
-use crate::lir::{Binary, IntCond, Value};
+use crate::lir::{Binary, IntCond, Lane, Type, Value};
 
 impl Lowering<'_, '_> {
     pub(super) fn constant(&mut self, result: ir::Value, op: &arith::Constant) -> Vector {
@@ -77,13 +77,17 @@ impl Lowering<'_, '_> {
         self.unflatten(&[result], &chosen);
     }
 
-    pub(super) fn dot_pairs(&mut self, result: ir::Value, op: &veclift::DotPairs) -> Vector {
-        let (lhs, rhs) = (self.vector(op.lhs), self.vector(op.rhs));
-        let sums = self.e.map(lhs.element, [&lhs, &rhs], |e, [a, b]| {
-            let (ty, sums) = (e.ty(a), e.dot_pairs(a, b));
-            e.bitcast(ty, sums)
-        });
-        self.e.reinterpret(&sums, self.element(result), &self.shape(result))
+    pub(super) fn dot(&mut self, op: &veclift::Dot) -> Vector {
+        let [lhs, rhs, acc] = [op.lhs, op.rhs, op.acc].map(|operand| self.vector(operand));
+        self.e.map(acc.element, [&lhs, &rhs, &acc], |e, words| {
+            if !acc.grid.is_scalar() {
+                return e.dot(op.kind, words[0], words[1], words[2]);
+            }
+            let ty = Type::fitting(Lane::I32, 1);
+            let [a, b, sum] = words.map(|word| e.splat(ty, word));
+            let sums = e.dot(op.kind, a, b, sum);
+            e.extract(sums, 0)
+        })
     }
 
     /// Combines the results of `map` with `combine`.

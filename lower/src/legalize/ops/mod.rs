@@ -143,7 +143,7 @@ impl Lowering<'_, '_> {
             Op::Constant(op) => self.constant(result, op),
             Op::Poison(_) if !self.module.ty(result).is_memref() => self.tabulate(result, |_| 0),
             Op::Step(_) => self.tabulate(result, |index| index as u64),
-            Op::DotPairs(op) => self.dot_pairs(result, op),
+            Op::Dot(op) => self.dot(op),
 
             Op::MemRefLoad(op) => self.load(result, op.memref, &op.indices, None),
             Op::VectorLoad(op) => self.load(result, op.base, &op.indices, None),

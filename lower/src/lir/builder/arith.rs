@@ -1,5 +1,7 @@
 //! Lane-wise arithmetic, comparisons and selection.
 
+use veclift_ir::dialect::DotKind;
+
 use super::Builder;
 use crate::lir::{Binary, Convert, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
 
@@ -96,10 +98,35 @@ impl Builder {
         (self.isa.fma && is_near && op == Op::Binary(Binary::FmulFusing)).then_some((x, y))
     }
 
-    /// See [`Op::DotPairs`].
-    pub fn dot_pairs(&mut self, a: Value, b: Value) -> Value {
-        debug_assert!(self.ty(a) == self.ty(b) && self.ty(a).lane() == Lane::I16);
-        self.pure(Op::DotPairs, self.ty(a).with_lane(Lane::I32), &[a, b])
+    /// See [`Op::Dot`].
+    pub fn dot(&mut self, kind: DotKind, a: Value, b: Value, sums: Value) -> Value {
+        let ty = self.ty(sums);
+        debug_assert!(ty.is_vector() && ty.lane() == Lane::I32);
+        debug_assert!(self.ty(a) == ty && self.ty(b) == ty);
+        let is_selected = match kind {
+            DotKind::Pairs => true,
+            DotKind::SignedQuads => self.isa.dot_signed_quads,
+            DotKind::MixedQuads => self.isa.dot_mixed_quads,
+        };
+        if is_selected {
+            return self.pure(Op::Dot(kind), ty, &[a, b, sums]);
+        }
+        let a = self.bytes_as_pairs(a, kind == DotKind::SignedQuads);
+        let b = self.bytes_as_pairs(b, true);
+        let sums = self.dot(DotKind::Pairs, a[0], b[0], sums);
+        self.dot(DotKind::Pairs, a[1], b[1], sums)
+    }
+
+    /// The even and the odd bytes of each word, extended to 16 bits.
+    fn bytes_as_pairs(&mut self, words: Value, is_signed: bool) -> [Value; 2] {
+        let ty = self.ty(words);
+        let odd_on_top = self.bitcast(ty.with_lane(Lane::I16), words);
+        let even_on_top = self.binary_imm(Binary::Shl, odd_on_top, 8);
+        [even_on_top, odd_on_top].map(|pairs| {
+            let shift = if is_signed { Binary::Sshr } else { Binary::Ushr };
+            let extended = self.binary_imm(shift, pairs, 8);
+            self.bitcast(ty, extended)
+        })
     }
 
     /// A flag for scalars, a mask for vectors.

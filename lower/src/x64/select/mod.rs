@@ -160,7 +160,7 @@ impl<'a> Selector<'a> {
             Op::Fma { negate_product, negate_addend } => {
                 self.fma(op::vfma(negate_product, negate_addend, ty), ty, args)
             }
-            Op::DotPairs => self.three_operand(op::VPMADDWD.sized(ty), ty, args[0], args[1]),
+            Op::Dot(kind) => self.dot(kind, ty, args),
             Op::Icmp(_) | Op::Fcmp(_) if ty.is_vector() && self.is_avx512() => {
                 self.compare_into_mask(value);
                 self.spread_mask(ty)

@@ -1,5 +1,7 @@
 //! Selects instructions on vector registers, which hold float scalars too.
 
+use veclift_ir::dialect::DotKind;
+
 use super::Selector;
 use super::memory::broadcast;
 use crate::lir::{Binary, Convert, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
@@ -115,6 +117,22 @@ impl Selector<'_> {
             _ => (op, c, a, b),
         };
         let inst = Inst::new(op).src(self.reg(tied)).src(self.reg(other)).rm(self.rm(last));
+        self.def(ty, inst)
+    }
+
+    pub(super) fn dot(&mut self, kind: DotKind, ty: Type, args: &[Value]) -> Reg {
+        let (a, b, sums) = (args[0], args[1], args[2]);
+        let op = match kind {
+            DotKind::MixedQuads => op::VPDPBUSD,
+            DotKind::Pairs if self.out.isa.dot_pairs => op::VPDPWSSD,
+            DotKind::Pairs => {
+                let products = self.three_operand(op::VPMADDWD.sized(ty), ty, a, b);
+                let add = Inst::new(op::VPADD.of(ty)).src(products).rm(self.rm(sums));
+                return self.def(ty, add);
+            }
+            DotKind::SignedQuads => unreachable!("the builder expands {kind:?}"),
+        };
+        let inst = Inst::new(op.sized(ty)).src(self.reg(sums)).src(self.reg(a)).rm(self.rm(b));
         self.def(ty, inst)
     }
 

@@ -138,7 +138,8 @@ impl Printer<'_> {
         let instruction = match contraction.instruction {
             Instruction::MultiplyThenAdd => "multiply and add",
             Instruction::Fma => "fma",
-            Instruction::Pairs => "pairs of i16",
+            Instruction::Dot(dots) if dots.kind.parts() == 2 => "pairs of i16",
+            Instruction::Dot(_) => "quads of i8",
         };
         self.tile =
             format!("{}x{}, {instruction}", contraction.tile_rows, contraction.tile_columns);
@@ -150,6 +151,11 @@ impl Printer<'_> {
         );
         if matches!(contraction.right_source, RightSource::Constant(_)) {
             text += ", right packed at compile time";
+        }
+        for (side, sums) in [(Side::Left, ", row sums"), (Side::Right, ", column sums")] {
+            if contraction.dots().is_some_and(|dots| dots.needs_sums(side)) {
+                text += sums;
+            }
         }
         if let Some(long) = &contraction.long {
             text += &format!(", compensated past {} terms", long.limit);

@@ -6,7 +6,7 @@ mod text;
 use veclift_dice::{Dice, for_each_seed};
 use veclift_interp::{Array, Data, Host, Interpreter};
 use veclift_ir::cost::Costs;
-use veclift_ir::{Module, Number, Remarks, Rewriter, Target};
+use veclift_ir::{Arch, Feature, Module, Number, Remarks, Rewriter, Target};
 
 use crate::nest::collapse;
 use crate::nest::vectorize::{Request, vectorize};
@@ -16,8 +16,6 @@ use text::Text;
 const CASES: usize = 14;
 
 const MULTIPLY_ADD: &str = "t = arith.mulf x0, x1; y = arith.addf a0, t";
-const WIDE_MULTIPLY_ADD: &str = "t0 = arith.extsi x0 : i8 to i32; t1 = arith.extui x1 : i8 to i32; \
-    t = arith.muli t0, t1; y = arith.addi t, a0";
 const SUM: &str = "y = arith.addf a0, x0";
 const BIAS_RELU: &str = "t = arith.addf x0, x1; t0 = arith.constant 0.0; y = arith.maximumf t, t0";
 
@@ -50,12 +48,33 @@ fn products_with_a_start_a_finish_and_constant_weights() {
     });
 }
 
+/// A product of `x0` and `x1` with any signs and widths, less zero points that are constant or `x2`.
+fn narrow_multiply_add(text: &mut Text) -> ([&'static str; 2], String) {
+    let types = [(); 2].map(|()| text.dice.pick(&["i8", "i8", "i8", "i8", "i16"]));
+    let mut body = "tz = arith.constant -77; ".to_owned();
+    for (side, ty) in types.iter().enumerate() {
+        let cast = text.dice.pick(&["extsi", "extui"]);
+        let zero_point = text.dice.pick(&["", "", "", "subi t?, x2", "subi t?, tz", "addi t?, x2"]);
+        let statements = match zero_point {
+            "" => format!("tf? = arith.{cast} x? : {ty} to i32; "),
+            _ => format!("t? = arith.{cast} x? : {ty} to i32; tf? = arith.{zero_point}; "),
+        };
+        body += &statements.replace('?', &side.to_string());
+    }
+    (types, body.replace(',', " ,") + "t = arith.muli tf0 , tf1; y = arith.addi t, a0")
+}
+
 #[test]
-fn products_of_bytes() {
-    check("i32", "as a contraction", |text, pick| {
-        text.loops("mn", 19).loops("k", 67).fill("c[m,n]", "5");
-        let operands = ["p[m,k]:i8 q[k,n]:i8", "p[k,m]:i8 q[n,k]:i8"];
-        text.op(operands[pick % 2], "c[m,n]", WIDE_MULTIPLY_ADD).returning("c")
+fn products_of_narrow_integers() {
+    check_seeds(3 * CASES, "i32", "as a contraction", |text, pick| {
+        let ([p, q], body) = narrow_multiply_add(text);
+        text.loops("b", 2).loops("mn", 19).loops("k", 99).fill("c[b,m,n]", "5");
+        let left = ["p[b,m,k]", "p[k,b,m]"][pick % 2];
+        let right = format!("{}:{q}", ["q[k,n]", "q[n,k]", "q[b,k,n]"][pick / 2 % 3]);
+        if pick / 6 == 0 {
+            text.constant(&right);
+        }
+        text.op(&format!("{left}:{p} {right} z[]"), "c[b,m,n]", &body).returning("c")
     });
 }
 
@@ -76,10 +95,15 @@ fn convolutions() {
 }
 
 #[test]
-fn convolutions_of_bytes() {
-    check("i32", "as a contraction", |text, _| {
-        text.loops("hw", 4).loops("rs", 2).loops("c", 7).loops("f", 17).fill("o[h,w,f]", "0");
-        text.op("p[h+r,w+s,c]:i8 q[r,s,c,f]:i8", "o[h,w,f]", WIDE_MULTIPLY_ADD).returning("o")
+fn convolutions_of_narrow_integers() {
+    check("i32", "as a contraction", |text, pick| {
+        let ([p, q], body) = narrow_multiply_add(text);
+        text.loops("hw", 4).loops("rs", 2).loops("c", 13).loops("f", 17).fill("o[h,w,f]", "0");
+        let weights = format!("q[r,s,c,f]:{q}");
+        if pick % 2 == 0 {
+            text.constant(&weights);
+        }
+        text.op(&format!("p[h+r,w+s,c]:{p} {weights} z[]"), "o[h,w,f]", &body).returning("o")
     });
 }
 
@@ -189,7 +213,16 @@ fn a_nest_that_is_bound_by_memory_is_shared_at_every_vector_width() {
 
 /// Checks a family of programs, of which some must get a remark that contains `expected`.
 fn check(element: &'static str, expected: &str, family: impl Fn(&mut Text, usize) -> String) {
-    let remarks = for_each_seed(CASES, |dice| {
+    check_seeds(CASES, element, expected, family);
+}
+
+fn check_seeds(
+    seeds: usize,
+    element: &'static str,
+    expected: &str,
+    family: impl Fn(&mut Text, usize) -> String,
+) {
+    let remarks = for_each_seed(seeds, |dice| {
         let variant = dice.below(24);
         let mut text = Text::new(dice, element);
         let source = family(&mut text, variant);
@@ -241,6 +274,11 @@ fn vectorize_whole(rw: &mut Rewriter) {
 
 fn setting(dice: &mut Dice) -> (Target, Options) {
     let machine = dice.pick(&[Target::NEON, Target::AVX2, Target::AVX2, Target::AVX512]);
+    let extensions: &[Feature] = match machine.arch {
+        Arch::X86_64 => &[Feature::AvxVnni, Feature::Avx512Vnni],
+        Arch::AArch64 => &[Feature::DotProd, Feature::I8mm],
+    };
+    let machine = extensions[..dice.below(3)].iter().copied().fold(machine, Target::with);
     let l1_bytes = dice.pick(&[256, 1024, 4096]);
     let threads = dice.between(1, 3);
     let costs = Costs { task: 50.0, ..machine.costs };
@@ -263,7 +301,7 @@ fn random(dice: &mut Dice, shape: &[i64], element: &str) -> Data {
     }
     let ty = veclift_ir::parse_type(element).unwrap();
     let scalar = ty.scalar().unwrap();
-    let most = if scalar.is_float() { 7 } else { 127 };
+    let most = if scalar.is_float() { 7 } else { (1 << (scalar.bits().min(16) - 1)) - 1 };
     let numbers =
         (0..shape.iter().product()).map(|_| Number::int(scalar, dice.integer(-most - 1..=most)));
     let bytes =

@@ -8,7 +8,7 @@ use veclift_dice::Dice;
 /// A function under construction. An operand is written `name[i, 2*j+r]`, and is an argument unless
 /// an earlier op made it. One that ends in `:T` has that element type.
 pub struct Text<'a> {
-    dice: &'a mut Dice,
+    pub dice: &'a mut Dice,
     element: &'static str,
     /// Each loop's extent, and whether types spell it.
     extents: HashMap<char, (i64, bool)>,
@@ -130,7 +130,11 @@ impl<'a> Text<'a> {
             .for_each(|index| self.extents.get_mut(&index.parse().unwrap()).unwrap().1 = true);
         let (shape, ty) = self.shape(operand);
         let mut lists: Vec<_> = (0..shape.iter().product())
-            .map(|_| format!("{}.0", self.dice.integer(-3..=3)))
+            .map(|_| match parts(operand).2 {
+                Some("i8") => self.dice.integer(-128..=127).to_string(),
+                Some("i16") => self.dice.integer(-32768..=32767).to_string(),
+                _ => format!("{}.0", self.dice.integer(-3..=3)),
+            })
             .collect();
         if !lists.is_empty() {
             for &size in shape.iter().rev() {

@@ -1,17 +1,17 @@
 //! The packing and the micro-kernel of a contraction.
 
 mod constant;
+mod dots;
 mod pack;
 mod steps;
 mod task;
 mod tile;
 
-use veclift_ir::{Cursor, Mixed, Rewriter, Scalar, Value};
+use veclift_ir::{Mixed, Rewriter, Value};
 
 use super::scope::Scope;
 use super::sizes::Sizes;
-use crate::autoschedule::plan::contraction::factors::short_extension;
-use crate::autoschedule::plan::contraction::{Contraction, Instruction, RightSource, Side};
+use crate::autoschedule::plan::contraction::{Contraction, RightSource, Side};
 use crate::autoschedule::plan::{LoopPlan, Temporary};
 use crate::nest::Stage;
 use crate::nest::vectorize::summation::LongSum;
@@ -33,12 +33,10 @@ pub struct Factors<'a> {
 
 impl Scope<'_> {
     pub(super) fn contraction(&self, rw: &mut Rewriter, plan: &Contraction, body: &LoopPlan) {
-        let stages = [&plan.left, &plan.right].map(|factor| {
-            if plan.instruction == Instruction::Pairs {
-                shortened(rw, factor)
-            } else {
-                factor.clone()
-            }
+        let factors = [(&plan.left, Side::Left), (&plan.right, Side::Right)];
+        let stages = factors.map(|(factor, side)| match plan.dots() {
+            Some(dots) => dots::as_parts(rw, &self.nests[0], factor, dots, side),
+            None => factor.clone(),
         });
         let long = plan
             .long
@@ -46,8 +44,7 @@ impl Scope<'_> {
             .map(|long| LongSum::new(rw, self.sizes.get(&long.terms), long.limit));
         let mut right = None;
         if let RightSource::Constant(weights) = &plan.right_source {
-            let buffer = constant::pack(rw, &self.nests[0], plan, weights);
-            right = Some(Packed { elements: buffer, words: buffer });
+            right = Some(constant::pack(rw, &self.nests[0], plan, weights));
         }
         let mut scope = Scope::new(self.nests, self.sizes);
         scope.blocks = self.blocks.clone();
@@ -71,7 +68,7 @@ impl Factors<'_> {
             Temporary::Packed { side, sizes } => {
                 let sizes: Vec<_> = sizes.iter().map(|size| known.get(size)).collect();
                 let slot = if *side == Side::Left { &mut self.left } else { &mut self.right };
-                *slot = Some(Packed::allocate(rw, plan, &sizes));
+                *slot = Some(Packed::allocate(rw, plan, *side, &sizes));
             }
             Temporary::PartialSums { rows } => {
                 let rows = known.get(rows);
@@ -83,17 +80,4 @@ impl Factors<'_> {
             Temporary::Shrunk { .. } => unreachable!("not a contraction's"),
         }
     }
-}
-
-/// A factor with a [`short_extension`], as an `i16`.
-fn shortened(rw: &mut Rewriter, factor: &Stage) -> Stage {
-    let cast = short_extension(rw, factor).expect("a short factor").clone();
-    let mut short = factor.clone();
-    let extension = short.ops.pop().expect("the extension");
-    short.yields[0] =
-        rw.at(Cursor::Before(extension), |rw| rw.cast(cast.op, cast.args[0], Scalar::I16));
-    if short.yields[0] != cast.args[0] {
-        short.ops.extend(rw.defining_op(short.yields[0]));
-    }
-    short
 }

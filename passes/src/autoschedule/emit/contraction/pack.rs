@@ -1,46 +1,31 @@
 //! Copies blocks of the factors into the order in which tiles read them.
 
-use veclift_ir::dialect::{IntPredicate, memref, vector};
 use veclift_ir::*;
 
 use super::task::Task;
 use crate::autoschedule::plan::LoopPlan;
 use crate::autoschedule::plan::contraction::pack::{in_panels, left_map, panel_map, zeros};
-use crate::autoschedule::plan::contraction::{Contraction, Instruction, Packing};
-use crate::build::collapse;
+use crate::autoschedule::plan::contraction::{Contraction, Packing, Side};
 use crate::nest::vectorize::{State, repeat};
 use crate::nest::{Nest, Operand, Stage};
 
-/// A buffer as packing fills it, and as tiles read it. They differ only for pairs, where the
-/// `i16`s of two steps are read as one `i32`.
+/// A buffer as packing fills it, and as tiles read it. They differ only for narrow integers, where
+/// several steps are read as one `i32`.
 #[derive(Clone, Copy)]
 pub struct Packed {
     pub elements: Value,
     pub words: Value,
+    /// The sums along the depth, if a zero point needs them.
+    pub sums: Option<Value>,
 }
 
 impl Packed {
-    /// The dimensions of the depth follow the first.
-    pub fn allocate(rw: &mut Rewriter, plan: &Contraction, sizes: &[Mixed]) -> Self {
-        if plan.instruction != Instruction::Pairs {
-            let buffer = rw.alloc(sizes, plan.scalar.into());
-            return Self { elements: buffer, words: buffer };
+    pub fn allocate(rw: &mut Rewriter, plan: &Contraction, side: Side, sizes: &[Mixed]) -> Self {
+        if let Some(dots) = plan.dots() {
+            return Self::of_words(rw, plan, dots, side, sizes);
         }
-        let paired = plan.depth.len();
-        let mut word_sizes = sizes.to_vec();
-        let mut element_sizes = sizes.to_vec();
-        word_sizes[paired] = rw.div_ceil(sizes[paired], 2);
-        element_sizes[paired] = rw.mul(word_sizes[paired], 2);
-        // The allocation multiplies the sizes, since it fails where their product would wrap.
-        let bytes = rw.alloc(&[&word_sizes[..], &[4.into()]].concat(), Scalar::I8.into());
-        let source = collapse(rw, bytes, vec![(0..=sizes.len()).collect()]);
-        let byte_shift = rw.index(0);
-        let mut view = |sizes: &[Mixed], scalar: Scalar| {
-            let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
-            let sizes = sizes.iter().filter_map(|size| size.as_value()).collect();
-            rw.value(memref::View { source, byte_shift, sizes }, Type::memref(&shape, scalar))
-        };
-        Self { elements: view(&element_sizes, Scalar::I16), words: view(&word_sizes, Scalar::I32) }
+        let buffer = rw.alloc(sizes, plan.scalar.into());
+        Self { elements: buffer, words: buffer, sums: None }
     }
 }
 
@@ -48,7 +33,8 @@ impl Task<'_> {
     pub fn pack(&self, rw: &mut Rewriter, packing: &Packing) {
         let (full_panels, clearing, last_panel) = match packing {
             Packing::Left { rows, clearing } => {
-                return self.pack_left(rw, rows, clearing.as_deref());
+                self.pack_left(rw, rows, clearing.as_deref());
+                return self.sum_rows(rw, clearing.is_some());
             }
             Packing::Right { full_panels, clearing, last_panel } => {
                 (full_panels, clearing, last_panel)
@@ -89,10 +75,8 @@ impl Task<'_> {
                 },
             );
         }
-        if plan.instruction == Instruction::Pairs {
-            let mut extents = vec![rw.div_ceil(self.columns, plan.tile_columns)];
-            extents.extend(plan.depth.iter().map(|&dim| block.extents[dim]));
-            interleave_steps(rw, packed, plan.tile_columns, &extents, &mut Vec::new());
+        if let Some(dots) = plan.dots() {
+            self.interleave_panels(rw, dots);
         }
     }
 
@@ -147,37 +131,4 @@ impl Task<'_> {
         }
         block
     }
-}
-
-/// Turns each two rows of a panel into one row of pairs, in place. An odd depth ends in zeros.
-fn interleave_steps(
-    rw: &mut Rewriter,
-    packed: Packed,
-    width: i64,
-    extents: &[Mixed],
-    outer: &mut Vec<Mixed>,
-) {
-    let (&extent, inner) = extents.split_first().expect("a loop over the depth");
-    let steps = if inner.is_empty() { rw.div_ceil(extent, 2) } else { extent };
-    repeat(rw, [0.into(), steps], 1, &mut State::new(), |rw, step, _| {
-        if !inner.is_empty() {
-            outer.push(step);
-            return interleave_steps(rw, packed, width, inner, outer);
-        }
-        let at = |row: Mixed| [&outer[..], &[row, 0.into()]].concat();
-        let along_row = AffineMap::minor_identity(outer.len() + 2, 1);
-        let first = rw.mul(step, 2);
-        let second = rw.add(first, 1);
-        let [even, mut odd] = [first, second]
-            .map(|row| rw.read(packed.elements, &at(row), along_row.clone(), &[width]));
-        if extent.in_type() % 2 != 0 || extent.as_value().is_some() {
-            let exists = rw.compare_indices(IntPredicate::Slt, second, extent);
-            let zeros = rw.splat(&Type::vector(&[width], Scalar::I16), Number::zero(Scalar::I16));
-            odd = rw.select(exists, odd, zeros);
-        }
-        let source =
-            rw.value(vector::Interleave { even, odd }, Type::vector(&[2 * width], Scalar::I16));
-        let words = rw.value(vector::BitCast { source }, Type::vector(&[width], Scalar::I32));
-        rw.write(words, packed.words, &at(step), along_row);
-    });
 }

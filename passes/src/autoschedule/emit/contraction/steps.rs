@@ -1,8 +1,9 @@
 //! The innermost loops of a contraction: one tile's steps along the depth.
 
-use veclift_ir::dialect::{CombiningKind, memref, veclift, vector};
+use veclift_ir::dialect::{CombiningKind, memref, vector};
 use veclift_ir::*;
 
+use super::dots::dot;
 use super::tile::{SumTile, Sums};
 use crate::autoschedule::emit::delinearize;
 use crate::autoschedule::plan::contraction::factors::plain_operand;
@@ -100,17 +101,16 @@ impl SumTile<'_> {
     fn multiply_add(&self, rw: &mut Rewriter, lhs: Value, rhs: Value, sums: Value) -> Value {
         let (plan, ty) = (self.task.plan, rw.ty(sums).clone());
         let kind = CombiningKind::Add;
-        let products = if plan.instruction == Instruction::Pairs {
-            let pairs = Type::vector(&[self.rows.height, 2 * self.columns.lanes], Scalar::I16);
-            let [lhs, rhs] =
-                [lhs, rhs].map(|source| rw.value(vector::BitCast { source }, pairs.clone()));
-            rw.value(veclift::DotPairs { lhs, rhs }, ty)
-        } else if plan.instruction == Instruction::Fma {
-            return rw.value(vector::OuterProduct { lhs, rhs, acc: Some(sums), kind }, ty);
-        } else {
-            rw.value(vector::OuterProduct { lhs, rhs, acc: None, kind }, ty)
-        };
-        rw.arith(kind.op(plan.scalar), &[sums, products])
+        match plan.instruction {
+            Instruction::Dot(dots) => dot(rw, dots, [lhs, rhs], sums),
+            Instruction::Fma => {
+                rw.value(vector::OuterProduct { lhs, rhs, acc: Some(sums), kind }, ty)
+            }
+            Instruction::MultiplyThenAdd => {
+                let products = rw.value(vector::OuterProduct { lhs, rhs, acc: None, kind }, ty);
+                rw.arith(kind.op(plan.scalar), &[sums, products])
+            }
+        }
     }
 
     /// The nest's point for a row at a position in the block of the depth.
@@ -166,18 +166,28 @@ impl SumTile<'_> {
 
     fn right_indices(&self, rw: &mut Rewriter, position: &[Mixed]) -> Vec<Mixed> {
         let (task, plan) = (self.task, self.task.plan);
-        let mut indices = [&[self.columns.panel], position, &[0.into()]].concat();
-        if let RightSource::Constant(weights) = &plan.right_source {
-            let first_panel = rw.div(task.point[plan.column], plan.tile_columns);
-            indices[0] = rw.add(first_panel, indices[0]);
-            indices[1] = rw.add(self.task.depth.start, indices[1]);
-            indices.splice(0..0, weights.batch_loops(plan).map(|dim| task.point[dim]));
+        let mut position = position.to_vec();
+        if matches!(plan.right_source, RightSource::Constant(_)) {
+            let steps = if position.len() == 1 { plan.steps_per_word() } else { 1 };
+            let start = rw.div(task.depth.start, steps);
+            position[0] = rw.add(start, position[0]);
         }
-        indices
+        [self.panel_indices(rw), position, vec![0.into()]].concat()
     }
 
-    /// A packed factor along one axis of the tile. Pairs are spread over the whole tile as words.
-    fn read_packed(
+    /// The indices of the packed right factor that come before those of the depth.
+    pub fn panel_indices(&self, rw: &mut Rewriter) -> Vec<Mixed> {
+        let (task, plan) = (self.task, self.task.plan);
+        let RightSource::Constant(weights) = &plan.right_source else {
+            return vec![self.columns.panel];
+        };
+        let first_panel = rw.div(task.point[plan.column], plan.tile_columns);
+        let panel = rw.add(first_panel, self.columns.panel);
+        weights.batch_loops(plan).map(|dim| task.point[dim]).chain([panel]).collect()
+    }
+
+    /// A packed factor along one axis of the tile. Words are spread over the whole tile.
+    pub fn read_packed(
         &self,
         rw: &mut Rewriter,
         buffer: Value,
@@ -186,7 +196,7 @@ impl SumTile<'_> {
     ) -> Value {
         let (rank, shape) = (indices.len(), self.shape());
         let along = AffineExpr::dim(if axis == 0 { 0 } else { rank - 1 });
-        if self.task.plan.instruction != Instruction::Pairs {
+        if self.task.plan.dots().is_none() {
             return rw.read(buffer, indices, AffineMap::new(rank, 0, [along]), &shape[axis..=axis]);
         }
         let results = [0, 1].map(|other| if other == axis { along.clone() } else { 0.into() });

@@ -7,8 +7,8 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::*;
 
 use super::task::Task;
+use crate::autoschedule::plan::contraction::MicroKernel;
 use crate::autoschedule::plan::contraction::factors::plain_operand;
-use crate::autoschedule::plan::contraction::{Instruction, MicroKernel};
 use crate::nest::Motion;
 use crate::nest::vectorize::summation::{Cut, Totals};
 use crate::nest::vectorize::{Axis, State, Tile, repeat, stack_buffer};
@@ -135,6 +135,9 @@ impl<'a> SumTile<'a> {
             when(rw, is_first, |rw| self.start_by_rows(rw, parked));
             resume(rw);
         }
+        if let Some(dots) = plan.dots() {
+            self.apply_zero_points(rw, dots, running);
+        }
 
         let extents = self.depth_extents(rw);
         self.depth_loops(rw, running, &extents, &[]);
@@ -146,16 +149,11 @@ impl<'a> SumTile<'a> {
         self.finish(rw, running, parked, is_last);
     }
 
+    /// In words, for narrow integers.
     fn depth_extents(&self, rw: &mut Rewriter) -> Vec<Mixed> {
-        let plan = self.task.plan;
-        let mut extents: Vec<_> =
-            plan.depth.iter().map(|&dim| self.task.nest.extents[dim]).collect();
-        extents[0] = self.task.depth.extent;
-        if let Some(innermost) =
-            extents.last_mut().filter(|_| plan.instruction == Instruction::Pairs)
-        {
-            *innermost = rw.div_ceil(*innermost, 2);
-        }
+        let mut extents = self.task.depth_steps();
+        let innermost = extents.last_mut().expect("a loop over the depth");
+        *innermost = rw.div_ceil(*innermost, self.task.plan.steps_per_word());
         extents
     }
 
@@ -299,8 +297,12 @@ impl<'a> SumTile<'a> {
 }
 
 impl Sums {
-    fn on_stack(rw: &mut Rewriter, shape: &[i64], scalar: Scalar) -> Self {
-        Self { buffer: stack_buffer(rw, shape, scalar), row: 0.into() }
+    pub fn in_buffer(buffer: Value) -> Self {
+        Self { buffer, row: 0.into() }
+    }
+
+    pub fn on_stack(rw: &mut Rewriter, shape: &[i64], scalar: Scalar) -> Self {
+        Self::in_buffer(stack_buffer(rw, shape, scalar))
     }
 
     pub fn read(self, rw: &mut Rewriter, row: Mixed, shape: &[i64]) -> Value {

@@ -54,8 +54,8 @@ impl Blocks {
         let inner = points(&contraction.depth[1..]);
         let whole_depth = &outer * &inner;
         let depth_blocks = whole_depth.blocks_of(block_depth(contraction, target));
-        let granule =
-            if contraction.depth.len() == 1 { super::micro_kernel::STATIC_UNROLL } else { 1 };
+        let unrolled = super::micro_kernel::STATIC_UNROLL * contraction.steps_per_word();
+        let granule = if contraction.depth.len() == 1 { unrolled } else { 1 };
         let depth = cut(&outer, &depth_blocks, granule).named("depth");
         let is_deep = depth_blocks != Size::ONE || !contraction.sweeps.is_empty();
 

@@ -62,16 +62,3 @@ pub fn plain_operand(factor: &Stage) -> Option<&Operand> {
         _ => None,
     }
 }
-
-/// The cast that makes an `i32` factor, if every value that it gives fits an `i16`.
-pub fn short_extension<'a>(module: &'a Module, factor: &Stage) -> Option<&'a Arith> {
-    let value = factor.yields[0];
-    let cast = module.defined_by::<Arith>(value).filter(|_| module.scalar(value).bits() == 32)?;
-    let most_bits = match cast.op {
-        ArithOp::ExtSI => 16,
-        ArithOp::ExtUI => 15,
-        _ => return None,
-    };
-    let is_own = factor.ops.last().copied() == module.defining_op(value);
-    (is_own && module.scalar(cast.args[0]).bits() <= most_bits).then_some(cast)
-}

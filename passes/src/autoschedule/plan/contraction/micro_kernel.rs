@@ -101,7 +101,11 @@ pub fn choose_tile(nest: &Nest, contraction: &Contraction, target: &Target) -> R
         target,
     };
     // One holds the left factor, and one a product that is not fused.
-    let spare = if contraction.instruction == Instruction::Fma { 1 } else { 2 };
+    let spare = match contraction.instruction {
+        Instruction::Fma => 1,
+        Instruction::Dot(dots) if target.has_dot(dots.kind) => 1,
+        _ => 2,
+    };
     let registers = target.vector_registers() as i64 - spare;
     let mut tiles = Vec::new();
     for height in 1..=grid.rows.min(MOST_ROWS) {
@@ -121,7 +125,10 @@ pub fn choose_tile(nest: &Nest, contraction: &Contraction, target: &Target) -> R
     let instructions_per_step = match contraction.instruction {
         Instruction::MultiplyThenAdd => 2.0,
         Instruction::Fma => 1.0,
-        Instruction::Pairs => 0.5,
+        Instruction::Dot(dots) => {
+            let steps = nest.points(contraction.depth.last().copied().into_iter());
+            div_ceil(steps, dots.kind.parts()) as f32 / steps as f32
+        }
     };
     let cycles = instructions_per_step * best.cycles / grid.rows as f32;
     RegisterTile { cycles: cycles / contraction.column_count(nest) as f32, ..best }

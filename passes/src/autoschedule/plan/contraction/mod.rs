@@ -14,6 +14,7 @@
 //! past the last row repeats that row instead of needing code of its own.
 
 mod blocks;
+mod dots;
 pub mod factors;
 mod micro_kernel;
 pub mod pack;
@@ -25,6 +26,7 @@ use veclift_ir::{Module, Scalar};
 use super::{Axis, Context, Grid, LoopPlan, Size, Split, Temporary, Threshold, block_extent};
 use crate::nest::{Nest, Stage};
 use blocks::Blocks;
+pub use dots::Dots;
 pub use micro_kernel::{Heights, MicroKernel};
 pub use pack::Packing;
 pub use weights::Weights;
@@ -66,8 +68,8 @@ pub struct Contraction {
 pub enum Instruction {
     MultiplyThenAdd,
     Fma,
-    /// The factors are `i16`s, and two steps of the depth are taken at a time.
-    Pairs,
+    /// The factors are narrow integers, and a word holds several steps of the depth.
+    Dot(Dots),
 }
 
 #[derive(Clone)]
@@ -116,7 +118,16 @@ pub fn plan(module: &Module, nest: &Nest, context: Context, rival_cycles: f32) -
 impl Contraction {
     /// The type of the factors as the micro-kernel reads them.
     pub fn packed_scalar(&self) -> Scalar {
-        if self.instruction == Instruction::Pairs { Scalar::I16 } else { self.scalar }
+        self.dots().map_or(self.scalar, |dots| dots.kind.part())
+    }
+
+    pub fn dots(&self) -> Option<Dots> {
+        if let Instruction::Dot(dots) = self.instruction { Some(dots) } else { None }
+    }
+
+    /// How many steps of the innermost loop of the depth one instruction takes.
+    pub fn steps_per_word(&self) -> i64 {
+        self.dots().map_or(1, |dots| dots.kind.parts())
     }
 
     pub fn innermost_row(&self) -> usize {

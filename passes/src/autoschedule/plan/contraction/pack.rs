@@ -6,7 +6,7 @@
 use veclift_ir::{AffineExpr, AffineMap, DYNAMIC, Mixed, Module, Shape, Type};
 
 use super::blocks::Blocks;
-use super::{Contraction, Heights, Instruction, MicroKernel, Side};
+use super::{Contraction, Heights, MicroKernel, Side};
 use crate::autoschedule::plan::{Context, LoopPlan, Part, VARYING, tiling};
 use crate::nest::{Nest, Operand, Stage};
 
@@ -34,7 +34,7 @@ pub(super) fn left(
     blocks: &Blocks,
     context: Context,
 ) -> LoopPlan {
-    let mut copy = factor_alone(block, contraction, &contraction.left);
+    let mut copy = factor_alone(block, &contraction.left);
     copy.extents[contraction.column] = 1.into();
     // Rows from several loops are not evenly spaced, so they are packed one by one.
     if contraction.rows.len() == 1 {
@@ -61,7 +61,7 @@ pub(super) fn right(
     context: Context,
 ) -> LoopPlan {
     let planner = Planner::new(module, block, contraction, Side::Right, blocks, context);
-    let mut copy = factor_alone(block, contraction, &contraction.right);
+    let mut copy = factor_alone(block, &contraction.right);
     let width = contraction.tile_columns;
     let columns = Some(block.extents[contraction.column].in_type()).filter(|&columns| columns >= 0);
 
@@ -74,7 +74,7 @@ pub(super) fn right(
     let (mut clearing, mut last_panel) = (None, None);
     if module.known(nest.extents[contraction.column]).is_none_or(|all| all % width != 0) {
         let map = panel_map(contraction, 0.into(), copy.extents.len());
-        if columns.is_none() || contraction.instruction == Instruction::Pairs {
+        if columns.is_none() || contraction.dots().is_some() {
             clearing =
                 Some(planner.plan(zeros(&copy, contraction.column, width.into()), map.clone()));
         }
@@ -85,13 +85,8 @@ pub(super) fn right(
     LoopPlan::Pack(Packing::Right { full_panels, clearing, last_panel })
 }
 
-fn factor_alone(block: &Nest, contraction: &Contraction, factor: &Stage) -> Nest {
-    let mut stage = factor.clone();
-    if contraction.instruction == Instruction::Pairs {
-        // The copy leaves out the extension to 32 bits.
-        stage.ops.pop();
-    }
-    Nest::around(block.extents.clone(), stage, block.may_reassociate)
+fn factor_alone(block: &Nest, factor: &Stage) -> Nest {
+    Nest::around(block.extents.clone(), factor.clone(), block.may_reassociate)
 }
 
 /// From the loops of a copy to `[row, depth..]`.

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use veclift_ir::{AffineMap, Module, Scalar, Target, static_product};
+use veclift_ir::{AffineMap, Module, Target, static_product};
 
 use super::blocks::depth_in_l1;
-use super::factors::{factors, fuses, own_loops, plain_operand, short_extension};
+use super::factors::{factors, fuses, own_loops, plain_operand};
 use super::micro_kernel::choose_tile;
-use super::{Contraction, Instruction, RightSource, Weights};
+use super::{Contraction, Dots, Instruction, RightSource, Weights};
 use crate::autoschedule::plan::{Axis, Context, Size};
 use crate::nest::{Nest, Stage, estimate};
 
@@ -53,7 +53,8 @@ fn with_column(
     side: usize,
     column: usize,
 ) -> Contraction {
-    let left = factors[1 - side].clone();
+    let mut left = factors[1 - side].clone();
+    let mut right = factors[side].clone();
     let mut rows: Axis = own_loops(nest, factors, 1 - side).collect();
     rows.sort_by_key(|&dim| Reverse(stride(module, &left, dim)));
     let mut depth: Vec<_> = nest.reduction_loops().collect();
@@ -62,8 +63,10 @@ fn with_column(
     }
     let scalar = module.scalar(nest.main.outputs[0].value);
     let (instruction, packed) =
-        if factors.iter().all(|factor| short_extension(module, factor).is_some()) {
-            (Instruction::Pairs, Scalar::I16)
+        if let Some(dots) = Dots::choose(module, nest, [&left, &right], context.target) {
+            left = left.computing(module, dots.left.value);
+            right = right.computing(module, dots.right.value);
+            (Instruction::Dot(dots), dots.kind.part())
         } else if fuses(module, nest, context) {
             (Instruction::Fma, scalar)
         } else {
@@ -72,7 +75,7 @@ fn with_column(
     let sweeps = sweep_count(nest, &depth, depth_in_l1(context.target, packed));
     Contraction {
         left,
-        right: factors[side].clone(),
+        right,
         batch: nest.parallel_loops().filter(|dim| *dim != column && !rows.contains(dim)).collect(),
         rows,
         column,
@@ -136,7 +139,7 @@ impl Contraction {
     /// step would touch another cache line that other columns need again.
     fn should_pack_left(&self, module: &Module, nest: &Nest, target: &Target) -> bool {
         let operand = match plain_operand(&self.left) {
-            Some(operand) if self.instruction != Instruction::Pairs => operand,
+            Some(operand) if self.dots().is_none() => operand,
             _ => return true,
         };
         let bytes = self.scalar.bytes() as i64;
@@ -150,12 +153,12 @@ impl Contraction {
     }
 
     fn choose_right_source(&self, module: &Module, nest: &Nest, context: Context) -> RightSource {
-        let operand = match plain_operand(&self.right) {
-            Some(operand) if self.instruction != Instruction::Pairs => operand,
-            _ => return RightSource::Packed,
-        };
+        let Some(operand) = plain_operand(&self.right) else { return RightSource::Packed };
         if let Some(weights) = Weights::of(module, context.symbols, nest, operand) {
             return RightSource::Constant(weights);
+        }
+        if self.dots().is_some() {
+            return RightSource::Packed;
         }
         // A dense block that L2 holds with ease is as good as a packed one.
         let step = operand.stride(module, self.depth[self.depth.len() - 1]);

@@ -19,6 +19,9 @@ pub struct Weights {
 }
 
 impl Weights {
+    /// After the packed copy's name, this makes one for its sums, which no symbol has either.
+    pub const SUMS: &str = ".sums";
+
     pub fn of(
         module: &Module,
         symbols: &FxHashMap<Name, OpId>,
@@ -32,7 +35,8 @@ impl Weights {
         let is_static = |dim: usize| {
             nest.extents[dim].in_type() > 0 || !operand.uses(dim) && !nest.is_reduction(dim)
         };
-        if elements.as_splat().is_some() || !nest.loops().all(is_static) {
+        let has_whole_bytes = module.scalar(operand.value).bits() % 8 == 0;
+        if elements.as_splat().is_some() || !has_whole_bytes || !nest.loops().all(is_static) {
             return None;
         }
         let layout = module.ty(operand.value).strided()?;
@@ -53,7 +57,9 @@ impl Weights {
             return None;
         }
         let mut packed_name: Name = format!("{name}.packed{}", module.op_count()).into();
-        while symbols.contains_key(&packed_name) {
+        while symbols.contains_key(&packed_name)
+            || symbols.contains_key(&*format!("{packed_name}{}", Self::SUMS))
+        {
             packed_name = format!("{packed_name}_").into();
         }
         Some(Self { packed_name, elements: elements.clone(), offset, strides })

@@ -1,0 +1,129 @@
+//! Products of narrow integers, of which one instruction takes several steps of the depth.
+//!
+//! Each factor is packed as it is before its extension to `i32`, and without its zero point `z`:
+//!
+//! ```text
+//! sum (a - za) * (b - zb)  =  sum a * b  -  zb * sum a  -  za * (sum b - steps * zb)
+//! ```
+//!
+//! That holds in wrapping arithmetic too. The sums of the rows and of the columns are made as the
+//! factors are packed. Where the instruction reads a factor with the wrong sign, packing flips its
+//! top bit, which only moves its zero point by half of its range.
+
+use veclift_ir::dialect::DotKind;
+use veclift_ir::dialect::arith::{Arith, ArithOp};
+use veclift_ir::{Module, Scalar, Target, Value};
+
+use super::Side;
+use crate::nest::{Nest, Stage};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Dots {
+    pub kind: DotKind,
+    /// How many words fill a register.
+    pub lanes: i64,
+    pub left: Narrow,
+    pub right: Narrow,
+}
+
+/// A factor that is the extension of a narrow integer, less a zero point.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Narrow {
+    pub value: Value,
+    /// `ExtSI` or `ExtUI`.
+    pub extension: ArithOp,
+    /// `SubI` or `AddI`, and its operand, which is the same at every point.
+    pub zero_point: Option<(ArithOp, Value)>,
+    /// Whether the instruction reads its parts as signed.
+    pub is_read_signed: bool,
+    pub is_flipped: bool,
+}
+
+/// The instructions, with whether they read the left and the right factor as signed.
+const READINGS: [(DotKind, bool, bool); 4] = [
+    (DotKind::SignedQuads, true, true),
+    (DotKind::MixedQuads, false, true),
+    (DotKind::MixedQuads, true, false),
+    (DotKind::Pairs, true, true),
+];
+
+impl Dots {
+    /// The instruction with the most parts that the factors fit, if they are narrow.
+    pub fn choose(
+        module: &Module,
+        nest: &Nest,
+        [left, right]: [&Stage; 2],
+        target: &Target,
+    ) -> Option<Self> {
+        let left = Narrow::of(module, nest, left)?;
+        let right = Narrow::of(module, nest, right)?;
+        let mut candidates = Vec::new();
+        for (kind, is_left_signed, is_right_signed) in READINGS {
+            // Every target multiplies pairs well, even without adding them at once.
+            if (kind == DotKind::Pairs || target.has_dot(kind))
+                && let Some(left) = left.read_as(module, kind, is_left_signed)
+                && let Some(right) = right.read_as(module, kind, is_right_signed)
+            {
+                candidates.push(Self { kind, lanes: target.lanes(Scalar::I32), left, right });
+            }
+        }
+        // The sums of columns come almost for free, unlike those of rows.
+        candidates.into_iter().min_by_key(|dots| {
+            (-dots.kind.parts(), dots.needs_sums(Side::Left), dots.needs_sums(Side::Right))
+        })
+    }
+
+    pub fn factor(&self, side: Side) -> Narrow {
+        if side == Side::Left { self.left } else { self.right }
+    }
+
+    /// The left and the right factor in the instruction's order, where an unsigned one is first.
+    pub fn operands<T>(&self, [left, right]: [T; 2]) -> [T; 2] {
+        if self.right.is_read_signed { [left, right] } else { [right, left] }
+    }
+
+    /// Whether this factor must be summed along the depth, for the other's zero point.
+    pub fn needs_sums(&self, side: Side) -> bool {
+        let other = if side == Side::Left { self.right } else { self.left };
+        other.is_flipped || other.zero_point.is_some()
+    }
+}
+
+impl Narrow {
+    fn of(module: &Module, nest: &Nest, factor: &Stage) -> Option<Self> {
+        let own = |value: Value| {
+            let op = module.defining_op(value).filter(|op| factor.ops.contains(op))?;
+            module.get::<Arith>(op)
+        };
+        let is_fixed = |value: Value| {
+            let stage = factor.computing(module, value);
+            let is_scalar = stage.inputs.iter().all(|input| module.ty(input.value).rank() == 0);
+            is_scalar && !nest.loops().any(|dim| stage.uses(dim))
+        };
+        let last = own(factor.yields[0])?;
+        let (cast, zero_point) = match (last.op, &last.args[..]) {
+            (ArithOp::SubI | ArithOp::AddI, &[wide, by]) if is_fixed(by) => {
+                (own(wide)?, Some((last.op, by)))
+            }
+            _ => (last, None),
+        };
+        let is_extension = matches!(cast.op, ArithOp::ExtSI | ArithOp::ExtUI);
+        (is_extension && module.scalar(factor.yields[0]).bits() == 32).then(|| Self {
+            value: cast.args[0],
+            extension: cast.op,
+            zero_point,
+            is_read_signed: cast.op == ArithOp::ExtSI,
+            is_flipped: false,
+        })
+    }
+
+    /// The factor as the parts of an instruction, if it fits them.
+    fn read_as(self, module: &Module, kind: DotKind, is_signed: bool) -> Option<Self> {
+        let spare_bits = kind.part().bits().checked_sub(module.scalar(self.value).bits())?;
+        let is_flipped = match self.extension {
+            ArithOp::ExtSI => !is_signed,
+            _ => is_signed && spare_bits == 0,
+        };
+        Some(Self { is_read_signed: is_signed, is_flipped, ..self })
+    }
+}
