@@ -34,6 +34,32 @@ pub fn instructions(module: &Module, op: OpId) -> i64 {
     }
 }
 
+/// Extending integers that are in a register. Count: one shuffle to reach a part, and one to
+/// extend it. A load does both.
+pub const EXTENSION: u32 = 2;
+
+/// Like [`instructions`] for an op on integer lanes of `bits`, whose last operand may be a
+/// constant. Count, on x86-64. Conversions between integers are left out.
+pub fn integer_instructions(op: ArithOp, bits: u32, has_constant: bool) -> u32 {
+    use ArithOp::*;
+    match (op, bits) {
+        (TruncI | IndexCast | IndexCastUI, _) => 0,
+        (MulI, 8) => 6,
+        (MulI, 32) => 2,
+        (MulI, 64) => 3,
+        (ShLI | ShRUI | ShRSI, 8) if has_constant => 2,
+        (ShLI | ShRUI | ShRSI, 8) => 9,
+        (SIToFP | UIToFP, 64) => 8,
+        (_, 8) if op.is_integer_division() && has_constant => 7,
+        (_, 16) if op.is_integer_division() && has_constant => 2,
+        (_, 32) if op.is_integer_division() && has_constant => 6,
+        // Narrow lanes are divided as `f32`, and those of 64 bits one by one.
+        (_, 64) if op.is_integer_division() => 4 * FUNCTION as u32,
+        _ if op.is_integer_division() => FUNCTION as u32 * 32 / bits.clamp(8, 32),
+        _ => 1,
+    }
+}
+
 /// In cycles and for one register, unless stated otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Costs {

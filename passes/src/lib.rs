@@ -23,6 +23,7 @@ pub mod bufferize;
 mod fuse;
 mod hoist;
 mod memory;
+mod narrow;
 mod outline;
 
 mod autoschedule;

@@ -7,7 +7,8 @@ use veclift_ir::{Diagnostic, Module, OpId, Result, Rewriter, Scalar, Span, Targe
 
 use crate::transform::{self, patterns};
 use crate::{
-    Options, autoschedule, bufferize, expand, fuse, guard, hoist, memory, nest, outline, simplify,
+    Options, autoschedule, bufferize, expand, fuse, guard, hoist, memory, narrow, nest, outline,
+    simplify,
 };
 
 /// The default pipeline: each stage, with its passes.
@@ -23,7 +24,7 @@ const STAGES: &[(&str, &[&str])] = &[
     // No tensor is left, every forall may run in parallel, and nothing is read before it is written.
     ("bufferize", &["bufferize", "serialize-races", "zero-unwritten"]),
     // No structured op is left.
-    ("schedule", &["autoschedule"]),
+    ("schedule", &["narrow", "autoschedule"]),
     // Accumulators are carried by their loops.
     ("hoist", &["hoist"]),
     // Buffers have their lifetimes, and a big function's loop nests are functions.
@@ -47,6 +48,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("inline",          WithArgument(inline)),
     ("licm",            Plain(|rw, cx| hoist::hoist_invariants(rw, cx.root))),
     ("lower-contract",  Plain(lower_contractions)),
+    ("narrow",          Plain(|rw, cx| narrow::run(rw, cx.root))),
     ("outline",         Plain(|rw, _| outline::outline(rw))),
     ("plan-memory",     Plain(|rw, _| memory::plan_memory(rw))),
     ("serialize-races", Plain(|rw, cx| bufferize::serialize_races(rw, cx.root))),

@@ -12,6 +12,7 @@ mod generics;
 mod guards;
 mod hoisting;
 mod hosts;
+mod integers;
 mod legality;
 mod limits;
 mod lowering;

@@ -38,6 +38,12 @@ pub(super) fn binary(op: ArithOp, lhs: Number, rhs: Number) -> Option<Number> {
         MaxUI => a.max(b),
         MinSI => lhs.signed().min(rhs.signed()) as u64,
         MaxSI => lhs.signed().max(rhs.signed()) as u64,
+        AddSatSI => saturated(lhs.signed() + rhs.signed(), lhs.ty().bits()) as u64,
+        SubSatSI => saturated(lhs.signed() - rhs.signed(), lhs.ty().bits()) as u64,
+        AddSatUI => (a + b).min((1 << lhs.ty().bits()) - 1),
+        SubSatUI => a.saturating_sub(b),
+        AverageUI => (a + b).div_ceil(2),
+        MulQ15 => ((lhs.signed() * rhs.signed() + (1 << 14)) >> 15) as u64,
         IPowI => power(lhs.signed(), rhs.signed()) as u64,
         _ => unreachable!("{op:?} is not a binary integer op"),
     };
@@ -57,6 +63,10 @@ pub(super) fn compare(predicate: IntPredicate, a: Number, b: Number) -> bool {
         IntPredicate::Ugt => a.bits() > b.bits(),
         IntPredicate::Uge => a.bits() >= b.bits(),
     }
+}
+
+fn saturated(number: i64, bits: u32) -> i64 {
+    number.clamp(-1 << (bits - 1), (1 << (bits - 1)) - 1)
 }
 
 fn signed_quotient(op: ArithOp, lhs: Number, rhs: Number) -> Option<i64> {

@@ -37,8 +37,13 @@ impl Translator<'_> {
                     DotKind::Pairs => self.dot_pairs(a, args[1]),
                     _ => self.dot_quads(kind, a, args[1]),
                 };
+                if self.func.constant(operands[2]) == Some(0) {
+                    return products;
+                }
                 self.builder.ins().iadd(products, args[2])
             }
+            Op::Pack { signed: true } => self.builder.ins().snarrow(a, args[1]),
+            Op::Pack { signed: false } => self.builder.ins().unarrow(a, args[1]),
             Op::Convert(kind) if from.is_vector() => self.convert_vector(kind, inst.ty, a),
             Op::Convert(kind) => self.convert_scalar(kind, ty, a),
             Op::SextLow(lane) => {
@@ -107,11 +112,18 @@ impl Translator<'_> {
             (Binary::Shl | Binary::Ushr | Binary::Sshr, Some(amount)) => {
                 self.builder.ins().iconst(types::I32, amount as i64 & 63)
             }
+            (Binary::Shl | Binary::Ushr | Binary::Sshr, None) if ty.is_vector() => {
+                self.value(self.func.insts[right].args[0])
+            }
             _ => self.value(right),
         };
         match op {
             Binary::FastMin => self.pick_if_less(a, b, a, b),
             Binary::FastMax => self.pick_if_less(b, a, a, b),
+            Binary::SmulHigh | Binary::UmulHigh if ty.is_vector() => {
+                self.multiply_high(op == Binary::SmulHigh, ty, a, b)
+            }
+            Binary::MulQ15 => self.multiply_q15(a, b),
             Binary::And | Binary::Or | Binary::Xor | Binary::AndNot
                 if ty.is_float() && !ty.is_vector() && self.isa.aarch64 =>
             {
@@ -131,6 +143,11 @@ impl Translator<'_> {
             Binary::Mul => self.builder.ins().imul(a, b),
             Binary::SmulHigh => self.builder.ins().smulhi(a, b),
             Binary::UmulHigh => self.builder.ins().umulhi(a, b),
+            Binary::SaddSat => self.builder.ins().sadd_sat(a, b),
+            Binary::UaddSat => self.builder.ins().uadd_sat(a, b),
+            Binary::SsubSat => self.builder.ins().ssub_sat(a, b),
+            Binary::UsubSat => self.builder.ins().usub_sat(a, b),
+            Binary::Uaverage => self.builder.ins().avg_round(a, b),
             Binary::Sdiv => self.builder.ins().sdiv(a, b),
             Binary::Udiv => self.builder.ins().udiv(a, b),
             Binary::Srem => self.builder.ins().srem(a, b),
@@ -182,6 +199,27 @@ impl Translator<'_> {
         self.builder.ins().iadd_pairwise(low, high)
     }
 
+    fn multiply_high(
+        &mut self,
+        signed: bool,
+        ty: Type,
+        a: clif::Value,
+        b: clif::Value,
+    ) -> clif::Value {
+        let [low, high] = [false, true].map(|is_high| {
+            let [a, b] = [a, b].map(|factor| self.widen_half(factor, is_high, signed));
+            self.builder.ins().imul(a, b)
+        });
+        if ty.lane() == Lane::I16 && !self.isa.aarch64 {
+            let half = self.builder.ins().iconst(types::I32, 16);
+            let [low, high] = [low, high].map(|products| self.builder.ins().sshr(products, half));
+            return self.builder.ins().snarrow(low, high);
+        }
+        let [low, high] = [low, high].map(|products| self.cast(clif_type(ty), products));
+        let odd: SmallVec<[u8; 8]> = (0..ty.lanes() as u8).map(|lane| 2 * lane + 1).collect();
+        self.shuffle(ty, low, high, &odd)
+    }
+
     fn widen_half(&mut self, a: clif::Value, is_high: bool, is_signed: bool) -> clif::Value {
         match (is_signed, is_high) {
             (true, false) => self.builder.ins().swiden_low(a),
@@ -189,6 +227,19 @@ impl Translator<'_> {
             (false, false) => self.builder.ins().uwiden_low(a),
             (false, true) => self.builder.ins().uwiden_high(a),
         }
+    }
+
+    fn multiply_q15(&mut self, a: clif::Value, b: clif::Value) -> clif::Value {
+        if self.isa.sse4 && !self.isa.aarch64 {
+            return self.builder.ins().x86_pmulhrsw(a, b);
+        }
+        // This one saturates where both factors are the least, and so falls short by one.
+        let saturated = self.builder.ins().sqmul_round_sat(a, b);
+        let least = self.builder.ins().iconst(types::I16, 0x8000);
+        let least = self.builder.ins().splat(types::I16X8, least);
+        let greater = self.builder.ins().smax(a, b);
+        let overflows = self.builder.ins().icmp(IntCC::Equal, greater, least);
+        self.builder.ins().isub(saturated, overflows)
     }
 
     /// `if x < y { yes } else { no }`.

@@ -37,6 +37,18 @@ pub enum Binary {
     /// The upper half of the product of twice the width.
     SmulHigh,
     UmulHigh,
+    /// The whole product of the low halves of `I64` lanes. Vectors only.
+    SmulLowHalves,
+    UmulLowHalves,
+    /// `(a * b + 2^14) >> 15`, signed, which wraps only for `MIN * MIN`. Vectors of `I16` only.
+    MulQ15,
+    /// The nearest that the lane holds. Vectors of `I8` or `I16` only, up to `Uaverage`.
+    SaddSat,
+    UaddSat,
+    SsubSat,
+    UsubSat,
+    /// `(a + b + 1) >> 1`, without an overflow.
+    Uaverage,
     /// Rounds toward zero. Unspecified for a zero divisor and for `MIN / -1`.
     Sdiv,
     Udiv,
@@ -79,6 +91,7 @@ impl Binary {
     pub fn is_commutative(self) -> bool {
         use Binary::*;
         matches!(self, Add | Mul | SmulHigh | UmulHigh | Smin | Smax | Umin | Umax)
+            || matches!(self, SmulLowHalves | UmulLowHalves | MulQ15 | SaddSat | UaddSat | Uaverage)
             || matches!(self, And | Or | Xor | Fadd | Fmul | FmulFusing)
             || matches!(self, Minimum | Maximum | MinNum | MaxNum)
     }
@@ -199,6 +212,11 @@ pub enum Op {
     },
     /// On `I32` vectors: operand 2 plus the products of the parts of operands 0 and 1, wrapping.
     Dot(DotKind),
+    /// Two vectors of signed `I16` or `I32` lanes, saturated to signed or unsigned lanes of half
+    /// the width. Each 16 bytes of the result hold those 16 of operand 0, and then of operand 1.
+    Pack {
+        signed: bool,
+    },
     /// Gives a flag for scalars and a mask for vectors, like `Fcmp`.
     Icmp(IntCond),
     Fcmp(FloatCond),

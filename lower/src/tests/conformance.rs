@@ -149,7 +149,13 @@ fn binary_ops() {
         let floats = [Fadd, Fsub, Fmul, Fdiv, FastMin, FastMax, Minimum, Maximum, MinNum, MaxNum];
         let ops =
             if ty.is_float() { floats.to_vec() } else { [&ints[..], &[Shl, Ushr, Sshr]].concat() };
-        for op in [ops, vec![And, Or, Xor, AndNot]].concat() {
+        let own = match ty.lane() {
+            Lane::I8 => vec![SaddSat, UaddSat, SsubSat, UsubSat, Uaverage],
+            Lane::I16 => vec![SaddSat, UaddSat, SsubSat, UsubSat, Uaverage, MulQ15],
+            Lane::I64 if ty.is_vector() => vec![SmulLowHalves, UmulLowHalves],
+            _ => vec![],
+        };
+        for op in [ops, own, vec![And, Or, Xor, AndNot]].concat() {
             let expect = move |a, b| reference::binary(op, ty.lane(), a, b);
             suite.add(
                 op,
@@ -171,6 +177,76 @@ fn binary_ops() {
                 b.binary_imm(op, other, 3)
             };
             suite.add((op, "of constants"), both, move |_, _| expect(other, 3));
+        }
+    });
+}
+
+/// The builder picks other instructions for operands that it knows to be small.
+#[test]
+fn ops_on_bounded_operands() {
+    use Binary::*;
+    for_all(all_types, |suite, ty| {
+        let lane = ty.lane();
+        let widths = [7, 8, 15, 16, 23, 24, 31, 32, 33].into_iter();
+        for bits in widths.filter(|&bits| bits < lane.bits() && !ty.is_float()) {
+            let spare = lane.bits() - bits;
+            for shift in [Ushr, Sshr] {
+                let bound = move |b: &mut Builder, x| b.binary_imm(shift, x, spare.into());
+                let bounded =
+                    move |x| Some(reference::binary(shift, lane, x, spare.into())? & lane.ones());
+                for op in [Mul, Sdiv, Udiv] {
+                    let build = move |b: &mut Builder, x: &[Value]| {
+                        let [left, right] = [x[0], x[1]].map(|x| bound(b, x));
+                        b.binary(op, left, right)
+                    };
+                    suite.add((op, shift, bits), build, move |x, i| {
+                        reference::binary(op, lane, bounded(x[0][i])?, bounded(x[1][i])?)
+                    });
+                }
+                for (op, divisor) in [(Sdiv, 7), (Sdiv, 9), (Udiv, 7), (Udiv, 14)] {
+                    let build = move |b: &mut Builder, x: &[Value]| {
+                        let dividend = bound(b, x[0]);
+                        b.binary_imm(op, dividend, divisor as i64)
+                    };
+                    suite.add((op, divisor, shift, bits), build, move |x, i| {
+                        reference::binary(op, lane, bounded(x[0][i])?, divisor)
+                    });
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn packs() {
+    for_all(vector_types, |suite, ty| {
+        let from = ty.lane();
+        for signed in [true, false].into_iter().filter(|_| matches!(from, Lane::I16 | Lane::I32)) {
+            let (to, side) = (Lane::int(from.bytes() / 2), 16 / from.bytes());
+            let expect = move |x: &[Lanes], i: usize| {
+                let source = x[i / side % 2][i / (2 * side) * side + i % side];
+                Some(reference::saturate(signed, to, from.signed(source).into()))
+            };
+            suite.add(("pack", signed), move |b, x| b.pack(signed, x[0], x[1]), expect);
+        }
+        let narrower = [Lane::I8, Lane::I16, Lane::I32].into_iter();
+        for to in narrower.filter(|to| to.bytes() < from.bytes() && !ty.is_float()) {
+            let (half, count) = (to.sign_bit() as i64, (from.bytes() / to.bytes()).min(3));
+            let any = (from.signed(from.sign_bit()), (from.ones() / 2) as i64);
+            for (least, most) in [any, (-half, half - 1), (0, 2 * half - 1), (-1, half), (3, 100)] {
+                let build = move |b: &mut Builder, x: &[Value]| {
+                    let clamp = |&x: &Value| {
+                        let raised = b.binary_imm(Binary::Smax, x, least);
+                        b.binary_imm(Binary::Smin, raised, most)
+                    };
+                    let parts: Vec<_> = x[..count].iter().map(clamp).collect();
+                    b.truncate_all(to, &parts)
+                };
+                suite.add(("truncate", to, least, most), build, move |x, i| {
+                    let source = x[..count].get(i / ty.lanes())?[i % ty.lanes()];
+                    Some(from.signed(source).clamp(least, most) as u64)
+                });
+            }
         }
     });
 }

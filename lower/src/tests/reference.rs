@@ -42,6 +42,14 @@ pub fn binary(op: Binary, lane: Lane, a: u64, b: u64) -> Option<u64> {
         Mul => (x * y) as u64,
         SmulHigh => ((x * y) >> lane.bits()) as u64,
         UmulHigh => ((u128::from(a) * u128::from(b)) >> lane.bits()) as u64,
+        SmulLowHalves => (i64::from(a as i32) * i64::from(b as i32)) as u64,
+        UmulLowHalves => u64::from(a as u32) * u64::from(b as u32),
+        MulQ15 => ((x * y + (1 << 14)) >> 15) as u64,
+        SaddSat => saturate(true, lane, x + y),
+        SsubSat => saturate(true, lane, x - y),
+        UaddSat => saturate(false, lane, i128::from(a) + i128::from(b)),
+        UsubSat => a.saturating_sub(b),
+        Uaverage => (a + b).div_ceil(2),
         Sdiv => (x / y) as u64,
         Udiv => a / b,
         Srem => (x % y) as u64,
@@ -59,6 +67,11 @@ pub fn binary(op: Binary, lane: Lane, a: u64, b: u64) -> Option<u64> {
         Sshr => (x >> b) as u64,
         _ => from_float(lane, float_binary(op, to_float(lane, a), to_float(lane, b))?),
     })
+}
+
+pub fn saturate(signed: bool, lane: Lane, number: i128) -> u64 {
+    let least = if signed { -i128::from(lane.sign_bit()) } else { 0 };
+    number.clamp(least, least + i128::from(lane.ones())) as u64
 }
 
 fn float_binary(op: Binary, a: f64, b: f64) -> Option<f64> {

@@ -230,15 +230,21 @@ impl ByLane {
     pub const fn of(self, ty: Type) -> Opcode {
         self.lane(ty.lane()).sized(ty)
     }
+
+    /// Also for lanes of 8 bytes, which AVX-512 adds to the row as the form for 4 with W.
+    pub const fn of_any(self, ty: Type) -> Opcode {
+        match ty.lane() {
+            Lane::I64 => self.lane(Lane::I32).with(W).sized(ty),
+            _ => self.of(ty),
+        }
+    }
 }
 
 /// A vector shift by an immediate; the digit is 2, 4 or 6 for `srl`, `sra` or `sll`.
 pub const fn vpshift_imm(digit: u8, ty: Type) -> Opcode {
-    ByLane([0, 0x0F71, 0x0F72, 0x0F73], EVEX | NO_MEMORY)
-        .of(ty)
-        .form(Form::DefVvvv)
-        .digit(digit)
-        .imm(1)
+    let row = ByLane([0, 0x0F71, 0x0F72, 0x0F73], EVEX | NO_MEMORY);
+    let op = if digit == 4 { row.of_any(ty) } else { row.of(ty) };
+    op.form(Form::DefVvvv).digit(digit).imm(1)
 }
 
 /// `vpmovsx` or `vpmovzx`.
@@ -388,12 +394,21 @@ table! {
     VPOR = avx(P66, 0x0FEB).with(COMMUTES);
     VPXOR = avx(P66, 0x0FEF).with(COMMUTES);
     VPMULUDQ = avx(P66, 0x0FF4).with(COMMUTES | QUADS);
+    VPABSQ = evex(P66, 0x0F381F).with(W | WHOLE);
+    VPMULDQ = avx(P66, 0x0F3828).with(COMMUTES | QUADS);
+    VPMULLQ = evex(P66, 0x0F3840).with(COMMUTES | W | WHOLE);
+    VPMULHW = avx(P66, 0x0FE5).with(COMMUTES | WHOLE);
+    VPMULHUW = avx(P66, 0x0FE4).with(COMMUTES | WHOLE);
+    VPMULHRSW = avx(P66, 0x0F380B).with(COMMUTES | WHOLE);
     VPMADDWD = avx(P66, 0x0FF5).with(COMMUTES | WHOLE);
     VPDPBUSD = avx(P66, 0x0F3850).form(Form::Tied).with(WHOLE);
     VPDPWSSD = avx(P66, 0x0F3852).form(Form::Tied).with(WHOLE);
     VPSRLVD = avx(P66, 0x0F3845);
     VPSRAVD = avx(P66, 0x0F3846);
     VPSLLVD = avx(P66, 0x0F3847);
+    VPSRLVW = evex(P66, 0x0F3810).with(W);
+    VPSRAVW = evex(P66, 0x0F3811).with(W);
+    VPSLLVW = evex(P66, 0x0F3812).with(W);
 
     VBLENDVPS = vex(P66, 0x0F3A4A).imm(1);
     VBLENDVPD = vex(P66, 0x0F3A4B).imm(1);
@@ -466,6 +481,13 @@ rows! {
     VPMAXS = [0x0F383C, 0x0FEE, 0x0F383D, 0], EVEX | WHOLE | COMMUTES;
     VPMINU = [0x0FDA, 0x0F383A, 0x0F383B, 0], EVEX | WHOLE | COMMUTES;
     VPMAXU = [0x0FDE, 0x0F383E, 0x0F383F, 0], EVEX | WHOLE | COMMUTES;
+    VPADDS = [0x0FEC, 0x0FED, 0, 0], EVEX | WHOLE | COMMUTES;
+    VPADDUS = [0x0FDC, 0x0FDD, 0, 0], EVEX | WHOLE | COMMUTES;
+    VPSUBS = [0x0FE8, 0x0FE9, 0, 0], EVEX | WHOLE;
+    VPSUBUS = [0x0FD8, 0x0FD9, 0, 0], EVEX | WHOLE;
+    VPAVG = [0x0FE0, 0x0FE3, 0, 0], EVEX | WHOLE | COMMUTES;
+    VPACKSS = [0, 0x0F63, 0x0F6B, 0], EVEX | WHOLE;
+    VPACKUS = [0, 0x0F67, 0x0F382B, 0], EVEX | WHOLE;
     VPCMPEQ = [0x0F74, 0x0F75, 0x0F76, 0x0F3829], COMMUTES;
     VPCMPGT = [0x0F64, 0x0F65, 0x0F66, 0x0F3837], 0;
     VPUNPCKL = [0x0F60, 0x0F61, 0x0F62, 0x0F6C], EVEX | WHOLE;

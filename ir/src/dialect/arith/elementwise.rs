@@ -80,6 +80,7 @@ impl Definition for Arith {
         let (scalar, integers) = (lane_type(v, ty)?, signature.takes_integers());
         let kind = if integers { "integers" } else { "floats" };
         ensure!(v, scalar.is_integer() == integers, "expected {kind}, found `{ty}`");
+        ensure!(v, self.op.has_width(scalar.bits()), "there is no such op on `{scalar}`");
         alike.iter().try_for_each(|&arg| v.same("each operand", v.ty(arg), ty))?;
         if signature == Signature::FloatIntPower {
             let power = v.ty(self.args[1]);

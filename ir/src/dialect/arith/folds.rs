@@ -207,6 +207,14 @@ fn cast_of_cast(rw: &mut Rewriter, outer: ArithOp, middle: Value, ty: &Type) -> 
         (ExtSI | ExtUI, TruncI) if from.bits() < to.bits() => inner.op,
         (ExtSI | ExtUI, TruncI) => TruncI,
         (ExtSI, IndexCast) | (ExtUI, IndexCastUI) => outer,
+        (IndexCast | IndexCastUI, TruncI) if from == Scalar::Index => inner.op,
+        (IndexCast | IndexCastUI, IndexCast | IndexCastUI) if through == Scalar::Index => {
+            match inner.op {
+                _ if from.bits() >= to.bits() => TruncI,
+                IndexCast => ExtSI,
+                _ => ExtUI,
+            }
+        }
         (ExtF, TruncF) if from == to => outer,
         (IndexCast | IndexCastUI, IndexCast | IndexCastUI)
             if from == to && through.bits() >= to.bits() =>

@@ -122,6 +122,12 @@ table! {
     MaxSI = "arith.maxsi", IntBinary;
     MaxUI = "arith.maxui", IntBinary;
     IPowI = "math.ipowi", IntBinary;
+    AddSatSI = "veclift.addsi_sat", IntBinary;
+    AddSatUI = "veclift.addui_sat", IntBinary;
+    SubSatSI = "veclift.subsi_sat", IntBinary;
+    SubSatUI = "veclift.subui_sat", IntBinary;
+    AverageUI = "veclift.averageui", IntBinary;
+    MulQ15 = "veclift.mul_q15", IntBinary;
     AbsI = "math.absi", IntUnary;
     Ctlz = "math.ctlz", IntUnary;
     Cttz = "math.cttz", IntUnary;
@@ -200,6 +206,17 @@ impl ArithOp {
     pub fn is_integer_division(self) -> bool {
         use ArithOp::*;
         matches!(self, DivSI | DivUI | CeilDivSI | CeilDivUI | FloorDivSI | RemSI | RemUI)
+    }
+
+    /// Whether the op exists for integers of this width. Our own stand for instructions, which only
+    /// narrow lanes have.
+    pub fn has_width(self, bits: u32) -> bool {
+        use ArithOp::*;
+        match self {
+            AddSatSI | AddSatUI | SubSatSI | SubSatUI | AverageUI => matches!(bits, 8 | 16),
+            MulQ15 => bits == 16,
+            _ => true,
+        }
     }
 
     /// The flags that MLIR has for this op.

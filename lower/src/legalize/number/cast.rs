@@ -127,7 +127,11 @@ impl Emitter {
             true => Convert::FloatToSint,
             false => Convert::FloatToUint,
         };
-        let wide = self.convert_lanes(x, kind, whole);
+        let mut wide = self.convert_lanes(x, kind, whole);
+        if matches!(to.bits(), 8 | 16) {
+            // Any value would do outside the range, and to saturate is cheaper than to truncate.
+            wide = self.map(whole, [&wide], |e, [x]| e.saturate(x, to.bits(), signed));
+        }
         self.resize_int(&wide, false, to)
     }
 }

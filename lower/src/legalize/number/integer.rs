@@ -53,6 +53,9 @@ impl Emitter {
                 let (quotient, inexact) = self.divide(Binary::Udiv, a, b);
                 self.count_if(Binary::Add, quotient, inexact)
             }
+            AddSatSI | AddSatUI | SubSatSI | SubSatUI | AverageUI | MulQ15 => {
+                self.fixed_point(op, bits, a, b)
+            }
             Ctpop => self.unary(Unary::Popcount, a),
             Ctlz => {
                 let zeros = self.unary(Unary::LeadingZeros, a);
@@ -78,6 +81,7 @@ impl Emitter {
             MaxSI => self.binary(Binary::Smax, a, b),
             DivSI => self.binary(Binary::Sdiv, a, b),
             RemSI => self.binary(Binary::Srem, a, b),
+            FloorDivSI if self.as_int(b).is_some_and(|b| b > 0) => self.floor_div(a, b),
             CeilDivSI | FloorDivSI => {
                 let (quotient, inexact) = self.divide(Binary::Sdiv, a, b);
                 let (direction, sign) = match op {
@@ -92,6 +96,50 @@ impl Emitter {
             IPowI => self.integer_power(bits, a, b),
             _ => unreachable!("{op:?} is not an integer op"),
         }
+    }
+
+    /// The ops that vectors of 8 or 16 bits have instructions for. A scalar has the room to compute
+    /// them as they are defined.
+    fn fixed_point(&mut self, op: ArithOp, bits: u32, a: Value, b: Value) -> Value {
+        let (instruction, exact, signed) = match op {
+            AddSatSI => (Binary::SaddSat, Binary::Add, true),
+            AddSatUI => (Binary::UaddSat, Binary::Add, false),
+            SubSatSI => (Binary::SsubSat, Binary::Sub, true),
+            SubSatUI => (Binary::UsubSat, Binary::Sub, false),
+            AverageUI => (Binary::Uaverage, Binary::Add, false),
+            _ => (Binary::MulQ15, Binary::Mul, true),
+        };
+        if self.ty(a).is_vector() {
+            return self.binary(instruction, a, b);
+        }
+        let [a, b] = [a, b].map(|x| if signed { self.sign_extend(x, bits) } else { x });
+        let exact = self.binary(exact, a, b);
+        let shift = match op {
+            AverageUI => 1,
+            MulQ15 => 15,
+            _ => return self.saturate(exact, bits, signed),
+        };
+        let rounded = self.binary_imm(Binary::Add, exact, 1 << (shift - 1));
+        self.binary_imm(Binary::Sshr, rounded, shift)
+    }
+
+    /// Clamps signed lanes to what fewer `bits` hold.
+    pub(super) fn saturate(&mut self, value: Value, bits: u32, signed: bool) -> Value {
+        let least = if signed { -1 << (bits - 1) } else { 0 };
+        let raised = self.binary_imm(Binary::Smax, value, least);
+        self.binary_imm(Binary::Smin, raised, least + (1 << bits) - 1)
+    }
+
+    /// For a positive divisor. A negative dividend is complemented before and after.
+    pub fn floor_div(&mut self, a: Value, b: Value) -> Value {
+        if let Some(divisor) = self.as_int(b).filter(|&b| b > 0 && b.count_ones() == 1) {
+            return self.binary_imm(Binary::Sshr, a, divisor.trailing_zeros().into());
+        }
+        let top = self.ty(a).lane().bits() - 1;
+        let sign = self.binary_imm(Binary::Sshr, a, top.into());
+        let magnitude = self.xor(a, sign);
+        let quotient = self.binary(Binary::Udiv, magnitude, b);
+        self.xor(quotient, sign)
     }
 
     /// The quotient, and whether there is a remainder.

@@ -120,9 +120,9 @@ impl Lowering<'_, '_> {
         match operator {
             AffineOperator::Add => e.add(a, b),
             AffineOperator::Mul => e.mul(a, b),
-            AffineOperator::FloorDiv => self.floor_div(a, b),
+            AffineOperator::FloorDiv => e.floor_div(a, b),
             AffineOperator::Mod | AffineOperator::CeilDiv => {
-                let quotient = self.floor_div(a, b);
+                let quotient = self.e.floor_div(a, b);
                 let multiple = self.e.mul(quotient, b);
                 if operator == AffineOperator::Mod {
                     return self.e.sub(a, multiple);
@@ -132,16 +132,5 @@ impl Lowering<'_, '_> {
                 self.e.select(is_exact, quotient, next)
             }
         }
-    }
-
-    /// For a positive divisor. A negative dividend is complemented before and after.
-    fn floor_div(&mut self, a: Value, b: Value) -> Value {
-        if let Some(divisor) = self.e.as_int(b).filter(|&b| b > 0 && b.count_ones() == 1) {
-            return self.e.binary_imm(Binary::Sshr, a, divisor.trailing_zeros().into());
-        }
-        let sign = self.e.binary_imm(Binary::Sshr, a, 63);
-        let magnitude = self.e.xor(a, sign);
-        let quotient = self.e.binary(Binary::Udiv, magnitude, b);
-        self.e.xor(quotient, sign)
     }
 }

@@ -22,12 +22,7 @@ impl Emitter {
         } else if lane.bytes() >= vector.grid.lane.bytes() {
             self.widen_lanes(vector, kind, lane)
         } else if kind == Convert::Truncate {
-            let halved = self.halve_lanes(vector);
-            return if halved.grid.lane == lane {
-                halved
-            } else {
-                self.convert_to_lane(&halved, kind, lane)
-            };
+            self.truncate_lanes(vector, lane)
         } else {
             self.narrow_lanes(vector, kind, lane)
         };
@@ -59,33 +54,18 @@ impl Emitter {
         from.with_lane(lane).cells().map(join).collect()
     }
 
-    /// Truncates integers to half their width, two registers into one.
-    fn halve_lanes(&mut self, vector: &Vector) -> Vector {
-        let grid = vector.grid.with_lane(Lane::int(vector.grid.lane.bytes() / 2));
+    /// Truncates integers, several registers into one.
+    fn truncate_lanes(&mut self, vector: &Vector, lane: Lane) -> Registers {
+        let ratio = vector.grid.lane.bytes() / lane.bytes();
         let rows = vector.registers.chunks(vector.grid.registers_per_row());
-        let pack = |(pair, cell): (&[Value], Column)| {
-            let ty = self.ty(pair[0]);
-            let second = self.resized(pair[pair.len() - 1], ty);
-            let packed = self.low_halves([pair[0], second], ty.with_lane(grid.lane));
+        let truncate = |(parts, cell): (&[Value], Column)| {
+            let ty = self.ty(parts[0]);
+            let parts: Registers = parts.iter().map(|&part| self.resized(part, ty)).collect();
+            let packed = self.truncate_all(lane, &parts);
             self.resized(packed, cell.ty)
         };
-        let registers = rows.flat_map(|row| row.chunks(2)).zip(grid.cells()).map(pack).collect();
-        Vector::new(vector.element, grid, registers)
-    }
-
-    /// The even lanes of two registers, seen as `ty`. Narrow lanes move cheaply only within 16
-    /// bytes, so they are packed there first, and then put in order as 64-bit words.
-    fn low_halves(&mut self, pair: [Value; 2], ty: Type) -> Value {
-        let [a, b] = pair.map(|register| self.bitcast(ty, register));
-        let half = Type::NARROW_BYTES / ty.lane().bytes() / 2;
-        let packed = self.shuffle_with(a, b, |lane| {
-            let (word, place) = (lane / half, lane % half);
-            word % 2 * ty.lanes() + word / 2 * 2 * half + 2 * place
-        });
-        let (words, blocks) =
-            (self.bitcast(ty.with_lane(Lane::I64), packed), ty.bytes() / Type::NARROW_BYTES);
-        let ordered = self.shuffle_with(words, words, |word| word % blocks * 2 + word / blocks);
-        self.bitcast(ty, ordered)
+        let cells = vector.grid.with_lane(lane).cells();
+        rows.flat_map(|row| row.chunks(ratio)).zip(cells).map(truncate).collect()
     }
 
     /// Truncates `words`, whose lanes fit in `to`, and remembers them for [`Vector::untruncated`].

@@ -6,7 +6,7 @@
 
 use super::Builder;
 use crate::lir::Convert::{self, *};
-use crate::lir::{Binary, Bytes, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
+use crate::lir::{Binary, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
 
 const TWO_TO_32: f64 = (1_u64 << 32) as f64;
 const TWO_TO_52: f64 = (1_u64 << 52) as f64;
@@ -56,13 +56,19 @@ impl Builder {
             (FloatToSint, _, Lane::I32) if self.is_wide() => {
                 self.pure(Op::Convert(kind), to, &[value])
             }
-            (Truncate, ..) => self.truncate_vector(to, value),
+            (Truncate, ..) => {
+                let packed = self.truncate_all(to.lane(), &[value]);
+                self.resize(packed, to.bytes())
+            }
             (SintToFloat | UintToFloat, Lane::I8 | Lane::I16, _) => {
                 let extend = if kind == SintToFloat { Sext } else { Zext };
                 self.convert_via([extend, SintToFloat], words, to, value)
             }
             (FloatToSint | FloatToUint, _, Lane::I8 | Lane::I16) => {
                 self.convert_via([FloatToSint, Truncate], words, to, value)
+            }
+            (UintToFloat, Lane::I32, _) if self.bounds(value).min >= 0 => {
+                self.convert(SintToFloat, to, value)
             }
             (UintToFloat, Lane::I32, _) => {
                 // Both parts are exact, so only the sum rounds.
@@ -161,15 +167,6 @@ impl Builder {
         let sticky = self.binary_imm(Binary::Add, low, (1 << bits) - 1);
         let value = self.or(value, sticky);
         self.binary_imm(Binary::And, value, -1 << bits)
-    }
-
-    fn truncate_vector(&mut self, to: Type, value: Value) -> Value {
-        let from = self.ty(value);
-        let ratio = from.lane().bytes() / to.lane().bytes();
-        let narrow = self.bitcast(from.with_lane(to.lane()), value);
-        let pattern: Bytes = (0..from.lanes()).map(|i| (i * ratio) as u8).collect();
-        let packed = self.shuffle(narrow, narrow, &pattern);
-        self.resize(packed, to.bytes())
     }
 
     /// Sign-extends the low `I8` or `I16` of an integer scalar in place.

@@ -2,13 +2,13 @@
 
 use super::Builder;
 use crate::lir::Binary::{self, *};
-use crate::lir::{FloatCond, IntCond, Lane, Type, Unary, Value, Values};
+use crate::lir::{FloatCond, IntCond, Lane, Op, Type, Unary, Value, Values};
 
 impl Builder {
     pub(super) fn expand_unary(&mut self, op: Unary, a: Value) -> Option<Value> {
         let ty = self.ty(a);
         Some(match op {
-            Unary::Abs if !ty.is_vector() || ty.lane() == Lane::I64 => {
+            Unary::Abs if !ty.is_vector() || ty.lane() == Lane::I64 && !self.isa.is_avx512() => {
                 let negated = self.negate(a);
                 self.binary(Smax, a, negated)
             }
@@ -66,38 +66,22 @@ impl Builder {
     }
 
     fn expand_vector(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
-        let (ty, lane) = (self.ty(a), self.ty(a).lane());
+        let lane = self.ty(a).lane();
         Some(match (op, lane) {
             (Shl | Ushr | Sshr, _) => return self.expand_shift(op, a, b),
-            (Mul, Lane::I8) if !self.isa.aarch64 => self.multiply_bytes(a, b),
-            (Smin | Smax | Umin | Umax, Lane::I64) => {
+            (Mul, _) => return self.multiply(a, b),
+            (SmulHigh | UmulHigh, _) => return self.multiply_high(op, a, b),
+            (SmulLowHalves | UmulLowHalves, _) if !self.is_wide() => {
+                self.multiply_low_halves(op, a, b)
+            }
+            (Smin | Smax | Umin | Umax, Lane::I64) if !self.isa.is_avx512() => {
                 let cond = if matches!(op, Smin | Smax) { IntCond::Sgt } else { IntCond::Ugt };
                 let greater = self.icmp(cond, a, b);
                 let (yes, no) = if matches!(op, Smax | Umax) { (a, b) } else { (b, a) };
                 self.select(greater, yes, no)
             }
-            (SmulHigh | UmulHigh, Lane::I8 | Lane::I16 | Lane::I32) => {
-                self.in_wider_lanes(op == SmulHigh, a, b, |this, a, b| {
-                    let product = this.mul(a, b);
-                    this.binary_imm(Ushr, product, lane.bits().into())
-                })
-            }
-            (SmulHigh | UmulHigh, _) => {
-                self.scalarize(ty, [a, b], |this, [a, b]| this.binary(op, a, b))
-            }
             _ => return None,
         })
-    }
-
-    fn multiply_bytes(&mut self, a: Value, b: Value) -> Value {
-        let ty = self.ty(a);
-        let [a, b] = [a, b].map(|value| self.bitcast(ty.with_lane(Lane::I16), value));
-        let even = self.mul(a, b);
-        let even = self.binary_imm(And, even, 0xff);
-        let (a_odd, b_odd) = (self.binary_imm(Ushr, a, 8), self.binary_imm(And, b, 0xff00));
-        let odd = self.mul(a_odd, b_odd);
-        let both = self.or(even, odd);
-        self.bitcast(ty, both)
     }
 
     /// Computes the even and the odd lanes apart, each extended in place to twice its width.
@@ -113,6 +97,9 @@ impl Builder {
         let [even, odd] = [bits, 0].map(|to_top| {
             let [a, b] = [a, b].map(|value| {
                 let value = self.bitcast(wider, value);
+                if !signed && to_top > 0 {
+                    return self.binary_imm(And, value, ty.lane().ones() as i64);
+                }
                 let top = self.binary_imm(Shl, value, to_top);
                 self.binary_imm(if signed { Sshr } else { Ushr }, top, bits)
             });
@@ -127,7 +114,15 @@ impl Builder {
     fn expand_shift(&mut self, op: Binary, a: Value, amount: Value) -> Option<Value> {
         let (ty, lane) = (self.ty(a), self.ty(a).lane());
         let uniform = self.as_int(amount);
-        if uniform.is_none() && !(self.is_wide() && lane.bytes() >= 4) {
+        if uniform.is_none() && self.is_wide() {
+            let narrowest_by_lane = if self.isa.is_avx512() { 2 } else { 4 };
+            if lane.bytes() < narrowest_by_lane {
+                let shift = |this: &mut Self, a, amount| this.binary(op, a, amount);
+                return Some(self.in_wider_lanes(op == Sshr, a, amount, shift));
+            }
+        }
+        // Cranelift shifts all lanes by one scalar.
+        if uniform.is_none() && !self.is_wide() && self.parts(amount).0 != Op::Splat {
             return Some((0..lane.bits().ilog2()).fold(a, |a, level| {
                 let bit = self.binary_imm(And, amount, 1 << level);
                 let stays = self.icmp_imm(IntCond::Eq, bit, 0);
@@ -137,6 +132,7 @@ impl Builder {
         }
         match (op, lane, uniform) {
             _ if !self.is_wide() => None,
+            (Sshr, Lane::I64, _) if self.isa.is_avx512() => None,
             (Sshr, Lane::I8 | Lane::I64, _) => {
                 let sign = self.constant(ty, lane.sign_bit());
                 let [shifted, sign] = [a, sign].map(|value| self.binary(Ushr, value, amount));

@@ -66,6 +66,10 @@ impl Builder {
                 let merged = evaluate(op, ty.lane(), self.func.constant(y)?, right)?;
                 Some(self.binary_imm(op, x, merged as i64))
             }
+            (Ushr, (Op::Binary(Ushr), x, y)) => {
+                let sum = self.func.constant(y)?.checked_add(right)?;
+                Some(self.binary_imm(Ushr, x, sum.min(ty.lane().bits().into()) as i64))
+            }
             (Xor, (Op::Icmp(cond), x, y)) if ty == Type::I32 && right == 1 => {
                 Some(self.icmp(cond.negated(), x, y))
             }

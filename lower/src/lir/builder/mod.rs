@@ -5,17 +5,21 @@
 //! removed later.
 
 mod arith;
+mod bounds;
 mod convert;
 mod divide;
 mod expand;
 mod fold;
 mod lanes;
 mod memory;
+mod multiply;
 mod partial;
+mod truncate;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use bounds::Bounds;
 pub use memory::Address;
 
 use super::{
@@ -32,6 +36,7 @@ pub struct Builder {
     /// The latest pure instruction with each digest, and its block.
     numbered: FxHashMap<u32, (Value, Block)>,
     pooled: FxHashMap<Bytes, PoolId>,
+    bounded: FxHashMap<Value, Bounds>,
     tree: SecondaryMap<Block, TreeNode>,
     /// The dominators of the current block, from the entry down to the block itself.
     path: Vec<Block>,
@@ -61,6 +66,7 @@ impl Builder {
             func: Function { name: name.into(), result, ..Function::default() },
             numbered: FxHashMap::with_capacity_and_hasher(TYPICAL_VALUES, FxBuildHasher),
             pooled: FxHashMap::default(),
+            bounded: FxHashMap::default(),
             tree: SecondaryMap::new(),
             path: Vec::new(),
             memory_stable_since: 0,

@@ -161,6 +161,7 @@ impl<'a> Selector<'a> {
                 self.fma(op::vfma(negate_product, negate_addend, ty), ty, args)
             }
             Op::Dot(kind) => self.dot(kind, ty, args),
+            Op::Pack { signed } => self.pack(signed, args[0], args[1]),
             Op::Icmp(_) | Op::Fcmp(_) if ty.is_vector() && self.is_avx512() => {
                 self.compare_into_mask(value);
                 self.spread_mask(ty)

@@ -16,6 +16,7 @@ impl Selector<'_> {
     pub(super) fn vector_unary(&mut self, op: Unary, ty: Type, a: Value) -> Reg {
         let sign = ty.lane().sign_bit();
         let inst = match op {
+            Unary::Abs if ty.lane() == Lane::I64 => Inst::new(op::VPABSQ.sized(ty)).rm(self.rm(a)),
             Unary::Abs => Inst::new(op::VPABS.of(ty)).rm(self.rm(a)),
             Unary::Fneg => self.with_bits(op::VXORPS, a, sign),
             Unary::Fabs => self.with_bits(op::VANDPS, a, !sign),
@@ -53,19 +54,32 @@ impl Selector<'_> {
             Binary::FastMax => op::VMAXPS.float(ty),
             Binary::Add => op::VPADD.of(ty),
             Binary::Sub => op::VPSUB.of(ty),
+            Binary::SaddSat => op::VPADDS.of(ty),
+            Binary::UaddSat => op::VPADDUS.of(ty),
+            Binary::SsubSat => op::VPSUBS.of(ty),
+            Binary::UsubSat => op::VPSUBUS.of(ty),
+            Binary::Uaverage => op::VPAVG.of(ty),
+            Binary::SmulHigh => op::VPMULHW.sized(ty),
+            Binary::UmulHigh => op::VPMULHUW.sized(ty),
+            Binary::MulQ15 => op::VPMULHRSW.sized(ty),
+            Binary::SmulLowHalves => op::VPMULDQ.sized(ty),
+            Binary::UmulLowHalves => op::VPMULUDQ.sized(ty),
+            Binary::Mul if ty.lane() == Lane::I64 && self.is_avx512() => op::VPMULLQ.sized(ty),
             Binary::Mul if ty.lane() == Lane::I64 => return self.multiply_quads(ty, a, b),
             Binary::Mul => op::VPMULL.of(ty),
-            Binary::Smin => op::VPMINS.of(ty),
-            Binary::Smax => op::VPMAXS.of(ty),
-            Binary::Umin => op::VPMINU.of(ty),
-            Binary::Umax => op::VPMAXU.of(ty),
+            Binary::Smin => op::VPMINS.of_any(ty),
+            Binary::Smax => op::VPMAXS.of_any(ty),
+            Binary::Umin => op::VPMINU.of_any(ty),
+            Binary::Umax => op::VPMAXU.of_any(ty),
             Binary::And => return self.bitwise([op::VPAND, op::VANDPS], ty, a, b),
             Binary::Or => return self.bitwise([op::VPOR, op::VORPS], ty, a, b),
             Binary::Xor => return self.bitwise([op::VPXOR, op::VXORPS], ty, a, b),
             Binary::AndNot => return self.bitwise([op::VPANDN, op::VANDNPS], ty, b, a),
-            Binary::Shl => return self.shift(SHIFT_LEFT, op::VPSLLVD, a, b),
-            Binary::Ushr => return self.shift(SHIFT_RIGHT, op::VPSRLVD, a, b),
-            Binary::Sshr => return self.shift(SHIFT_RIGHT_SIGNED, op::VPSRAVD, a, b),
+            Binary::Shl => return self.shift(SHIFT_LEFT, [op::VPSLLVW, op::VPSLLVD], a, b),
+            Binary::Ushr => return self.shift(SHIFT_RIGHT, [op::VPSRLVW, op::VPSRLVD], a, b),
+            Binary::Sshr => {
+                return self.shift(SHIFT_RIGHT_SIGNED, [op::VPSRAVW, op::VPSRAVD], a, b);
+            }
             _ => unreachable!("the builder expands {op:?} on {ty}"),
         };
         self.three_operand(opcode, ty, a, b)
@@ -78,17 +92,14 @@ impl Selector<'_> {
         self.def(ty, inst)
     }
 
-    fn shift(&mut self, digit: u8, by_lane: Opcode, a: Value, amount: Value) -> Reg {
+    fn shift(&mut self, digit: u8, by_lane: [Opcode; 2], a: Value, amount: Value) -> Reg {
         let ty = self.func.ty(a);
         match self.func.constant(amount) {
             Some(amount) => {
                 let a = self.reg(a);
                 self.shift_imm(digit, ty, a, amount as u8)
             }
-            None => {
-                let op = by_lane.with_if(ty.lane() == Lane::I64, W);
-                self.three_operand(op.sized(ty), ty, a, amount)
-            }
+            None => self.three_operand(op::for_lanes(by_lane, ty), ty, a, amount),
         }
     }
 
@@ -105,6 +116,12 @@ impl Selector<'_> {
         let cross = self.def(ty, Inst::new(op::VPADD.of(ty)).src(left).rm(right));
         let high = self.shift_imm(SHIFT_LEFT, ty, cross, 32);
         self.def(ty, Inst::new(op::VPADD.of(ty)).src(low).rm(high))
+    }
+
+    pub(super) fn pack(&mut self, signed: bool, a: Value, b: Value) -> Reg {
+        let from = self.func.ty(a);
+        let row = if signed { op::VPACKSS } else { op::VPACKUS };
+        self.three_operand(row.of(from), from, a, b)
     }
 
     /// Only places the memory operand. The allocator, which knows what dies, picks the final form.
@@ -124,6 +141,9 @@ impl Selector<'_> {
         let (a, b, sums) = (args[0], args[1], args[2]);
         let op = match kind {
             DotKind::MixedQuads => op::VPDPBUSD,
+            DotKind::Pairs if self.func.constant(sums) == Some(0) => {
+                return self.three_operand(op::VPMADDWD.sized(ty), ty, a, b);
+            }
             DotKind::Pairs if self.out.isa.dot_pairs => op::VPDPWSSD,
             DotKind::Pairs => {
                 let products = self.three_operand(op::VPMADDWD.sized(ty), ty, a, b);

@@ -36,6 +36,10 @@ impl Range {
         Self { min: -(1 << (bits - 1)), max: (1 << (bits - 1)) - 1 }
     }
 
+    pub const fn unsigned(bits: u32) -> Self {
+        Self { min: 0, max: (1 << bits) - 1 }
+    }
+
     pub fn new(min: impl Into<i128>, max: impl Into<i128>) -> Self {
         Self { min: min.into(), max: max.into() }
     }
