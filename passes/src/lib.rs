@@ -25,6 +25,7 @@ mod hoist;
 mod memory;
 mod narrow;
 mod outline;
+mod raise;
 
 mod autoschedule;
 pub mod transform;

@@ -8,7 +8,7 @@ use veclift_ir::{Diagnostic, Module, OpId, Result, Rewriter, Scalar, Span, Targe
 use crate::transform::{self, patterns};
 use crate::{
     Options, autoschedule, bufferize, expand, fuse, guard, hoist, memory, narrow, nest, outline,
-    simplify,
+    raise, simplify,
 };
 
 /// The default pipeline: each stage, with its passes.
@@ -20,11 +20,11 @@ const STAGES: &[(&str, &[&str])] = &[
     // Only what the entry reaches is left, mostly inlined, and in the core ops.
     ("expand", &["inline", "expand", "expand-tensors", "sums", "canonicalize"]),
     // Shapes are related, elementwise ops are fused, and transfers have left loops on tensors.
-    ("fuse", &["fuse", "hoist"]),
+    ("fuse", &["fuse", "hoist-vectors"]),
     // No tensor is left, every forall may run in parallel, and nothing is read before it is written.
     ("bufferize", &["bufferize", "serialize-races", "zero-unwritten"]),
-    // No structured op is left.
-    ("schedule", &["narrow", "autoschedule"]),
+    // Scalar loops have become structured ops where they can, and then no structured op is left.
+    ("schedule", &["raise", "narrow", "autoschedule"]),
     // Accumulators are carried by their loops.
     ("hoist", &["hoist"]),
     // Buffers have their lifetimes, and a big function's loop nests are functions.
@@ -45,12 +45,14 @@ const PASSES: &[(&str, Pass)] = &[
     ("fuse",            Plain(|rw, cx| fuse::run(rw, cx.root, cx.options))),
     ("guard",           Plain(add_guards)),
     ("hoist",           Plain(|rw, cx| hoist::hoist(rw, cx.root))),
+    ("hoist-vectors",   Plain(|rw, cx| hoist::hoist_vectors(rw, cx.root))),
     ("inline",          WithArgument(inline)),
     ("licm",            Plain(|rw, cx| hoist::hoist_invariants(rw, cx.root))),
     ("lower-contract",  Plain(lower_contractions)),
     ("narrow",          Plain(|rw, cx| narrow::run(rw, cx.root))),
     ("outline",         Plain(|rw, _| outline::outline(rw))),
     ("plan-memory",     Plain(|rw, _| memory::plan_memory(rw))),
+    ("raise",           Plain(raise_loops)),
     ("serialize-races", Plain(|rw, cx| bufferize::serialize_races(rw, cx.root))),
     ("sums",            Plain(loosen_sums)),
     ("transform",       Fallible(apply_schedule)),
@@ -99,7 +101,7 @@ pub fn compile(
         Context { root: rw.root(), options, target, entry: Some(entry), is_guarded: false };
     for &(stage, passes) in STAGES {
         for &pass in passes {
-            if pass != "hoist" || options.hoist {
+            if options.hoist || !pass.starts_with("hoist") {
                 run_pass(rw, &mut context, pass)?;
             }
         }
@@ -186,6 +188,12 @@ fn loosen_sums(rw: &mut Rewriter, context: &mut Context) {
     if !context.options.strict_fp {
         nest::sums::loosen_all(rw, context.root);
         expand::widen_vector_sums(rw, context.root);
+    }
+}
+
+fn raise_loops(rw: &mut Rewriter, context: &mut Context) {
+    if context.options.vectorize {
+        raise::run(rw, context.root);
     }
 }
 

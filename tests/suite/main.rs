@@ -15,6 +15,7 @@ mod hosts;
 mod integers;
 mod legality;
 mod limits;
+mod loops;
 mod lowering;
 mod ops;
 mod products;

@@ -79,3 +79,20 @@ impl Loop {
         span.is_some_and(|span| indices.proves(module, self.op, &span))
     }
 }
+
+/// Whether `op` is a loop that handles one number at a time.
+pub fn is_scalar_loop(module: &Module, op: OpId) -> bool {
+    let handles_more = &mut |op| match module.op(op) {
+        Op::Structured(_) => true,
+        Op::For(_) | Op::If(_) | Op::ScfYield(_) => false,
+        Op::TensorExtract(_) | Op::TensorInsert(_) | Op::TensorDim(_) => false,
+        _ => {
+            let mut values = module.operands(op).iter().chain(module.results(op));
+            values.any(|&value| module.ty(value).is_vector() || module.ty(value).is_tensor())
+        }
+    };
+    let carries_vector = || module.results(op).iter().any(|&value| module.ty(value).is_vector());
+    matches!(module.op(op), Op::For(_) | Op::Forall(_) | Op::While(_))
+        && !carries_vector()
+        && !module.any_nested(op, handles_more)
+}

@@ -9,6 +9,10 @@ use veclift_ir::{Module, OpId};
 
 use crate::query::has_side_effect;
 
+/// Marks a structured op whose outputs are known to overlap neither themselves nor anything else
+/// that it touches. Only the compiler may claim that.
+pub const DISJOINT: &str = "veclift.disjoint";
+
 /// Whether the body does something whose place in the order of the points can be seen.
 pub fn has_ordered_effects(module: &Module, op: OpId) -> bool {
     module.children(op).any(|inner| has_side_effect(module, inner))

@@ -7,7 +7,7 @@ use veclift_ir::dialect::{
 use veclift_ir::*;
 
 use super::Guard;
-use crate::analysis::{Origin, root_of};
+use crate::analysis::{DISJOINT, Origin, root_of};
 
 /// Removes the claims that later passes believe. Says whether the program can make a memref that
 /// must not be written. It needs no such care for its arguments, which the caller checks.
@@ -39,6 +39,7 @@ pub(super) fn remove_privileges(rw: &mut Rewriter, root: OpId) -> bool {
                     rw.update(op, |wrapper: &mut bufferization::ToTensor| wrapper.restrict = false);
                 }
             }
+            Op::Structured(_) => _ = rw.attributes_mut(op).remove(DISJOINT),
             Op::Poison(_) => settle_poison(rw, op),
             _ => {}
         }

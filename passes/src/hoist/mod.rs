@@ -28,10 +28,11 @@ mod speculation;
 #[cfg(test)]
 mod tests;
 
+use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::vector;
 use veclift_ir::{Cursor, Module, Op, OpId, Rewriter};
 
-use crate::analysis::{Indices, Memory};
+use crate::analysis::{Indices, Memory, is_scalar_loop};
 use access::Places;
 use plan::Scope;
 use sequential::Sequential;
@@ -50,6 +51,17 @@ struct Context {
 /// Hoists out of every loop in `root`, and out of `root` itself if it is a loop. Before and after,
 /// it removes the accesses that [`forward`] does.
 pub fn hoist(rw: &mut Rewriter, root: OpId) {
+    hoist_except(rw, root, |_, _| false);
+}
+
+/// Like [`hoist`], but the accesses of scalar loops stay where they were written, for `raise`.
+pub fn hoist_vectors(rw: &mut Rewriter, root: OpId) {
+    hoist_except(rw, root, |module, op| {
+        is_scalar_loop(module, op) && module.enclosing::<Structured>(op).is_none()
+    });
+}
+
+fn hoist_except(rw: &mut Rewriter, root: OpId, is_spared: fn(&Module, OpId) -> bool) {
     let found = Found::in_op(rw, root);
     for mask in found.masked_transfers {
         crate::expand::unmask(rw, mask);
@@ -58,7 +70,10 @@ pub fn hoist(rw: &mut Rewriter, root: OpId) {
         promote::promote(rw, buffer);
     }
     let mut context = Context::default();
-    hoist_from_all(rw, &mut context, &found.loops, root, Scope::Everything);
+    let (spared, loops): (Vec<_>, Vec<_>) =
+        found.loops.into_iter().partition(|target| is_spared(rw, target.op));
+    spared.iter().rev().for_each(|&target| move_speculatable_ops(rw, target, root));
+    hoist_from_all(rw, &mut context, &loops, root, Scope::Everything);
     forward::forward_in(rw, &mut context, root);
 }
 

@@ -6,7 +6,7 @@ use veclift_ir::{Module, OpId, Rewriter, Value, Values};
 use super::Reason;
 use super::loops::build_loops;
 use crate::analysis::{Aliases, Origin, build_disjointness_test};
-use crate::nest::{Nest, Operand};
+use crate::nest::{Nest, Operand, Stage};
 
 /// Pairs of memrefs that must not overlap, and of which only a run-time test can tell.
 pub type MayAlias = Vec<(Value, Value)>;
@@ -17,14 +17,17 @@ const MAX_PAIRS: usize = 64;
 pub fn may_alias(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<MayAlias, Reason> {
     const OVERLAP: Reason = "it reads or writes an output's buffer at other places too";
     let mut may_alias = MayAlias::new();
-    let outputs =
-        || nest.main.outputs.iter().chain(nest.epilogue.iter().flat_map(|stage| &stage.outputs));
+    let writers = || [&nest.main].into_iter().chain(&nest.epilogue);
+    let outputs = || writers().flat_map(|stage| stage.outputs.iter().map(move |it| (stage, it)));
     let accesses = Accesses::of(module, aliases, nest);
-    for written in outputs().filter(|output| module.ty(output.value).is_memref()) {
-        if !aliases.is_one_to_one(module, written.value) {
+    for (stage, written) in outputs().filter(|output| module.ty(output.1.value).is_memref()) {
+        if !stage.is_disjoint && !aliases.is_one_to_one(module, written.value) {
             return Err("an output's layout may map several indices to one element");
         }
-        for &(_, other, operand) in accesses.near(own_buffer(module, aliases, written.value)) {
+        for &(_, other, operand, of) in accesses.near(own_buffer(module, aliases, written.value)) {
+            if stage.is_disjoint && std::ptr::eq(stage, of) {
+                continue;
+            }
             if operand.is_some_and(|other| {
                 std::ptr::eq(other, written) || is_in_step(nest, written, other)
             }) {
@@ -41,27 +44,29 @@ pub fn may_alias(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<
             }
         }
     }
-    if !may_alias.is_empty() && outputs().any(|output| module.ty(output.value).is_tensor()) {
+    if !may_alias.is_empty() && outputs().any(|output| module.ty(output.1.value).is_tensor()) {
         return Err("its buffers may overlap, and it has a tensor among its outputs");
     }
     Ok(may_alias)
 }
 
-/// A memref that a nest touches: its [`own_buffer`], itself, and its operand unless it is a table.
-type Touch<'a> = (Option<Origin>, Value, Option<&'a Operand>);
+/// A memref that a nest touches: its [`own_buffer`], itself, its operand unless it is a table, and
+/// its stage.
+type Touch<'a> = (Option<Origin>, Value, Option<&'a Operand>, &'a Stage);
 
 /// Sorted by buffer, so that not all pairs need comparing.
 struct Accesses<'a>(Vec<Touch<'a>>);
 
 impl<'a> Accesses<'a> {
     fn of(module: &Module, aliases: &mut Aliases, nest: &'a Nest) -> Self {
-        let operands = nest.operands().map(|operand| (operand.value, Some(operand)));
-        let tables =
-            nest.stages().flat_map(|stage| stage.tables(module)).map(|table| (table, None));
         let mut touches = Vec::new();
-        for (value, operand) in operands.chain(tables) {
-            if module.ty(value).is_memref() {
-                touches.push((own_buffer(module, aliases, value), value, operand));
+        for stage in nest.stages() {
+            let operands = stage.operands().map(|operand| (operand.value, Some(operand)));
+            let tables = stage.tables(module).map(|table| (table, None));
+            for (value, operand) in operands.chain(tables) {
+                if module.ty(value).is_memref() {
+                    touches.push((own_buffer(module, aliases, value), value, operand, stage));
+                }
             }
         }
         touches.sort_by_key(|touch| touch.0);

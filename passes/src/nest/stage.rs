@@ -5,6 +5,7 @@ use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::{AffineMap, Module, OpId, Span, Value, Values};
 
 use super::{Indexing, Operand};
+use crate::analysis::DISJOINT;
 
 /// The body of a structured op, or a part of one. It only refers to that op's body, so the op must
 /// outlive it.
@@ -18,6 +19,8 @@ pub struct Stage {
     pub yields: Values,
     /// What `linalg.index` gives for each of the op's own dimensions.
     pub positions: Indexing,
+    /// Whether its op is known to write each element through one place only, and read it through no other.
+    pub is_disjoint: bool,
     pub span: Span,
 }
 
@@ -41,7 +44,8 @@ impl Stage {
         let loops = fields.loop_count();
         let positions = Indexing::new(AffineMap::new(loops, 0, (0..loops).map(position)));
         let (outputs, yields) = (operands.collect(), module.yielded(body).into());
-        Self { inputs, outputs, ops, yields, positions, span: module.span(op) }
+        let is_disjoint = module.attributes(op).get(DISJOINT).is_some();
+        Self { inputs, outputs, ops, yields, positions, is_disjoint, span: module.span(op) }
     }
 
     /// The part of the stage that computes `value`. It has no output yet.

@@ -148,7 +148,8 @@ fn each_machine_loop_is_reported_at_its_own_line() {
           return
         }";
     for backend in [Backend::Auto, Backend::Cranelift] {
-        let kernel = Jit::new().backend(backend).compile(text).unwrap().function("main").unwrap();
+        let jit = Jit::new().backend(backend).vectorize(false);
+        let kernel = jit.compile(text).unwrap().function("main").unwrap();
         let loops = kernel.report().unwrap().loops.into_iter();
         let mut found: Vec<_> = loops.map(|it| (it.location.unwrap().line(), it.loads)).collect();
         found.sort();

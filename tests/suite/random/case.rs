@@ -207,7 +207,7 @@ impl Case {
         jit.clone().backend(backend).compile(&self.text).map_err(|error| error.to_string())
     }
 
-    fn call(&self, kernel: &Kernel, side: Side) -> veclift::Result<Outputs> {
+    pub fn call(&self, kernel: &Kernel, side: Side) -> veclift::Result<Outputs> {
         self.with_arguments(side, |arguments| kernel.call(arguments))
     }
 

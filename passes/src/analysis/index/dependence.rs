@@ -28,6 +28,11 @@ impl Indices {
         self.depends_only_on(form, |value| module.dominates(value, op))
     }
 
+    /// The integer that a symbol stands for, if nothing more is known of how it is computed.
+    pub fn value_behind(&self, symbol: Symbol) -> Option<Value> {
+        if let Meaning::Value(value) = self.knowledge(symbol).meaning { Some(value) } else { None }
+    }
+
     /// The two factors of a symbol that stands for a product.
     pub fn factors(&self, symbol: Symbol) -> Option<&[Linear; 2]> {
         if let Meaning::Product(pair) = &self.knowledge(symbol).meaning { Some(pair) } else { None }

@@ -144,7 +144,8 @@ impl Indices {
         &self.symbols[symbol.0 as usize]
     }
 
-    fn weight(&self, form: &Linear) -> u32 {
+    /// How many symbols a form is made of.
+    pub fn weight(&self, form: &Linear) -> u32 {
         form.terms().iter().map(|term| self.knowledge(term.0).weight).fold(0, u32::saturating_add)
     }
 

@@ -67,7 +67,8 @@ impl Stage {
     }
 }
 
-fn check_op(module: &Module, op: OpId) -> Result<(), Reason> {
+/// Whether an op of a body, apart from those that it holds, has a vector form.
+pub fn check_op(module: &Module, op: OpId) -> Result<(), Reason> {
     match module.op(op) {
         Op::Arith(_) | Op::LinalgIndex(_) | Op::AffineApply(_) | Op::TensorExtract(_) => Ok(()),
         Op::Check(_) | Op::Assert(_) => Ok(()),

@@ -28,6 +28,7 @@ use super::{Reason, overlap, sums};
 use crate::analysis::Aliases;
 use crate::nest::Nest;
 use crate::query::structured;
+pub(crate) use legality::check_op;
 pub(crate) use reduce::stack_buffer;
 pub(crate) use tile::{Axis, Tile};
 pub(crate) use tiling::{Rest, State, Strip, Tiling, block_extent, build, for_each_tile, repeat};
