@@ -77,6 +77,37 @@ pub fn results(rw: &mut Rewriter, op: OpId, tensors: &[usize], edge: Edge) {
     }
 }
 
+/// Lets the entry compute in its caller's buffers the memrefs that it allocates and returns.
+pub fn return_in_place(rw: &mut Rewriter, entry: OpId) {
+    let &[body] = &rw.regions(entry)[0][..] else { return };
+    let end = rw.terminator(body);
+    for position in 0..rw.operands(end).len() {
+        let returned = rw.operands(end)[position];
+        if rw.defined_by::<memref::Alloc>(returned).is_some() && is_only_accessed(rw, returned, end)
+        {
+            replace_allocation(rw, end, position);
+        }
+    }
+}
+
+/// Whether nothing frees a new buffer, asks for its alignment or passes it on, but one use in `end`.
+fn is_only_accessed(module: &Module, buffer: Value, end: OpId) -> bool {
+    let mut views = vec![buffer];
+    let mut returns = 0;
+    while let Some(view) = views.pop() {
+        for user in module.users(view) {
+            match module.op(user) {
+                _ if user == end => returns += 1,
+                Op::SubView(_) | Op::MemRefCast(_) => views.push(module.result(user)),
+                Op::MemRefLoad(_) | Op::MemRefStore(_) | Op::MemRefDim(_) | Op::Structured(_) => {}
+                Op::TransferRead(_) | Op::TransferWrite(_) => {}
+                _ => return false,
+            }
+        }
+    }
+    returns == 1
+}
+
 fn entry_result(rw: &mut Rewriter, op: OpId, position: usize) {
     let returned = rw.operands(op)[position];
     if !rw.ty(returned).is_ranked() {

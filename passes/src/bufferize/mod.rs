@@ -54,11 +54,14 @@ pub fn run(rw: &mut Rewriter, scope: OpId, entry: Option<OpId>) -> Result<()> {
             run(rw, inner, None)?;
         }
     }
+    let entry = entry.filter(|&entry| whole_module && !is_called(rw, scope, entry));
+    if let Some(entry) = entry.filter(|&entry| !has_tensors(rw, entry)) {
+        boundary::return_in_place(rw, entry);
+    }
     functions.retain(|&function| has_tensors(rw, function));
     if functions.is_empty() {
         return Ok(());
     }
-    let entry = entry.filter(|&entry| !is_called(rw, scope, entry));
     let holder = if whole_module { scope } else { rw.parent(scope).unwrap_or(rw.root()) };
     let declarations = functions.iter().filter(|&&function| rw.entry_block(function, 0).is_none());
     let declared = declarations.filter_map(|&function| rw.symbol_name(function).cloned()).collect();
