@@ -60,6 +60,13 @@ pub fn integer_instructions(op: ArithOp, bits: u32, has_constant: bool) -> u32 {
     }
 }
 
+/// Whether `lanes` elements that lie `stride` apart are best accessed with their gaps, and shuffled.
+pub fn has_short_gaps(stride: i64, lanes: i64) -> bool {
+    /// Count: past this, or past half the lanes, there are as many instructions as lane by lane.
+    const LONGEST_STRIDE: i64 = 8;
+    stride.saturating_abs() <= LONGEST_STRIDE.min(lanes / 2)
+}
+
 /// In cycles and for one register, unless stated otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Costs {
@@ -71,6 +78,8 @@ pub struct Costs {
     pub interleaved_access: f32,
     /// The same in a tile that is transposed in registers. Count: an access and four shuffles.
     pub transposed_access: f32,
+    /// A shuffle of two registers. Count: one instruction with AVX-512, and up to three without.
+    pub shuffle: f32,
     /// One lane that is accessed by itself. Count: an access and an insertion.
     pub gathered_lane: f32,
     /// Combining the lanes of a register. Count: four shuffles and four additions, and a little.
@@ -115,6 +124,7 @@ impl Costs {
         access: 0.5,
         interleaved_access: 2.0,
         transposed_access: 2.5,
+        shuffle: 1.0,
         gathered_lane: 1.0,
         horizontal: 5.0,
         search: 4.0,

@@ -26,6 +26,8 @@ pub enum Feature {
     Sse4,
     /// All of x86-64-v3, with F16C and BMI2.
     Avx2,
+    /// Byte permutes across a register, on top of [`Feature::Avx512`].
+    Avx512Vbmi,
     /// AVX-512 F, BW, DQ and VL.
     Avx512,
     /// `vpdpbusd` and `vpdpwssd` in the EVEX encoding.

@@ -21,6 +21,7 @@ impl From<&Target> for Isa {
             aarch64: target.arch == Arch::AArch64,
             vector_bytes: target.vector_bytes(),
             vector_registers: target.vector_registers(),
+            vbmi: target.has(Feature::Avx512Vbmi),
             sse4: target.has(Feature::Sse4),
             fma: target.has(Feature::Fma),
             f16: target.backend == Backend::Wide,
@@ -46,6 +47,9 @@ fn detect() -> Target {
     let has_avx2 = has_sse4 && allows(3) && has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "f16c");
     let has_avx512 = has_avx2 && allows(4) && has!("avx512f" "avx512bw" "avx512dq" "avx512vl");
     let mut target = if has_avx512 { Target::AVX512 } else { Target::AVX2 };
+    if has_avx512 && level.is_none() && has!("avx512vbmi") {
+        target.features = target.features.with(Feature::Avx512Vbmi);
+    }
     if !has_avx2 {
         let baseline = veclift_ir::Features::NONE;
         target.features = if has_sse4 { baseline.with(Feature::Sse4) } else { baseline };

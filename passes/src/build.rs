@@ -175,3 +175,27 @@ pub fn define_constant(rw: &mut Rewriter, holder: OpId, name: Name, elements: De
     let global = memref::Global { name, ty, visibility, constant: true, initial };
     rw.at(Cursor::End(rw.body(holder)), |rw| rw.create(global, &[]));
 }
+
+/// The result of `op`, which is that of a recent equal op if nothing has been written since.
+pub fn shared(rw: &mut Rewriter, op: impl Into<Op>, ty: Type) -> Value {
+    /// Keeps the cost linear.
+    const RECENT_OPS: usize = 96;
+    let op = op.into();
+    let last = match rw.cursor() {
+        Cursor::Before(next) => rw.previous(next),
+        Cursor::End(block) => rw.last_op(block),
+    };
+    let may_write = |earlier: OpId| {
+        let writes =
+            |effect| matches!(effect, Effect::Write(_) | Effect::Free(_) | Effect::Unknown);
+        !rw.regions(earlier).is_empty() || rw.has_effect(earlier, writes)
+    };
+    let recent = std::iter::successors(last, |&earlier| rw.previous(earlier)).take(RECENT_OPS);
+    let twin = recent
+        .take_while(|&earlier| !may_write(earlier))
+        .find(|&earlier| *rw.op(earlier) == op && *rw.ty(rw.result(earlier)) == ty);
+    match twin {
+        Some(twin) => rw.result(twin),
+        None => rw.value(op, ty),
+    }
+}

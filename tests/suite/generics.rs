@@ -3,11 +3,23 @@
 use veclift::Jit;
 use veclift_dice::{Dice, for_each_seed};
 
-use crate::random::{Side, generate};
+use crate::random::{Side, generate, generate_with};
 
 #[test]
 fn random_generics() {
     for_each_seed(24, check);
+}
+
+#[test]
+fn random_generics_over_records() {
+    for_each_seed(24, |dice| {
+        let case = generate_with(dice, true);
+        dice.show(&case);
+        let jit = Jit::new().hoist(!dice.one_in(8)).strict_fp(dice.one_in(8));
+        let side = dice.pick(&[Side::End, Side::End, Side::Start]);
+        let expected = case.reference().unwrap();
+        case.check_compiled(&jit.threads(dice.between(1, 2)), side, &expected).unwrap();
+    });
 }
 
 pub fn check(dice: &mut Dice) {

@@ -210,6 +210,8 @@ pub struct Isa {
     /// The size of the widest vector.
     pub vector_bytes: usize,
     pub vector_registers: usize,
+    /// With AVX-512, bytes can be permuted across a register.
+    pub vbmi: bool,
     /// On x86-64, the extensions up to SSE4.2.
     pub sse4: bool,
     /// Fused multiply-add is an instruction. Without it, `Op::Fma` is a slow call for each lane.
@@ -225,5 +227,11 @@ pub struct Isa {
 impl Isa {
     pub fn is_avx512(self) -> bool {
         self.vector_bytes == 64
+    }
+
+    /// Whether all shuffles of two registers cost about the same.
+    pub fn has_full_shuffle(self, ty: Type) -> bool {
+        self.backend == Backend::Cranelift
+            || self.is_avx512() && (self.vbmi || ty.lane() != Lane::I8)
     }
 }

@@ -30,6 +30,9 @@ pub fn isas() -> Vec<Isa> {
         let sse4 = Isa { fma: false, dot_mixed_quads: false, ..portable };
         isas.extend([sse4, Isa { sse4: false, ..sse4 }]);
     }
+    if isas[0].vbmi {
+        isas.push(Isa::from(&Target::AVX512));
+    }
     isas.dedup();
     isas
 }

@@ -450,6 +450,8 @@ table! {
     VMOVDQU8_STORE = evex(PF2, 0x0F7F).form(Form::Use).with(MASKED | WHOLE);
     VMOVDQU32_STORE = evex(PF3, 0x0F7F).form(Form::Use).with(MASKED | WHOLE);
     VPTERNLOGD = evex(P66, 0x0F3A25).form(Form::Tied).imm(1);
+    VPERMB = evex(P66, 0x0F388D);
+    VPERMT2B = evex(P66, 0x0F387D).form(Form::Tied);
     VPERMW = evex(P66, 0x0F388D).with(W);
     VPERMT2W = evex(P66, 0x0F387D).form(Form::Tied).with(W);
     VPERMT2D = evex(P66, 0x0F387E).form(Form::Tied);

@@ -5,10 +5,8 @@ use veclift_ir::dialect::{IntPredicate, memref};
 use veclift_ir::*;
 
 use crate::Options;
-use crate::nest::{collapse, has_flat_body};
-
-/// A loop this long fills vectors well enough without being collapsed.
-const LONG_ENOUGH: i64 = 64;
+use crate::nest::collapse::{self, LONG_ENOUGH};
+use crate::nest::has_flat_body;
 
 pub fn specialize(rw: &mut Rewriter, scope: OpId, options: &Options) {
     for op in rw.nested_of::<Structured>(scope).into_iter().rev() {

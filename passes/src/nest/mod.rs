@@ -7,6 +7,7 @@ mod combine;
 mod loops;
 mod operand;
 pub mod overlap;
+mod records;
 mod stage;
 pub mod sums;
 pub mod vectorize;
@@ -18,6 +19,7 @@ use crate::analysis::may_reassociate;
 use crate::query::structured;
 pub use loops::{build_loops, to_loops};
 pub use operand::{Indexing, Motion, Operand, estimate};
+pub use records::{MOST_FIELDS, Records};
 pub use stage::Stage;
 
 /// Why a transformation does not apply, as a clause for a remark or an error.

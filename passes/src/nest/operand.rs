@@ -122,6 +122,14 @@ impl Operand {
         self.value == other.value && self.indexing == other.indexing
     }
 
+    /// Whether the type says exactly how far apart two steps of `dim` are.
+    pub fn has_static_stride(&self, module: &Module, dim: usize) -> bool {
+        module.ty(self.value).strided().is_some_and(|strided| {
+            let mut steps = self.indexing.steps(dim).zip(strided.strides);
+            steps.all(|(step, stride)| step == Some(0) || step.is_some() && stride != DYNAMIC)
+        })
+    }
+
     /// Roughly how many elements apart two steps of `dim` are. Exact where it is 0 or 1.
     pub fn stride(&self, module: &Module, dim: usize) -> i64 {
         if !self.uses(dim) {

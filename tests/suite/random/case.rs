@@ -161,7 +161,7 @@ impl Case {
         outputs.map_err(|error| format!("on the interpreter: {error}"))
     }
 
-    fn check_compiled(&self, jit: &Jit, side: Side, expected: &Outputs) -> Result<(), String> {
+    pub fn check_compiled(&self, jit: &Jit, side: Side, expected: &Outputs) -> Result<(), String> {
         for backend in [Backend::Auto, Backend::Cranelift] {
             let kernel = self.compile(jit, backend)?.function("kernel");
             let checked = kernel

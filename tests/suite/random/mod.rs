@@ -7,5 +7,5 @@ mod generics;
 mod pages;
 
 pub use case::{Case, Input, Number};
-pub use generics::generate;
+pub use generics::{generate, generate_with};
 pub use pages::Side;

@@ -8,12 +8,13 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::permute::Picks;
 use super::{
     Column, Dims, Grid, Origin, Registers, Vector, for_each_offset, lane_dimension, row_major,
 };
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
-use crate::lir::{Builder, Bytes, Convert, Lane, Type, Value};
+use crate::lir::{Convert, Lane, Type, Value};
 
 /// A register, or a scalar, and one of its lanes.
 type Place = (Value, usize);
@@ -220,10 +221,10 @@ impl Emitter {
         (value, lane)
     }
 
-    /// A register that starts with the lanes at `places`: one shuffle for each register but the
-    /// first that they come from, and one insertion for each scalar.
+    /// A register that starts with the lanes at `places`: shuffles of the registers that they come
+    /// from, and one insertion for each scalar.
     pub(super) fn assemble(&mut self, ty: Type, places: impl IntoIterator<Item = Place>) -> Value {
-        let mut places: SmallVec<[Place; 16]> = places.into_iter().collect();
+        let places: SmallVec<[Place; 16]> = places.into_iter().collect();
         let (first, first_lane) = places[0];
         if self.ty(first).is_vector() && places.iter().enumerate().all(|(i, &p)| p == (first, i)) {
             return self.resized(first, ty);
@@ -231,36 +232,12 @@ impl Emitter {
         if places.iter().all(|&place| place == places[0]) {
             return self.splat_lane(ty, first, first_lane);
         }
-        let mut sources = SmallVec::<[Value; 4]>::new();
-        for place in &mut places {
-            if self.ty(place.0).is_vector() {
-                *place = self.place_in(ty, *place);
-                if !sources.contains(&place.0) {
-                    sources.push(place.0);
-                }
-            }
-        }
-        let Some(&base) = sources.first() else {
+        let picks = self.picks_in(ty, &places);
+        if picks.iter().all(Option::is_none) {
             let scalars: Registers = places.iter().map(|place| place.0).collect();
             return self.vector_of(ty, &scalars);
-        };
-        let lane_in =
-            |&(value, lane): &Place| if value == base { lane as u8 } else { Builder::ANY_LANE };
-        let mut pattern: Bytes = places.iter().map(lane_in).collect();
-        let mut result = base;
-        for &source in &sources[usize::from(sources.len() > 1)..] {
-            for (entry, &(value, lane)) in pattern.iter_mut().zip(&places) {
-                if value == source && source != base {
-                    *entry = (ty.lanes() + lane) as u8;
-                }
-            }
-            result = self.shuffle(result, source, &pattern);
-            for (lane, entry) in pattern.iter_mut().enumerate() {
-                if *entry != Builder::ANY_LANE {
-                    *entry = lane as u8;
-                }
-            }
         }
+        let mut result = self.permute(ty, &picks);
         for (lane, &(value, _)) in places.iter().enumerate() {
             if !self.ty(value).is_vector() {
                 result = self.insert(result, lane, value);
@@ -269,9 +246,29 @@ impl Emitter {
         result
     }
 
-    /// The same lane, in a register of type `ty`.
-    fn place_in(&mut self, ty: Type, (mut register, mut lane): Place) -> Place {
-        while lane >= ty.lanes() {
+    /// The same lanes in registers of type `ty`, without the scalars.
+    fn picks_in(&mut self, ty: Type, places: &[Place]) -> Picks {
+        // Asked for twice, a part of a loaded register would be loaded twice.
+        let mut parts = SmallVec::<[(Place, Value); 8]>::new();
+        let mut picks = Picks::new();
+        for &(register, lane) in places {
+            if !self.ty(register).is_vector() {
+                picks.push(None);
+                continue;
+            }
+            let start = (register, lane - lane % ty.lanes());
+            let known = parts.iter().position(|&(other, _)| other == start).unwrap_or_else(|| {
+                parts.push((start, self.part_from(ty, start)));
+                parts.len() - 1
+            });
+            picks.push(Some((parts[known].1, lane % ty.lanes())));
+        }
+        picks
+    }
+
+    /// The register of type `ty` that starts at a lane, which is a multiple of its lanes.
+    fn part_from(&mut self, ty: Type, (mut register, mut lane): Place) -> Value {
+        while lane > 0 {
             let half = self.ty(register).half();
             register = if lane >= half.lanes() {
                 self.upper_half(register)
@@ -280,7 +277,7 @@ impl Emitter {
             };
             lane %= half.lanes();
         }
-        (self.resized(register, ty), lane)
+        self.resized(register, ty)
     }
 
     fn splat_lane(&mut self, ty: Type, value: Value, lane: usize) -> Value {

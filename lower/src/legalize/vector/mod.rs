@@ -13,6 +13,7 @@ mod convert;
 mod indexed;
 mod mask;
 mod origin;
+mod permute;
 mod reduce;
 mod roll;
 mod run;

@@ -1,12 +1,11 @@
 //! Reading and writing one register's part of a [`Window`](super::Window).
 
+use veclift_ir::cost::has_short_gaps;
+
 use super::{Axis, Column, Registers};
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
-use crate::lir::{Address, Binary, IntCond, Type, Value};
-
-/// Up to this stride in elements, lanes are loaded with their gaps and then shuffled.
-const MAX_SHUFFLED_STRIDE: u64 = 4;
+use crate::lir::{Address, Binary, Builder, IntCond, Type, Value};
 
 /// The memory behind one register.
 #[derive(Clone, Copy)]
@@ -102,7 +101,7 @@ impl Emitter {
     /// Loads everything from the lowest element to the highest, if that is little more.
     fn read_with_gaps(&mut self, run: Run) -> Option<Value> {
         let step = self.as_int(run.stride)? / run.bytes as i64;
-        if step.unsigned_abs() > MAX_SHUFFLED_STRIDE.min(run.count as u64 / 2) {
+        if !has_short_gaps(step, run.count as i64) {
             return None;
         }
         let last = step * (run.count as i64 - 1);
@@ -139,6 +138,9 @@ impl Emitter {
             return self.store_bytes(at, value, run.bytes);
         }
         if self.as_int(run.stride) != Some(run.bytes as i64) {
+            if let Some(step) = self.masked_step(run) {
+                return self.write_with_gaps(run, step, value);
+            }
             for lane in 0..run.count {
                 let (at, scalar) = (self.lane_address(run, lane), self.extract(value, lane));
                 self.store_bytes(at, scalar, run.bytes);
@@ -152,6 +154,28 @@ impl Emitter {
                 let active = self.active_lanes(run);
                 self.store_masked(run.start, value, active);
             }
+        }
+    }
+
+    /// The stride in elements, if a few masked stores can skip the gaps.
+    fn masked_step(&self, run: Run) -> Option<usize> {
+        let step = self.as_int(run.stride)? / run.bytes as i64;
+        let is_whole = run.limit.is_none() && run.mask.is_none();
+        let pays = self.isa().is_avx512() && step > 0 && has_short_gaps(step, run.count as i64);
+        (is_whole && pays && run.bytes == run.ty.lane().bytes()).then_some(step as usize)
+    }
+
+    fn write_with_gaps(&mut self, run: Run, step: usize, value: Value) {
+        let span = (run.count - 1) * step + 1;
+        for first in (0..span).step_by(run.ty.lanes()) {
+            let is_element = |lane| (first + lane) % step == 0 && first + lane < span;
+            let source = |lane| {
+                if is_element(lane) { (first + lane) / step } else { Builder::ANY_LANE.into() }
+            };
+            let spread = self.shuffle_with(value, value, source);
+            let bits = |lane| if is_element(lane) { u64::MAX } else { 0 };
+            let mask = self.constant_lanes(run.ty.as_int(), bits);
+            self.store_masked(run.start.plus((first * run.bytes) as i64), spread, mask);
         }
     }
 

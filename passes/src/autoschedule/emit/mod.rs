@@ -6,11 +6,12 @@ mod scope;
 mod sizes;
 mod sums;
 
+use veclift_ir::dialect::IntPredicate;
 use veclift_ir::{Mixed, Rewriter, Values};
 
 use super::plan::{LoopPlan, Plan, Size, Split};
 use crate::nest::vectorize::{self, State, block_extent, repeat};
-use crate::nest::{build_loops, overlap};
+use crate::nest::{Nest, build_loops, overlap};
 use scope::Scope;
 use sizes::Sizes;
 
@@ -54,6 +55,20 @@ impl Scope<'_> {
             LoopPlan::Vector(tiling) => {
                 let nest = self.window(rw, 0);
                 vectorize::build(rw, &nest, tiling);
+            }
+            LoopPlan::Tiny { extent, most, tiling, body } => {
+                let last_step = rw.sub(self.sizes.get(extent), 1);
+                let is_tiny = rw.compare_indices(IntPredicate::Ult, last_step, *most);
+                rw.if_else(is_tiny, |rw, is_tiny| {
+                    if is_tiny {
+                        // A sum in its written order goes without blocks.
+                        let nest = Nest { may_reassociate: false, ..self.window(rw, 0) };
+                        vectorize::build(rw, &nest, tiling);
+                    } else {
+                        self.emit(rw, body);
+                    }
+                    Values::new()
+                });
             }
             LoopPlan::Scalar { op, .. } => build_loops(rw, *op, self.nests[0].may_reassociate),
             LoopPlan::Disjoint { pairs, op, body } => {

@@ -97,6 +97,13 @@ pub enum LoopPlan {
     Pack(Packing),
     MicroKernel(MicroKernel),
     Vector(Tiling),
+    /// Other tiles if a dynamic extent is between 1 and `most`, and else the body.
+    Tiny {
+        extent: Size,
+        most: i64,
+        tiling: Tiling,
+        body: Box<LoopPlan>,
+    },
     /// The plain loops of an op, in their written order.
     Scalar {
         op: OpId,
@@ -163,7 +170,7 @@ impl Plan {
         context: Context,
     ) -> Self {
         let choice = tiling::choose(module, &nest, context);
-        let mut root = contraction::plan(module, &nest, context, choice.cycles)
+        let mut root = contraction::plan(module, &nest, context, choice.cycles_as_contraction())
             .or_else(|| chunks::plan(module, &nest, &choice, context))
             .unwrap_or_else(|| streaming::plan(module, &nest, choice, context));
         if !may_alias.is_empty() {
@@ -191,6 +198,7 @@ impl LoopPlan {
             | Self::Compensated { body, .. }
             | Self::Chunks { body, .. }
             | Self::Contraction { body, .. }
+            | Self::Tiny { body, .. }
             | Self::Disjoint { body, .. } => std::slice::from_ref(body),
             Self::Pack(_) | Self::MicroKernel(_) | Self::Vector(_) | Self::Scalar { .. } => &[],
         }
@@ -206,6 +214,7 @@ impl LoopPlan {
                 temporaries.iter().flat_map(Temporary::sizes).chain([&split.size]).collect()
             }
             Self::Compensated { split, long, .. } => vec![&split.size, &long.terms],
+            Self::Tiny { extent, .. } => vec![extent],
             Self::Chunks { grid, .. } => grid.sizes().collect(),
             Self::Contraction { contraction, .. } => {
                 let terms = contraction.long.iter().map(|long| &long.terms);

@@ -10,7 +10,7 @@ use super::contraction::{
 };
 use super::{Grid, LoopPlan, Operator, Part, Plan, Rule, Size, Split, Temporary};
 use crate::nest::Nest;
-use crate::nest::vectorize::Tiling;
+use crate::nest::vectorize::{Arrangement, Tiling};
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -74,6 +74,9 @@ impl Printer<'_> {
             LoopPlan::Contraction { contraction, .. } => self.contraction(contraction, names),
             LoopPlan::MicroKernel(kernel) => self.micro_kernel(kernel),
             LoopPlan::Vector(tiling) => vector(tiling, names),
+            LoopPlan::Tiny { extent, most, tiling, .. } => {
+                format!("if {} <= {most}: {}; else", self.size(extent), vector(tiling, names))
+            }
             LoopPlan::Scalar { reason, .. } => format!("scalar loops: {reason}"),
             LoopPlan::Disjoint { .. } => "unless buffers overlap".into(),
         };
@@ -268,7 +271,12 @@ fn vector(tiling: &Tiling, names: &[String]) -> String {
         });
     }
     loops.extend(tiling.prefetch.map(|steps| format!("prefetch the output {steps} ahead")));
-    let kind = if tiling.strips.is_empty() { "scalar" } else { "vector" };
+    let kind = match tiling.arrangement {
+        _ if tiling.strips.is_empty() => "scalar",
+        Arrangement::Strided => "vector",
+        Arrangement::Planar => "planar vector",
+        Arrangement::Flat => "flat vector",
+    };
     format!("{kind} {}", loops.join(", ")).trim_end().into()
 }
 

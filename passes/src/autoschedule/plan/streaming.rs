@@ -2,7 +2,7 @@
 
 use veclift_ir::Module;
 
-use super::tiling::{self, Choice};
+use super::tiling::{self, Choice, tiny};
 use super::{Context, LoopPlan, Part, Size, Split, bands, block_extent, threads};
 use crate::nest::Nest;
 use crate::nest::vectorize::Tiling;
@@ -10,13 +10,15 @@ use crate::nest::vectorize::Tiling;
 pub fn plan(module: &Module, nest: &Nest, choice: Choice, context: Context) -> LoopPlan {
     // Bands change the order of a sum, so they are chosen for the whole and not for a task's part.
     let banded = bands::loop_to_band(module, nest, &choice.tiling, context.target);
-    let Some(split) = shared_loop(module, nest, &choice, context) else {
-        return tiles(module, nest, choice.tiling, banded, context);
+    let versions = |part: &Nest| {
+        let usual = tiles(module, part, choice.tiling.clone(), banded, context);
+        tiny::with_version(module, nest, &choice.tiling, usual, context)
     };
+    let Some(split) = shared_loop(module, nest, &choice, context) else { return versions(nest) };
     let dim = split.axis[0];
     let mut part = nest.clone();
     part.extents[dim] = block_extent(&Size::extent(module, nest, dim), &split.size);
-    threads::share(split, tiles(module, &part, choice.tiling, banded, context))
+    threads::share(split, versions(&part))
 }
 
 /// The plan of `nest`, which is `part` of another, on one thread and without its loops of one step.
@@ -25,7 +27,9 @@ pub fn serial(module: &Module, part: Part, mut nest: Nest, context: Context) -> 
     nest.keep_loops(&loops);
     let tiling = tiling::choose(module, &nest, context).tiling;
     let banded = bands::loop_to_band(module, &nest, &tiling, context.target);
-    LoopPlan::Select { part, loops, body: tiles(module, &nest, tiling, banded, context).into() }
+    let usual = tiles(module, &nest, tiling.clone(), banded, context);
+    let body = tiny::with_version(module, &nest, &tiling, usual, context).into();
+    LoopPlan::Select { part, loops, body }
 }
 
 fn tiles(

@@ -89,6 +89,13 @@ impl Loops<'_> {
     }
 }
 
+/// Whether a memref's dimensions from `first` on are known to lie in row-major order without gaps.
+pub fn is_dense(ty: &Type, first: usize) -> bool {
+    let innermost = ty.shape().iter().rposition(|&size| size != 1);
+    let has_unit_stride = innermost.zip(ty.strided()).is_some_and(|(dim, s)| s.strides[dim] == 1);
+    has_unit_stride && contiguity(ty, first..=ty.rank() - 1) == Contiguity::Yes
+}
+
 pub fn contiguity(ty: &Type, span: RangeInclusive<usize>) -> Contiguity {
     if ty.is_tensor() || ty.as_memref().is_some_and(|memref| memref.layout == Layout::Identity) {
         return Contiguity::Yes;

@@ -21,9 +21,14 @@ use veclift_ir::*;
 use super::{Reason, has_flat_body};
 use crate::analysis::{has_ordered_effects, revisits};
 use crate::build::collapsed_sizes;
-use crate::nest::{Nest, Operand, Stage};
+use crate::nest::{Nest, Operand, Records, Stage, estimate};
+pub(super) use groups::is_dense;
 use groups::{Contiguity, Loops};
+pub(super) use views::collapsed_type;
 use views::{collapse_access, contiguity_test, merged_dims, renaming};
+
+/// A loop this long fills vectors well enough without being collapsed.
+pub const LONG_ENOUGH: i64 = 64;
 
 /// Collapses the largest legal groups of the structured ops in `scope` that hold no regions.
 pub fn run(rw: &mut Rewriter, scope: OpId) {
@@ -211,14 +216,21 @@ impl Nest {
     fn largest_groups(&self, module: &Module, may_move: impl Fn(usize) -> bool) -> Vec<Group> {
         let extents: Shape = self.extents.iter().map(|extent| extent.in_type()).collect();
         let accesses: Vec<_> = self.operands().collect();
-        let is_free =
-            |dim| may_move(dim) && !self.stages().any(|stage: &Stage| stage.positions.uses(dim));
+        let needs_subview = |dim| {
+            estimate(self.extents[dim]) >= LONG_ENOUGH
+                && self.operands().any(|operand| Records::are_behind_subview(module, operand, dim))
+        };
+        let is_asked = |dim| self.stages().any(|stage: &Stage| stage.positions.uses(dim));
+        let is_free: Vec<_> = self
+            .loops()
+            .map(|dim| may_move(dim) && !is_asked(dim) && !needs_subview(dim))
+            .collect();
         let keeps_order = |outer: usize, inner| {
             !self.is_reduction(outer)
                 || self.reduction_loops().find(|&dim| dim > outer) == Some(inner)
         };
         Loops { module, extents: &extents, accesses: &accesses }
-            .largest_groups(Contiguity::Yes, |a, b| is_free(a) && is_free(b) && keeps_order(a, b))
+            .largest_groups(Contiguity::Yes, |a, b| is_free[a] && is_free[b] && keeps_order(a, b))
     }
 }
 

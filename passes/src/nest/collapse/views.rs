@@ -4,7 +4,7 @@ use veclift_ir::dialect::{Group, IntPredicate, memref, tensor};
 use veclift_ir::*;
 
 use super::groups::{Contiguity, contiguity, neighbours};
-use crate::build::collapsed_shape;
+use crate::build::{collapsed_shape, shared};
 use crate::nest::{Indexing, Operand};
 
 /// Each old loop in terms of the new ones, with a group's whole position in its first member.
@@ -45,12 +45,17 @@ pub fn collapse_access(
 }
 
 fn collapse_shape(rw: &mut Rewriter, source: Value, groups: Vec<Group>) -> Value {
-    let ty = rw.ty(source);
-    let shape = collapsed_shape(ty.shape(), &groups);
-    let Some(memref) = ty.as_memref() else {
-        let ty = ty.with_shape(&shape);
-        return rw.value(tensor::CollapseShape { source, groups }, ty);
-    };
+    let ty = collapsed_type(rw.ty(source), &groups);
+    if ty.is_tensor() {
+        rw.value(tensor::CollapseShape { source, groups }, ty)
+    } else {
+        shared(rw, memref::CollapseShape { source, groups }, ty)
+    }
+}
+
+pub fn collapsed_type(ty: &Type, groups: &[Group]) -> Type {
+    let shape = collapsed_shape(ty.shape(), groups);
+    let Some(memref) = ty.as_memref() else { return ty.with_shape(&shape) };
     let layout = match ty.strided() {
         Some(Strided { offset, strides }) if memref.layout != Layout::Identity => {
             // A dynamic size may be 1, and then an outer dimension's stride is the one that counts.
@@ -63,8 +68,7 @@ fn collapse_shape(rw: &mut Rewriter, source: Value, groups: Vec<Group>) -> Value
         }
         _ => Layout::Identity,
     };
-    let ty = Type::MemRef(MemRefType { shape, layout, ..memref.clone() }.into());
-    rw.value(memref::CollapseShape { source, groups }, ty)
+    Type::MemRef(MemRefType { shape, layout, ..memref.clone() }.into())
 }
 
 /// Builds the test that operands with dynamic strides are contiguous, unless none has any.

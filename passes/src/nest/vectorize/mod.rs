@@ -13,6 +13,7 @@
 //! vector.transfer_write %r, %sum[0]
 //! ```
 
+mod interleave;
 mod legality;
 mod reduce;
 pub(crate) mod summation;
@@ -28,6 +29,7 @@ use super::{Reason, overlap, sums};
 use crate::analysis::Aliases;
 use crate::nest::Nest;
 use crate::query::structured;
+pub(crate) use interleave::Arrangement;
 pub(crate) use legality::check_op;
 pub(crate) use reduce::stack_buffer;
 pub(crate) use tile::{Axis, Tile};
@@ -122,6 +124,7 @@ fn whole_tiling(rw: &Rewriter, nest: &Nest, sizes: &[i64]) -> Tiling {
     Tiling {
         order: nest.parallel_loops().chain(nest.reduction_loops()).collect(),
         strips,
+        arrangement: Arrangement::Strided,
         unroll: 1,
         prefetch: None,
     }

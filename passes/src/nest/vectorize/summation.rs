@@ -173,7 +173,7 @@ impl Totals {
         repeat(rw, [0.into(), self.rows.into()], 1, &mut State::new(), |rw, row, state| {
             repeat(rw, [0.into(), self.lanes.into()], width, state, |rw, lane, _| {
                 let axes = [Axis::full(1, width)].into_iter().collect();
-                body(rw, &Tile { point: vec![row, lane], axes });
+                body(rw, &Tile::new(vec![row, lane], axes));
             });
         });
     }

@@ -6,6 +6,7 @@ use veclift_ir::{
     AffineExpr, AffineMap, Mixed, Number, Rewriter, Scalar, Shape, Slice, Type, Value,
 };
 
+use super::Arrangement;
 use crate::nest::{Indexing, Motion};
 
 #[derive(Clone, Debug)]
@@ -14,6 +15,9 @@ pub struct Tile {
     pub point: Vec<Mixed>,
     /// The dimensions of its vectors. Without any, the tile is one point and its code is scalar.
     pub axes: SmallVec<[Axis; 2]>,
+    pub arrangement: Arrangement,
+    /// The axes that the one axis of a flat tile stands for.
+    pub folded: SmallVec<[Axis; 2]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +49,11 @@ pub type Placement = SmallVec<[Option<usize>; 2]>;
 impl Tile {
     /// The first point of a nest.
     pub fn origin(loops: usize) -> Self {
-        Self { point: vec![Mixed::Static(0); loops], axes: SmallVec::new() }
+        Self::new(vec![Mixed::Static(0); loops], SmallVec::new())
+    }
+
+    pub fn new(point: Vec<Mixed>, axes: SmallVec<[Axis; 2]>) -> Self {
+        Self { point, axes, arrangement: Arrangement::Strided, folded: SmallVec::new() }
     }
 
     pub fn shape(&self) -> Shape {
@@ -72,6 +80,9 @@ impl Tile {
     pub fn read(&self, rw: &mut Rewriter, source: Value, indexing: &Indexing) -> Value {
         if rw.ty(source).is_scalar() {
             return source;
+        }
+        if self.arrangement != Arrangement::Strided {
+            return self.read_interleaved(rw, source, indexing);
         }
         let mut indices = indexing.at(rw, &self.point);
         let source = self.without_gaps(rw, source, indexing, &mut indices);
@@ -104,6 +115,9 @@ impl Tile {
         dest: Value,
         indexing: &Indexing,
     ) -> Value {
+        if self.arrangement != Arrangement::Strided {
+            return self.write_interleaved(rw, value, dest, indexing);
+        }
         let indices = indexing.at(rw, &self.point);
         let indices = rw.indices(&indices);
         if !self.axes.is_empty() {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use veclift_ir::{Mixed, Rewriter, Values};
 
+use super::Arrangement;
 use super::reduce::Reduction;
 use super::tile::{Axis, Tile};
 use crate::nest::Nest;
@@ -14,6 +15,7 @@ pub struct Tiling {
     pub order: Vec<usize>,
     /// The dimensions of the vectors.
     pub strips: SmallVec<[Strip; 2]>,
+    pub arrangement: Arrangement,
     /// The innermost reduction loops are unrolled up to this many steps in all.
     pub unroll: i64,
     /// Each row of a tile prefetches the outputs, which are memrefs, this many lanes ahead.
@@ -77,7 +79,12 @@ pub fn for_each_tile(
     let mut tile = Tile::origin(nest.extents.len());
     tile.axes = tiling.strips.iter().map(|strip| Axis::full(strip.dim, strip.width)).collect();
     let loops = &tiling.order[..nest.parallel_loops().count()];
-    Coverage { nest, tiling }.cover_all(rw, loops, &tile, state, body);
+    let is_flat = tiling.arrangement == Arrangement::Flat;
+    tile.arrangement = if is_flat { Arrangement::Planar } else { tiling.arrangement };
+    Coverage { nest, tiling }.cover_all(rw, loops, &tile, state, &mut |rw, tile, state| {
+        let flat = if is_flat { tile.flattened(rw) } else { None };
+        body(rw, flat.as_ref().unwrap_or(tile), state);
+    });
 }
 
 pub type TileBody<'a> = &'a mut dyn FnMut(&mut Rewriter, &Tile, &mut State);

@@ -160,6 +160,9 @@ impl Widener<'_> {
 
     fn position(&self, rw: &mut Rewriter, dim: usize) -> Lanes {
         let positions = &self.stage.positions;
+        if let Some(indices) = self.tile.folded_index(rw, positions, dim) {
+            return Lanes::Varying(indices);
+        }
         let base = positions.index_at(rw, dim, &self.tile.point);
         let base = rw.index(base);
         let counts = Motion::Along { position: dim, step: 1 };

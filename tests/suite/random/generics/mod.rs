@@ -14,11 +14,21 @@ const MAX_SIZE: usize = 70;
 /// How large the numbers in an argument are.
 const INPUT_BOUND: i64 = 5;
 
+/// The most elements of a record, such as a pixel.
+const MOST_FIELDS: usize = 16;
+
 pub fn generate(dice: &mut Dice) -> Case {
+    let has_records = dice.one_in(6);
+    generate_with(dice, has_records)
+}
+
+/// With `has_records`, arrays end in a long dimension and short ones, of every element width.
+pub fn generate_with(dice: &mut Dice, has_records: bool) -> Case {
     let builder = Builder {
+        has_records,
         on_memrefs: dice.one_in(3),
         dynamic_share: dice.pick(&[0, 0, 2, 4]),
-        number: if dice.one_in(2) { Number::F32 } else { any_number(dice) },
+        number: if !has_records && dice.one_in(2) { Number::F32 } else { any_number(dice) },
         max_points: if dice.one_in(12) { 40_000 } else { 1200 },
         code: Code::new(dice),
         parameters: Vec::new(),
@@ -101,6 +111,7 @@ fn typed_list(arrays: &[&Array]) -> String {
 
 struct Builder<'a> {
     code: Code<'a>,
+    has_records: bool,
     on_memrefs: bool,
     /// Out of 4, how many sizes are dynamic.
     dynamic_share: usize,
@@ -156,9 +167,24 @@ impl Builder<'_> {
         }
     }
 
+    fn record_sizes(&mut self) -> Vec<usize> {
+        let dice = &mut self.code.dice;
+        let mut sizes = Vec::from_iter(dice.one_in(4).then(|| dice.between(2, 3)));
+        sizes.push(dice.pick(&[0, 0, 64, 128]) + dice.between(1, MAX_SIZE));
+        match dice.below(4) {
+            0 => sizes.extend([dice.between(2, 4), dice.between(1, 4)]),
+            1 => sizes.push(dice.between(2, MOST_FIELDS)),
+            _ => sizes.push(dice.between(2, 4)),
+        }
+        sizes
+    }
+
     fn array(&mut self, shape: &[usize], number: Number) -> Array {
-        let is_dynamic: Vec<bool> =
-            shape.iter().map(|_| self.code.dice.below(4) < self.dynamic_share).collect();
+        let keeps_fields = self.has_records && self.dynamic_share < 4;
+        let is_dynamic = |&size: &usize| {
+            self.code.dice.below(4) < self.dynamic_share && !(keeps_fields && size <= MOST_FIELDS)
+        };
+        let is_dynamic: Vec<bool> = shape.iter().map(is_dynamic).collect();
         self.array_with(shape, is_dynamic, number)
     }
 

@@ -17,6 +17,12 @@ impl Builder<'_> {
             Convolution,
         ]);
         let mut extents = first.as_ref().map_or(Vec::new(), |array| array.shape.clone());
+        if self.has_records && first.is_none() {
+            let sizes = self.record_sizes();
+            let number = self.some_number();
+            let records = self.argument(&sizes, number);
+            return self.nest(Some(records));
+        }
         let (given, least) = (
             extents.len(),
             if matches!(kind, Contraction | Convolution) {
@@ -61,7 +67,7 @@ impl Builder<'_> {
     }
 
     fn some_order(&mut self, mut loops: Vec<usize>, rarity: usize) -> Vec<usize> {
-        if self.code.dice.one_in(rarity) {
+        if self.code.dice.one_in(if self.has_records { 2 * rarity } else { rarity }) {
             self.code.dice.shuffle(&mut loops);
         }
         loops
@@ -118,9 +124,24 @@ impl Builder<'_> {
                 }
             }
         }
+        while self.has_records && nest.kind != Kind::Contraction && self.code.dice.one_in(2) {
+            self.add_other_field(nest);
+        }
         if nest.reduced.iter().any(|&along| nest.gives_extent(along).is_none()) {
             self.add_plain_input(nest, nest.reduced.clone());
         }
+    }
+
+    /// The first input again, at a fixed, a mirrored or a rotated last index.
+    fn add_other_field(&mut self, nest: &mut Nest) {
+        let Some((array, mut map)) = nest.inputs.first().cloned() else { return };
+        let (Some(index), Some(&size @ 1..)) = (map.last_mut(), array.shape.last()) else { return };
+        *index = match self.code.dice.below(4) {
+            0 => format!("{} - ({index})", size - 1),
+            1 => format!("({index} + 1) mod {size}"),
+            _ => self.code.dice.below(size).to_string(),
+        };
+        nest.inputs.push((array, map));
     }
 
     fn add_plain_input(&mut self, nest: &mut Nest, loops: Vec<usize>) {

@@ -1,5 +1,5 @@
 //! Shuffles across the blocks of an AVX-512 register, which can look lanes up by a vector of
-//! indices. Looking up single bytes takes an extension that is not part of x86-64-v4.
+//! indices. Looking up single bytes takes VBMI, which is not part of x86-64-v4.
 
 use super::Pattern;
 use crate::x64::inst::{Inst, Reg};
@@ -8,7 +8,7 @@ use crate::x64::select::Selector;
 
 impl Selector<'_> {
     pub(super) fn look_up_in_two(&mut self, a: Reg, b: Reg, pattern: &Pattern) -> Option<Reg> {
-        let (op, indices) = self.lookup_by([op::VPERMT2D, op::VPERMT2W], pattern)?;
+        let (op, indices) = self.lookup_by([op::VPERMT2D, op::VPERMT2W, op::VPERMT2B], pattern)?;
         Some(self.step(pattern, Inst::new(op).src(a).src(indices).rm(b)))
     }
 
@@ -17,7 +17,8 @@ impl Selector<'_> {
         if let Some(inst) = move_blocks(a, a, &upper_half_from_second(pattern)) {
             return self.step(pattern, inst);
         }
-        if let Some((op, indices)) = self.lookup_by([op::VPERMPS, op::VPERMW], pattern) {
+        if let Some((op, indices)) = self.lookup_by([op::VPERMPS, op::VPERMW, op::VPERMB], pattern)
+        {
             return self.step(pattern, Inst::new(op).src(indices).rm(a));
         }
         // The even and the odd bytes each fetch the pair that they are in, and pick from that.
@@ -30,9 +31,10 @@ impl Selector<'_> {
         self.blend_by(even, odd, &pattern.map(|at, _| Some(at + at % 2 * pattern.len())))
     }
 
-    /// Of the lookups for lanes of 4 and of 2 bytes, the first that will do, with its indices.
-    fn lookup_by(&mut self, ops: [op::Opcode; 2], pattern: &Pattern) -> Option<(op::Opcode, Reg)> {
-        let (op, size, units) = (ops.into_iter().zip([4, 2]))
+    /// Of the lookups for lanes of 4, 2 and 1 bytes, the first that will do, with its indices.
+    fn lookup_by(&mut self, ops: [op::Opcode; 3], pattern: &Pattern) -> Option<(op::Opcode, Reg)> {
+        let sizes: &[u8] = if self.out.isa.vbmi { &[4, 2, 1] } else { &[4, 2] };
+        let (op, size, units) = (ops.into_iter().zip(sizes.iter().copied()))
             .find_map(|(op, size)| Some((op, size, pattern.grouped(size)?)))?;
         Some((op.bytes(pattern.0.len()), self.indices(&units, size.into())))
     }

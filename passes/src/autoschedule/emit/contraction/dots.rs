@@ -158,7 +158,7 @@ impl Task<'_> {
                     repeat(rw, range, width, &mut State::new(), |rw, step, _| {
                         let axes = [Axis { dim: outer.len(), lanes: width, active }];
                         let point = [outer, &[step]].concat();
-                        let tile = Tile { point, axes: axes.into_iter().collect() };
+                        let tile = Tile::new(point, axes.into_iter().collect());
                         let parts = tile.read(rw, packed.elements, &indexing);
                         let words = bit_cast(rw, parts, Scalar::I32);
                         add_parts(rw, dots, Side::Left, words, running, 0.into());

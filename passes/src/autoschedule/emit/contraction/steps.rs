@@ -136,10 +136,10 @@ impl SumTile<'_> {
         let is_even = self.rows.points.len() == 1;
         let axes = is_even.then(|| Axis::full(plan.innermost_row(), self.rows.height));
         let read = |row: &Vec<Mixed>| {
-            let tile = Tile {
-                point: self.at_depth(rw, row, position),
-                axes: axes.into_iter().filter(|a| a.lanes > 1).collect(),
-            };
+            let tile = Tile::new(
+                self.at_depth(rw, row, position),
+                axes.into_iter().filter(|a| a.lanes > 1).collect(),
+            );
             tile.read(rw, operand.value, &operand.indexing)
         };
         let elements: Values = self.rows.points.iter().map(read).collect();

@@ -272,10 +272,10 @@ impl<'a> SumTile<'a> {
         let shift = rw.mul(panel, plan.tile_columns);
         point[plan.column] = rw.add(point[plan.column], shift);
         let rows = all_rows.then(|| Axis::full(plan.rows[0], self.rows.height));
-        Tile {
+        Tile::new(
             point,
-            axes: rows.into_iter().chain([Axis { dim: plan.column, lanes, active }]).collect(),
-        }
+            rows.into_iter().chain([Axis { dim: plan.column, lanes, active }]).collect(),
+        )
     }
 
     fn for_each_row(

@@ -3,12 +3,15 @@
 //! Each loop is priced by the cycles that a point would take with the lanes along it, from how the
 //! operands lie in memory and how well its extent fills a register.
 
+mod records;
+pub mod tiny;
+
 use smallvec::SmallVec;
 use veclift_ir::dialect::memref;
 use veclift_ir::{Module, Scalar, Shape, Target, Type, cost};
 
 use super::Context;
-use crate::nest::vectorize::{Rest, Strip, Tiling};
+use crate::nest::vectorize::{Arrangement, Rest, Strip, Tiling};
 use crate::nest::{Nest, Operand, Stage, estimate};
 use crate::numbers::div_ceil;
 
@@ -49,11 +52,25 @@ pub struct Choice {
     pub cycles: f32,
 }
 
+impl Choice {
+    /// The same estimate in the terms of a micro-kernel, which counts a multiply-add as one
+    /// instruction and its loads as free. Only tiles over records come close enough for that to count.
+    pub fn cycles_as_contraction(&self) -> f32 {
+        if self.tiling.arrangement == Arrangement::Strided {
+            self.cycles
+        } else {
+            self.cycles / 2.0
+        }
+    }
+}
+
 /// How the loops walk over one operand.
-struct Stream {
+struct Stream<'a> {
+    operand: &'a Operand,
     /// In elements, for each loop.
     strides: Shape,
     is_read: bool,
+    is_written: bool,
     /// How often it is accessed for one point: an accumulator rarely is.
     frequency: f32,
 }
@@ -62,7 +79,7 @@ struct Model<'a> {
     module: &'a Module,
     nest: &'a Nest,
     target: &'a Target,
-    streams: Vec<Stream>,
+    streams: Vec<Stream<'a>>,
     /// How many of the nest's widest values fill a register.
     lanes: i64,
     /// Roughly how many instructions the main stage's arithmetic takes.
@@ -89,7 +106,15 @@ pub fn choose_for(module: &Module, nest: &Nest, output: Option<&Type>, context: 
     let unroll = if model.instructions <= SHORT_BODY { UNROLLED_STEPS } else { 1 };
     // A buffer that is yet to be made holds one block, and so stays in the cache.
     let prefetch = along.filter(|_| output.is_none()).and_then(|dim| model.prefetch_distance(dim));
-    Choice { tiling: Tiling { order: model.order(&strips), strips, unroll, prefetch }, cycles }
+    let order = model.order(&strips);
+    let tiling = Tiling { order, strips, arrangement: Arrangement::Strided, unroll, prefetch };
+    if context.options.vectorize
+        && output.is_none()
+        && let Some(choice) = model.over_records(cycles)
+    {
+        return choice;
+    }
+    Choice { tiling, cycles }
 }
 
 impl<'a> Model<'a> {
@@ -109,9 +134,12 @@ impl<'a> Model<'a> {
             operands.push((access, module.ty(access.value), rare));
         }
         let widest = widest_bytes(module, &nest.main, operands.iter().map(|operand| operand.1));
+        let outputs = || nest.stages().flat_map(|stage| &stage.outputs);
         let streams = operands.iter().map(|&(access, ty, frequency)| Stream {
+            operand: access,
             strides: access.indexing.strides(ty),
             is_read: access.element.is_some(),
+            is_written: outputs().any(|output| std::ptr::eq(output, access)),
             frequency,
         });
         Self {
@@ -163,7 +191,7 @@ impl<'a> Model<'a> {
                 _ if partner.is_some_and(|other| stream.strides[other] == 1) => {
                     costs.transposed_access
                 }
-                _ => costs.gathered_lane * filled,
+                _ => self.strided_access(stream, dim, filled),
             };
             accesses += cycles * stream.frequency;
         }
@@ -173,6 +201,20 @@ impl<'a> Model<'a> {
             cycles += if self.may_reorder { costs.horizontal / steps } else { costs.search };
         }
         cycles / filled + costs.gathered_lane * self.gathers(dim) as f32
+    }
+
+    /// The cycles for a register of `filled` elements that are not neighbours.
+    fn strided_access(&self, stream: &Stream, dim: usize, filled: f32) -> f32 {
+        let (costs, stride) = (&self.target.costs, stream.strides[dim]);
+        // Only a masked store can skip the gaps.
+        let takes_gaps = cost::has_short_gaps(stride, filled as i64)
+            && stream.operand.has_static_stride(self.module, dim)
+            && (!stream.is_written || self.target.vector_bytes() == 64);
+        if takes_gaps {
+            costs.interleaved_access * stride as f32 / 2.0
+        } else {
+            costs.gathered_lane * filled
+        }
     }
 
     /// Lanes along a loop that feeds a lookup's outer index make that lookup a gather.
