@@ -18,6 +18,19 @@ pub const DIVISION: i64 = 4;
 /// A math function or an integer division, as inline code.
 const FUNCTION: i64 = 18;
 
+/// The most instructions of a branch whose sides both run, rather than test for lanes that take
+/// them. Count: two tests, and the odd misprediction.
+pub const CHEAP_BRANCH: i64 = 12;
+
+/// The trips assumed of a loop whose bounds are not known.
+pub const ASSUMED_TRIPS: i64 = 32;
+
+/// Beyond this, an estimate of work only says that there is much.
+const MAX_WORK: i64 = 1 << 24;
+
+/// How much longer a loop runs for its slowest lane than for an average one. Tuned.
+pub const DIVERGENCE: f32 = 2.0;
+
 /// Roughly how many instructions `op` takes for one register, without those of its regions.
 pub fn instructions(module: &Module, op: OpId) -> i64 {
     use ArithOp::*;
@@ -29,7 +42,7 @@ pub fn instructions(module: &Module, op: OpId) -> i64 {
             op if op.is_integer_division() || op.name().starts_with("math.") => FUNCTION,
             _ => 1,
         },
-        Op::LinalgYield(_) => 0,
+        Op::LinalgYield(_) | Op::ScfYield(_) => 0,
         _ => i64::from(!module.operands(op).is_empty() || !module.regions(op).is_empty()),
     }
 }
@@ -67,6 +80,27 @@ pub fn has_short_gaps(stride: i64, lanes: i64) -> bool {
     stride.saturating_abs() <= LONGEST_STRIDE.min(lanes / 2)
 }
 
+/// [`instructions`] with those of every branch in `op`, and of every trip of its loops.
+pub fn total_instructions(module: &Module, op: OpId) -> i64 {
+    let once: i64 = module.children(op).map(|child| total_instructions(module, child)).sum();
+    (instructions(module, op) + once.min(MAX_WORK) * trips(module, op)).min(MAX_WORK)
+}
+
+/// Roughly how often `op` runs its regions.
+pub fn trips(module: &Module, op: OpId) -> i64 {
+    let bounds = match module.op(op) {
+        Op::For(fields) => [fields.lower, fields.upper, fields.step],
+        Op::While(_) => return ASSUMED_TRIPS,
+        _ => return 1,
+    };
+    match bounds.map(|bound| module.constant_int(bound)) {
+        [Some(lower), Some(upper), Some(step @ 1..)] => {
+            (upper.saturating_sub(lower) / step).clamp(1, MAX_WORK)
+        }
+        _ => ASSUMED_TRIPS,
+    }
+}
+
 /// In cycles and for one register, unless stated otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Costs {
@@ -82,6 +116,12 @@ pub struct Costs {
     pub shuffle: f32,
     /// One lane that is accessed by itself. Count: an access and an insertion.
     pub gathered_lane: f32,
+    /// One lane of a computed read from a table in registers. Count: about one instruction.
+    pub permuted_lane: f32,
+    /// The same by a gather of 4 bytes. Tuned against scalar loops, which are about as fast.
+    pub word_gather: f32,
+    /// The same for any other size. Tuned likewise, to lose unless there is arithmetic to gain on.
+    pub other_gather: f32,
     /// Combining the lanes of a register. Count: four shuffles and four additions, and a little.
     pub horizontal: f32,
     /// Testing whether any lane changes the result of a search. Tuned.
@@ -126,6 +166,9 @@ impl Costs {
         transposed_access: 2.5,
         shuffle: 1.0,
         gathered_lane: 1.0,
+        permuted_lane: 0.4,
+        word_gather: 2.0,
+        other_gather: 3.0,
         horizontal: 5.0,
         search: 4.0,
         scalar_loop: 0.5,

@@ -141,6 +141,19 @@ impl Target {
         if self.arch == Arch::AArch64 || self.vector_bytes() == 64 { 32 } else { 16 }
     }
 
+    /// The most entries, of so many bytes each, of a table that is faster to read by permutations
+    /// of registers than by a gather. Tuned: about one permutation for two lanes.
+    pub fn table_entries(&self, bytes: usize) -> usize {
+        let shuffles_bytes = self.arch == Arch::AArch64 || self.has(Feature::Sse4);
+        match (self.vector_bytes(), bytes) {
+            (16, 1) if shuffles_bytes => 128,
+            (32 | 64, 1) => 256,
+            (32, 4) => 32,
+            (64, _) => 1024 / bytes,
+            _ => 0,
+        }
+    }
+
     /// How many values of `scalar` fill a vector register.
     pub fn lanes(&self, scalar: Scalar) -> i64 {
         (self.vector_bytes() / scalar.bytes()) as i64

@@ -24,6 +24,7 @@ impl From<&Target> for Isa {
             vbmi: target.has(Feature::Avx512Vbmi),
             sse4: target.has(Feature::Sse4),
             fma: target.has(Feature::Fma),
+            table_entries: [1, 2, 4, 8].map(|bytes| target.table_entries(bytes) as u16),
             f16: target.backend == Backend::Wide,
             dot_pairs: target.has_dot(DotKind::Pairs),
             dot_signed_quads: target.has_dot(DotKind::SignedQuads),

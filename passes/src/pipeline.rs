@@ -18,13 +18,13 @@ const STAGES: &[(&str, &[&str])] = &[
     // The user's schedule has been applied.
     ("transform", &["transform"]),
     // Only what the entry reaches is left, mostly inlined, and in the core ops.
-    ("expand", &["inline", "expand", "expand-tensors", "sums", "canonicalize"]),
+    ("expand", &["inline", "expand", "expand-tensors", "if-convert", "sums", "canonicalize"]),
     // Shapes are related, elementwise ops are fused, and transfers have left loops on tensors.
     ("fuse", &["fuse", "hoist-vectors"]),
     // No tensor is left, every forall may run in parallel, and nothing is read before it is written.
     ("bufferize", &["bufferize", "serialize-races", "zero-unwritten"]),
     // Scalar loops have become structured ops where they can, and then no structured op is left.
-    ("schedule", &["raise", "narrow", "autoschedule"]),
+    ("schedule", &["raise", "if-convert", "narrow", "autoschedule"]),
     // Accumulators are carried by their loops.
     ("hoist", &["hoist"]),
     // Buffers have their lifetimes, and a big function's loop nests are functions.
@@ -46,6 +46,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("guard",           Plain(add_guards)),
     ("hoist",           Plain(|rw, cx| hoist::hoist(rw, cx.root))),
     ("hoist-vectors",   Plain(|rw, cx| hoist::hoist_vectors(rw, cx.root))),
+    ("if-convert",      Plain(|rw, cx| expand::convert_branches(rw, cx.root))),
     ("inline",          WithArgument(inline)),
     ("licm",            Plain(|rw, cx| hoist::hoist_invariants(rw, cx.root))),
     ("lower-contract",  Plain(lower_contractions)),

@@ -13,6 +13,7 @@ mod guards;
 mod hoisting;
 mod hosts;
 mod integers;
+mod lanes;
 mod legality;
 mod limits;
 mod loops;

@@ -64,6 +64,7 @@ impl Translator<'_> {
                 self.builder.ins().insertlane(a, lane, index)
             }
             Op::Shuffle(pattern) => self.shuffle(from, a, args[1], &self.func.pool[pattern]),
+            Op::Permute => self.builder.ins().swizzle(args[1], a),
             Op::MaskBits => {
                 let mask = self.cast(clif_type(from.as_int()), a);
                 self.builder.ins().vhigh_bits(ty, mask)

@@ -216,6 +216,8 @@ pub struct Isa {
     pub sse4: bool,
     /// Fused multiply-add is an instruction. Without it, `Op::Fma` is a slow call for each lane.
     pub fma: bool,
+    /// `Target::table_entries` for lanes of 1, 2, 4 and 8 bytes.
+    pub table_entries: [u16; 4],
     /// `Convert::HalfToFloat` and `Convert::FloatToHalf` may be used.
     pub f16: bool,
     /// Which kinds of `Op::Dot` are one instruction.
@@ -233,5 +235,22 @@ impl Isa {
     pub fn has_full_shuffle(self, ty: Type) -> bool {
         self.backend == Backend::Cranelift
             || self.is_avx512() && (self.vbmi || ty.lane() != Lane::I8)
+    }
+
+    pub fn permutes_bytes_in_blocks(self) -> bool {
+        !(self.is_avx512() && self.vbmi)
+    }
+
+    /// Among how many entries an [`Op::Permute`] chooses, if there is one for such lanes.
+    pub fn permuted_entries(self, lane: Lane) -> Option<usize> {
+        let lanes = self.vector_bytes / lane.bytes();
+        match lane.bytes() {
+            1 if self.permutes_bytes_in_blocks() => {
+                (self.sse4 || self.aarch64).then_some(Type::NARROW_BYTES)
+            }
+            _ if self.is_avx512() => Some(2 * lanes),
+            4 if self.backend == Backend::Wide => Some(lanes),
+            _ => None,
+        }
     }
 }

@@ -236,6 +236,10 @@ pub enum Op {
     Insert(u8),
     /// Lane `i` is lane `pattern[i]` of operand 0 followed by operand 1. All have one type.
     Shuffle(PoolId),
+    /// Lane `i` is lane `operand 0[i]` of operand 1 followed by any operand 2, all of the widest
+    /// type. The index counts modulo their lanes. [`Isa::permuted_entries`](super::Isa) says what
+    /// there is: for 16 bytes, each block of that size has its own table, and no index is greater.
+    Permute,
     /// The low half of a vector, or a vector with an unspecified upper half added.
     Resize,
     /// The upper half of a vector.
@@ -251,7 +255,7 @@ pub enum Op {
         offset: i32,
     },
     /// Lane `i` is read from `operand 0 + operand 1[i] * lane size` (signed) if the mask in operand
-    /// 2 selects it, and is otherwise that of operand 3.
+    /// 2 selects it, and is otherwise that of operand 3. The indices may be twice as wide.
     Gather,
     Call(FuncId),
     /// Calls the `extern "C"` function whose address is operand 0.

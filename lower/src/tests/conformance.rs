@@ -284,6 +284,25 @@ fn multiply_adds() {
 }
 
 #[test]
+fn permutations() {
+    for isa in isas() {
+        for ty in vector_types(isa).into_iter().filter(|ty| ty.bytes() == isa.vector_bytes) {
+            let Some(entries) = isa.permuted_entries(ty.lane()) else { continue };
+            let mut suite = Suite { operands: [ty.as_int(), ty, ty], ..Suite::new(isa, ty) };
+            for registers in 1..=entries.div_ceil(ty.lanes()) {
+                let entries = entries.min(registers * ty.lanes());
+                let expect = move |x: &[Lanes], lane: usize| {
+                    let entry = lane / entries * entries + x[0][lane] as usize % entries;
+                    Some(x[1 + entry / ty.lanes()][entry % ty.lanes()])
+                };
+                suite.add(registers, move |b, x| b.permute_by(&x[1..=registers], x[0]), expect);
+            }
+            suite.check();
+        }
+    }
+}
+
+#[test]
 fn comparisons_and_selections() {
     fn add(
         suite: &mut Suite,

@@ -354,6 +354,7 @@ table! {
     VMASKMOVPS_LOAD = vex(P66, 0x0F382C);
     VMASKMOVPS_STORE = vex(P66, 0x0F382E).form(Form::Use);
     VGATHERDPS = avx(P66, 0x0F3892).form(Form::Tied).with(GATHERS);
+    VGATHERQPS = avx(P66, 0x0F3893).form(Form::Tied).with(GATHERS);
     VGATHERQPD = avx(P66, 0x0F3893).form(Form::Tied).with(GATHERS | W);
     VBROADCASTSS = avx(P66, 0x0F3818).with(ONE_LANE);
     VBROADCASTSD = avx(P66, 0x0F3819).bytes(32).with(QUADS | ONE_LANE);
@@ -452,6 +453,8 @@ table! {
     VPTERNLOGD = evex(P66, 0x0F3A25).form(Form::Tied).imm(1);
     VPERMB = evex(P66, 0x0F388D);
     VPERMT2B = evex(P66, 0x0F387D).form(Form::Tied);
+    VPERMI2B = evex(P66, 0x0F3875).form(Form::Tied);
+    VPERMI2D = evex(P66, 0x0F3876).form(Form::Tied);
     VPERMW = evex(P66, 0x0F388D).with(W);
     VPERMT2W = evex(P66, 0x0F387D).form(Form::Tied).with(W);
     VPERMT2D = evex(P66, 0x0F387E).form(Form::Tied);

@@ -11,6 +11,7 @@ mod half_sums;
 mod mask;
 mod memory;
 mod parallel;
+mod selects;
 mod tensors;
 
 use veclift_ir::dialect::memref;
@@ -21,6 +22,7 @@ pub use calls::inline;
 pub use half_sums::widen_vector_sums;
 pub use mask::unmask;
 pub use parallel::forall_to_loops;
+pub use selects::convert_branches;
 pub use tensors::{expand_op, expand_sugar, lower_pack, lower_unpack};
 
 /// Expands all sugar in `root`.

@@ -4,6 +4,7 @@
 
 pub mod collapse;
 mod combine;
+mod divergence;
 mod loops;
 mod operand;
 pub mod overlap;
@@ -13,10 +14,11 @@ pub mod sums;
 pub mod vectorize;
 
 use veclift_ir::dialect::CombiningKind;
-use veclift_ir::{AffineExpr, AffineMap, Mixed, Module, OpId, Remark, Rewriter};
+use veclift_ir::{AffineExpr, AffineMap, Mixed, Module, Op, OpId, Remark, Rewriter};
 
 use crate::analysis::may_reassociate;
 use crate::query::structured;
+pub use divergence::Divergence;
 pub use loops::{build_loops, to_loops};
 pub use operand::{Indexing, Motion, Operand, estimate};
 pub use records::{MOST_FIELDS, Records};
@@ -25,10 +27,15 @@ pub use stage::Stage;
 /// Why a transformation does not apply, as a clause for a remark or an error.
 pub type Reason = &'static str;
 
-/// Whether no op in the body has a region. Only such an op is worth several versions: others get no
-/// vectors, and nested ones would multiply.
+/// Whether only branches and sequential loops have regions in the body. Only such an op is worth
+/// several versions: others get no vectors, and nested ones would multiply.
 pub fn has_flat_body(module: &Module, op: OpId) -> bool {
-    module.children(op).all(|child| module.regions(child).is_empty())
+    !module.any_nested(op, &mut |op| !module.regions(op).is_empty() && !runs_on_lanes(module, op))
+}
+
+/// Whether `op` is a branch or a loop that each lane can take in its own way.
+fn runs_on_lanes(module: &Module, op: OpId) -> bool {
+    matches!(module.op(op), Op::If(_) | Op::IndexSwitch(_) | Op::For(_) | Op::While(_))
 }
 
 /// Loops that all start at 0, and what happens in them.

@@ -55,6 +55,7 @@ impl Stage {
         for &op in self.ops.iter().rev() {
             if module.results(op).iter().any(|result| needed.contains(result)) {
                 needed.extend_from_slice(module.operands(op));
+                needed.extend(module.captures(op));
                 ops.push(op);
             }
         }
@@ -70,6 +71,16 @@ impl Stage {
             positions: self.positions.clone(),
             ..*self
         }
+    }
+
+    /// The ops with all that they hold, in the order of the text.
+    pub fn all_ops(&self, module: &Module) -> SmallVec<[OpId; 16]> {
+        let mut all = SmallVec::new();
+        for &op in &self.ops {
+            all.push(op);
+            module.walk(op, &mut |nested| all.push(nested));
+        }
+        all
     }
 
     pub fn operands(&self) -> impl Iterator<Item = &Operand> {
@@ -101,7 +112,7 @@ impl Stage {
 
     /// The memrefs that the body reads by itself, at indices of its own.
     pub fn tables<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = Value> + 'a {
-        let load = |&op| module.get::<veclift_ir::dialect::memref::Load>(op);
-        self.ops.iter().filter_map(load).map(|load| load.memref)
+        let load = |op| module.get::<veclift_ir::dialect::memref::Load>(op);
+        self.all_ops(module).into_iter().filter_map(load).map(|load| load.memref)
     }
 }

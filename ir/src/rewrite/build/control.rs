@@ -16,12 +16,7 @@ impl Rewriter<'_> {
         let mut types = self.types(inits);
         let op = self.create(fields, &types);
         types.insert(0, self.ty(lower).clone());
-        let block = self.add_region(op, &types);
-        let arguments = Values::from_slice(self.arguments(block));
-        self.at(Cursor::End(block), |rw| {
-            let values = body(rw, arguments[0], &arguments[1..]);
-            rw.at_end(block).create(scf::Yield { values }, &[]);
-        });
+        self.yielding_region(op, &types, |rw, arguments| body(rw, arguments[0], &arguments[1..]));
         op
     }
 
@@ -53,7 +48,7 @@ impl Rewriter<'_> {
 
     pub fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Self)) -> OpId {
         let op = self.create(scf::If { condition }, &[]);
-        self.yielding_region(op, |rw| {
+        self.yielding_region(op, &[], |rw, _| {
             then(rw);
             Values::new()
         });
@@ -68,18 +63,45 @@ impl Rewriter<'_> {
         mut branch: impl FnMut(&mut Self, bool) -> Values,
     ) -> OpId {
         let op = self.create(scf::If { condition }, &[]);
-        self.yielding_region(op, |rw| branch(rw, true));
-        let yielded = self.yielding_region(op, |rw| branch(rw, false));
+        self.yielding_region(op, &[], |rw, _| branch(rw, true));
+        let yielded = self.yielding_region(op, &[], |rw, _| branch(rw, false));
         for value in yielded {
             self.add_result(op, self.ty(value).clone());
         }
         op
     }
 
-    fn yielding_region(&mut self, op: OpId, body: impl FnOnce(&mut Self) -> Values) -> Values {
-        let block = self.add_region(op, &[]);
+    /// An `scf.while` with its first region, whose condition and passed values `test` returns.
+    /// [`Self::yielding_region`] must add the second.
+    pub fn while_loop(
+        &mut self,
+        inits: &[Value],
+        test: impl FnOnce(&mut Self, &[Value]) -> (Value, Values),
+    ) -> OpId {
+        let op = self.create(scf::While { inits: inits.into() }, &[]);
+        let block = self.add_region(op, &self.types(inits));
+        let arguments = Values::from_slice(self.arguments(block));
         self.at(Cursor::End(block), |rw| {
-            let values = body(rw);
+            let (condition, values) = test(rw, &arguments);
+            for ty in rw.types(&values) {
+                rw.add_result(op, ty);
+            }
+            rw.at_end(block).create(scf::Condition { condition, values }, &[]);
+        });
+        op
+    }
+
+    /// Adds a region that ends in an `scf.yield` of what `body` returns for its arguments.
+    pub fn yielding_region(
+        &mut self,
+        op: OpId,
+        types: &[Type],
+        body: impl FnOnce(&mut Self, &[Value]) -> Values,
+    ) -> Values {
+        let block = self.add_region(op, types);
+        let arguments = Values::from_slice(self.arguments(block));
+        self.at(Cursor::End(block), |rw| {
+            let values = body(rw, &arguments);
             rw.at_end(block).create(scf::Yield { values: values.clone() }, &[]);
             values
         })

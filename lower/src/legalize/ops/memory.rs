@@ -1,6 +1,7 @@
 //! Loads, stores and transfers.
 
 use smallvec::SmallVec;
+use veclift_ir::dialect::arith::{Arith, ArithOp};
 use veclift_ir::dialect::{memref, vector};
 use veclift_ir::{self as ir, AffineMap};
 
@@ -8,7 +9,7 @@ use crate::legalize::function::Lowering;
 use crate::legalize::number::Element;
 use crate::legalize::value::{Descriptor, Lowered, dims, element_bytes};
 use crate::legalize::vector::{
-    Axis, Dims, Indexed, Positions, Registers, Vector, Window, row_major,
+    Axis, Dims, Indexed, Offsets, Positions, Registers, Vector, Window, row_major,
 };
 use crate::lir::{Address, Binary, IntCond, Value};
 
@@ -128,7 +129,7 @@ impl Lowering<'_, '_> {
         otherwise: ir::Value,
     ) -> Vector {
         let (shape, otherwise) = (self.shape(otherwise), self.vector(otherwise));
-        let (offsets, mask) = (offsets.map(|offsets| self.vector(offsets)), self.vector(mask));
+        let (offsets, mask) = (offsets.map(|offsets| self.offsets(offsets)), self.vector(mask));
         let access = self.indexed(base, indices, offsets.as_ref(), &mask);
         self.e.read_indexed(access, &otherwise, &shape)
     }
@@ -142,7 +143,7 @@ impl Lowering<'_, '_> {
         mask: ir::Value,
         value: ir::Value,
     ) {
-        let (offsets, mask) = (offsets.map(|offsets| self.vector(offsets)), self.vector(mask));
+        let (offsets, mask) = (offsets.map(|offsets| self.offsets(offsets)), self.vector(mask));
         let (access, value) =
             (self.indexed(base, indices, offsets.as_ref(), &mask), self.vector(value));
         self.e.write_indexed(access, &value);
@@ -183,19 +184,32 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// Looks through a zero extension, since narrow offsets may be all that an access needs.
+    fn offsets(&mut self, offsets: ir::Value) -> Offsets {
+        let module = self.module;
+        // With another user, such as a check, both must see the same lanes and not read them again.
+        let extension = module
+            .defined_by::<Arith>(offsets)
+            .filter(|arith| arith.op == ArithOp::ExtUI && module.sole_user(offsets).is_some());
+        let source = extension.map_or(offsets, |arith| arith.args[0]);
+        Offsets { vector: self.vector(source), is_signed: extension.is_none() }
+    }
+
     fn indexed<'v>(
         &mut self,
         base: ir::Value,
         indices: &[ir::Value],
-        offsets: Option<&'v Vector>,
+        offsets: Option<&'v Offsets>,
         mask: &'v Vector,
     ) -> Indexed<'v> {
         let start = self.address(base, &self.scalars(indices));
+        let is_first = indices.iter().all(|&index| self.module.constant_int(index) == Some(0));
         Indexed {
             start: self.e.pointer(start),
             stride: self.stride(base, &self.descriptor(base), indices.len().checked_sub(1)),
             positions: offsets.map_or(Positions::Packed, Positions::Given),
             mask,
+            entries: dense_entries(self.module.ty(base)).filter(|_| is_first),
         }
     }
 
@@ -297,4 +311,12 @@ impl Lowering<'_, '_> {
         let mask = self.vector(mask);
         window.mask = Some(self.e.view(&mask, &shape, 0, &strides));
     }
+}
+
+/// The number of elements of a memref, if it has some, its type says how many, and they are row-major.
+fn dense_entries(ty: &ir::Type) -> Option<usize> {
+    let count = ty.element_count().filter(|&count| count > 0)?;
+    let (strides, dense) = (ty.strided()?.strides, ir::Strided::row_major(ty.shape()).strides);
+    let is_dense = (0..ty.rank()).all(|dim| ty.shape()[dim] == 1 || strides[dim] == dense[dim]);
+    is_dense.then_some(count as usize)
 }

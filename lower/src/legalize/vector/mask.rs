@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Grid, Registers, Vector, lane_dimension};
+use super::{Column, Grid, Registers, Vector, lane_dimension};
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
 use crate::lir::{Binary, Convert, IntCond, Lane, Type, Value};
@@ -47,6 +47,9 @@ impl Emitter {
 
     /// One lane of a mask register as a flag.
     pub(super) fn mask_flag(&mut self, mask: Value, lane: usize) -> Value {
+        if let Some(all) = self.as_int(mask) {
+            return self.int(Type::I32, all & 1);
+        }
         let bits = self.mask_bits(mask);
         let shifted = self.binary_imm(Binary::Ushr, bits, lane as i64);
         let low = self.convert(Convert::Truncate, Type::I32, shifted);
@@ -68,10 +71,16 @@ impl Emitter {
             return mask.registers[0];
         }
         let mut result = self.int(Type::I32, i64::from(combine == Binary::And));
-        for (index, column) in mask.grid.columns().enumerate() {
-            let rows = mask.registers[index..].iter().step_by(mask.grid.registers_per_row());
-            let merged = rows.copied().reduce(|a, b| self.binary(combine, a, b));
-            let bits = self.mask_bits(merged.expect("a vector has a row"));
+        // Registers with equally many lanes in use are merged, and tested as one.
+        let mut merged = SmallVec::<[(Column, Value); 2]>::new();
+        for (cell, &register) in mask.grid.cells().zip(&mask.registers) {
+            match merged.iter_mut().find(|(column, _)| column.count == cell.count) {
+                Some((_, others)) => *others = self.binary(combine, *others, register),
+                None => merged.push((cell, register)),
+            }
+        }
+        for (column, register) in merged {
+            let bits = self.mask_bits(register);
             let used = (u64::MAX >> (64 - column.count)) as i64;
             let bits = self.binary_imm(Binary::And, bits, used);
             let flag = match combine {

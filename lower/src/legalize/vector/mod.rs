@@ -18,6 +18,7 @@ mod reduce;
 mod roll;
 mod run;
 mod shape;
+mod table;
 
 use std::rc::Rc;
 
@@ -25,7 +26,7 @@ use smallvec::SmallVec;
 
 pub use access::{Axis, Window};
 pub use contract::Contraction;
-pub use indexed::{Indexed, Positions};
+pub use indexed::{Indexed, Offsets, Positions};
 pub use mask::Bounds;
 use origin::Origin;
 pub use reduce::Combiner;

@@ -130,6 +130,16 @@ impl Builder {
         self.pure(Op::Shuffle(pattern), ty, &[a, b])
     }
 
+    /// See [`Op::Permute`], but any index counts modulo the entries of the `table`.
+    pub fn permute_by(&mut self, table: &[Value], mut indices: Value) -> Value {
+        let ty = self.ty(table[0]);
+        debug_assert!(ty.bytes() == self.isa.vector_bytes && self.ty(indices) == ty.as_int());
+        if ty.lane() == Lane::I8 && self.isa.permutes_bytes_in_blocks() {
+            indices = self.binary_imm(Binary::And, indices, Type::NARROW_BYTES as i64 - 1);
+        }
+        self.pure(Op::Permute, ty, &[&[indices], table].concat())
+    }
+
     /// Whether `value` is a vector whose lanes are known to be equal.
     pub fn is_uniform(&self, value: Value) -> bool {
         let inst = &self.func.insts[value];
@@ -170,7 +180,11 @@ impl Builder {
             return self.constant_lanes(half, |i| lane_of(&bytes, half.lane(), half.lanes() + i));
         }
         if let Some(at) = self.still_in_memory(vector, half.bytes(), half.bytes()) {
-            return self.load(half, at);
+            // Each lane of a shuffle asks, and must find the same register.
+            let known = self.reloaded_halves.get(&vector).copied();
+            let loaded = known.unwrap_or_else(|| self.load(half, at));
+            self.reloaded_halves.insert(vector, loaded);
+            return loaded;
         }
         match self.parts(vector) {
             (Op::Concat, _, high) => high,

@@ -37,6 +37,8 @@ pub struct Builder {
     numbered: FxHashMap<u32, (Value, Block)>,
     pooled: FxHashMap<Bytes, PoolId>,
     bounded: FxHashMap<Value, Bounds>,
+    /// The load that gives the upper half of a vector that is still in memory.
+    reloaded_halves: FxHashMap<Value, Value>,
     tree: SecondaryMap<Block, TreeNode>,
     /// The dominators of the current block, from the entry down to the block itself.
     path: Vec<Block>,
@@ -67,6 +69,7 @@ impl Builder {
             numbered: FxHashMap::with_capacity_and_hasher(TYPICAL_VALUES, FxBuildHasher),
             pooled: FxHashMap::default(),
             bounded: FxHashMap::default(),
+            reloaded_halves: FxHashMap::default(),
             tree: SecondaryMap::new(),
             path: Vec::new(),
             memory_stable_since: 0,

@@ -96,9 +96,12 @@ impl Builder {
 
     /// Lane `i` is read from `base + indices[i] * lane size` if `mask` selects it, and is otherwise
     /// that of `otherwise`. The indices are signed, with the result's lane width and count.
+    /// On the wide emitter they may have 8 bytes for lanes of 4, and further lanes are unspecified.
     pub fn gather(&mut self, base: Value, indices: Value, mask: Value, otherwise: Value) -> Value {
         let ty = self.ty(otherwise);
-        debug_assert!(self.ty(indices) == ty.as_int() && self.ty(mask) == ty.as_int());
+        debug_assert!(
+            self.ty(mask) == ty.as_int() && (self.is_wide() || self.ty(indices) == ty.as_int())
+        );
         let size = ty.lane().bytes();
         if self.is_wide() && size >= 4 {
             return self.reading(Op::Gather, ty, &[base, indices, mask, otherwise]);

@@ -108,8 +108,13 @@ impl Selector<'_> {
         let [base, index, mask, result] =
             [Reg::RAX, Reg::vector(13), Reg::vector(14), Reg::vector(15)];
         let scale = ty.lane().bytes() as u8;
-        let op = if scale == 4 { op::VGATHERDPS } else { op::VGATHERQPD };
-        let gather = Inst::new(op.sized(ty)).dst(result).src(result);
+        let indices = self.func.ty(args[1]);
+        let op = match (indices.lane().bytes(), scale) {
+            (4, _) => op::VGATHERDPS,
+            (_, 4) => op::VGATHERQPS,
+            _ => op::VGATHERQPD,
+        };
+        let gather = Inst::new(op.sized(indices)).dst(result).src(result);
         let mut inputs = [(0, base), (1, index), (3, result)]
             .map(|(arg, pin)| (self.reg(args[arg]), pin))
             .to_vec();

@@ -6,6 +6,7 @@
 
 mod masks;
 mod memory;
+mod permute;
 mod scalar;
 mod shuffle;
 mod vector;
@@ -181,6 +182,7 @@ impl<'a> Selector<'a> {
             Op::Extract(lane) => self.extract(args[0], lane),
             Op::Insert(lane) => self.insert(ty, args[0], lane, args[1]),
             Op::Shuffle(pattern) => self.shuffle(ty, args[0], args[1], &self.func.pool[pattern]),
+            Op::Permute => self.permute_by(ty, args[0], &args[1..]),
             Op::UpperHalf => {
                 let op = if ty.bytes() == 16 { op::VEXTRACTF128 } else { op::VEXTRACTF64X4 };
                 let whole = self.reg(args[0]);

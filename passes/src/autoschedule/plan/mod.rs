@@ -14,6 +14,7 @@
 //! ```
 
 mod bands;
+mod body;
 mod chunks;
 pub mod contraction;
 mod print;

@@ -1,9 +1,9 @@
 //! What can be vectorized, and along which loops.
 
-use veclift_ir::{Layout, Module, Op, OpId, Type, Value};
+use veclift_ir::{Module, Op, OpId, Type, Value, Values};
 
 use crate::nest::Reason;
-use crate::nest::{Motion, Nest, Operand, Stage};
+use crate::nest::{Motion, Nest, Operand, Stage, runs_on_lanes};
 
 impl Nest {
     /// Whether the nest's parallel loops may run in any order, and its ops on vectors.
@@ -52,15 +52,17 @@ impl Stage {
         // What is computed from outside values alone is copied as it is, whatever the op.
         let mut varying: rustc_hash::FxHashSet<Value> =
             self.operands().filter_map(|a| a.element).collect();
-        for &op in &self.ops {
+        for op in self.all_ops(module) {
             let is_invariant = !module.is::<veclift_ir::dialect::linalg::Index>(op)
                 && module.operands(op).iter().all(|operand| !varying.contains(operand));
-            if !module.results(op).iter().all(|&result| module.ty(result).is_scalar()) {
+            let arguments = module.blocks(op).flat_map(|block| module.arguments(block));
+            let defined: Values = module.results(op).iter().chain(arguments).copied().collect();
+            if !defined.iter().all(|&value| module.ty(value).is_scalar()) {
                 return Err("its body computes more than scalars");
             }
             if !(is_invariant && module.regions(op).is_empty() && module.is_pure(op)) {
                 check_op(module, op)?;
-                varying.extend(module.results(op));
+                varying.extend(defined);
             }
         }
         Ok(())
@@ -70,12 +72,15 @@ impl Stage {
 /// Whether an op of a body, apart from those that it holds, has a vector form.
 pub fn check_op(module: &Module, op: OpId) -> Result<(), Reason> {
     match module.op(op) {
-        Op::Arith(_) | Op::LinalgIndex(_) | Op::AffineApply(_) | Op::TensorExtract(_) => Ok(()),
-        Op::Check(_) | Op::Assert(_) => Ok(()),
-        Op::MemRefLoad(load) => match module.ty(load.memref).as_memref() {
-            Some(memref) if memref.layout == Layout::Identity => Ok(()),
-            _ => Err("its body loads from a memref that is not row-major"),
+        Op::Arith(_) | Op::LinalgIndex(_) | Op::TensorExtract(_) => Ok(()),
+        Op::AffineApply(_) | Op::AffineMin(_) | Op::AffineMax(_) => Ok(()),
+        Op::Check(_) | Op::Assert(_) | Op::ScfYield(_) | Op::Condition(_) => Ok(()),
+        Op::MemRefLoad(load) => match module.ty(load.memref).strided() {
+            // A gather can move only in steps of the last dimension.
+            Some(layout) if matches!(layout.strides[..], [] | [_] | [.., 1]) => Ok(()),
+            _ => Err("its body loads from a memref whose rows may have gaps"),
         },
+        _ if runs_on_lanes(module, op) => Ok(()),
         _ => Err("its body has an op without a vector form"),
     }
 }

@@ -13,8 +13,10 @@
 //! vector.transfer_write %r, %sum[0]
 //! ```
 
+mod control;
 mod interleave;
 mod legality;
+mod lookup;
 mod reduce;
 pub(crate) mod summation;
 mod tile;

@@ -10,12 +10,12 @@ use veclift_ir::dialect::{
 };
 use veclift_ir::*;
 
-use super::tile::{Placement, Tile};
-use crate::nest::{Motion, Operand, Stage};
+use super::tile::Tile;
+use crate::nest::{Divergence, Motion, Operand, Stage};
 
 /// A scalar of the body, over the whole tile.
 #[derive(Clone, Copy)]
-enum Lanes {
+pub(super) enum Lanes {
     /// The same scalar in each.
     Uniform(Value),
     /// An integer that starts at `base` and grows by one along `axis`.
@@ -26,12 +26,16 @@ enum Lanes {
     Varying(Value),
 }
 
-struct Widener<'a> {
+pub(super) struct Widener<'a> {
     stage: &'a Stage,
-    tile: &'a Tile,
+    pub tile: &'a Tile,
     /// The products that must not fuse into a multiply-add, whatever their flags.
     shared: FxHashSet<OpId>,
-    known: FxHashMap<Value, Lanes>,
+    pub known: FxHashMap<Value, Lanes>,
+    /// What may vary, which a region must know before its values are. Empty if there is no region.
+    pub divergence: Divergence,
+    /// The live lanes, in a region that not all of the tile's points reach.
+    pub mask: Option<Value>,
 }
 
 impl Stage {
@@ -39,7 +43,8 @@ impl Stage {
     /// The elements in `given` are not read but taken from there.
     pub fn evaluate(&self, rw: &mut Rewriter, tile: &Tile, given: &[(Value, Value)]) -> Values {
         let shared = self.shared_products(rw);
-        let mut widener = Widener { stage: self, tile, shared, known: FxHashMap::default() };
+        let (known, divergence) = Default::default();
+        let mut widener = Widener { stage: self, tile, shared, known, divergence, mask: None };
         for access in self.operands() {
             let Some(element) = access.element else { continue };
             let value = match given.iter().find(|(given, _)| *given == element) {
@@ -48,12 +53,10 @@ impl Stage {
             };
             widener.known.insert(element, Lanes::of(rw, value));
         }
-        let span = rw.current_span();
-        for &op in &self.ops {
-            rw.set_span(rw.span(op));
-            widener.widen(rw, op);
+        if self.ops.iter().any(|&op| !rw.regions(op).is_empty()) {
+            widener.divergence = Divergence::of(rw, widener.varying_sources(rw));
         }
-        rw.set_span(span);
+        widener.widen_all(rw, &self.ops);
         self.yields.iter().map(|&value| widener.compact(rw, widener.lanes(value))).collect()
     }
 
@@ -65,7 +68,8 @@ impl Stage {
             arith.is_some_and(|a| a.op == ArithOp::MulF && a.flags.contains(Flags::CONTRACT))
         };
         let mut shared = FxHashSet::default();
-        if !self.ops.iter().copied().any(may_fuse) {
+        let ops = self.all_ops(module);
+        if !ops.iter().copied().any(may_fuse) {
             return shared;
         }
         // Sets of loops, with one bit for each.
@@ -76,7 +80,7 @@ impl Stage {
         let of_element = |access: &Operand| Some((access.element?, set(&|dim| access.uses(dim))));
         let mut varies: FxHashMap<Value, u64> = self.operands().filter_map(of_element).collect();
         let written = set(&|dim| self.outputs.iter().any(|output| output.uses(dim)));
-        for &op in &self.ops {
+        for op in ops.into_iter().filter(|&op| module.regions(op).is_empty()) {
             let along = match module.get::<linalg::Index>(op) {
                 Some(index) => set(&|dim| self.positions.map.results()[index.dim].uses_dim(dim)),
                 None => {
@@ -93,20 +97,59 @@ impl Stage {
 }
 
 impl Lanes {
-    fn of(module: &Module, value: Value) -> Self {
+    pub fn of(module: &Module, value: Value) -> Self {
         if module.ty(value).is_vector() { Self::Varying(value) } else { Self::Uniform(value) }
     }
 }
 
 impl Widener<'_> {
+    /// The elements and the positions that differ within the tile.
+    fn varying_sources(&self, module: &Module) -> Values {
+        let varies = |element: &Value| !matches!(self.lanes(*element), Lanes::Uniform(_));
+        let mut sources: Values =
+            self.stage.operands().filter_map(|access| access.element).filter(varies).collect();
+        let counts = |position: usize| {
+            let index = &self.stage.positions.map.results()[position];
+            self.tile.axes.iter().chain(&self.tile.folded).any(|axis| index.uses_dim(axis.dim))
+        };
+        for &op in &self.stage.ops {
+            let index = module.get::<linalg::Index>(op);
+            if index.is_some_and(|index| counts(index.dim)) {
+                sources.push(module.result(op));
+            }
+        }
+        sources
+    }
+
+    pub fn widen_all(&mut self, rw: &mut Rewriter, ops: &[OpId]) {
+        let span = rw.current_span();
+        for &op in ops {
+            rw.set_span(rw.span(op));
+            self.widen(rw, op);
+        }
+        rw.set_span(span);
+    }
+
     fn widen(&mut self, rw: &mut Rewriter, op: OpId) {
         let is_uniform =
             rw.operands(op).iter().all(|&v| matches!(self.lanes(v), Lanes::Uniform(_)));
         let lanes = match rw.op(op).clone() {
             Op::LinalgIndex(index) => self.position(rw, index.dim),
             Op::Arith(arith) => return self.arith_op(rw, op, &arith),
+            Op::If(fields) => return self.branch(rw, op, fields.condition),
+            Op::IndexSwitch(fields) => return self.switch(rw, op, fields),
+            Op::For(fields) => return self.for_loop(rw, op, fields),
+            Op::While(fields) => return self.while_loop(rw, op, fields),
             _ if is_uniform => return self.copy(rw, op),
-            Op::AffineApply(apply) => self.affine(rw, &apply.map.results()[0], &apply),
+            Op::AffineApply(affine::Apply { map, operands }) => {
+                self.affine(rw, &map.results()[0], &map, &operands)
+            }
+            Op::AffineMin(affine::Min { map, operands }) => {
+                self.extremum(rw, ArithOp::MinSI, &map, &operands)
+            }
+            Op::AffineMax(affine::Max { map, operands }) => {
+                self.extremum(rw, ArithOp::MaxSI, &map, &operands)
+            }
             Op::TensorExtract(tensor::Extract { source, indices })
             | Op::MemRefLoad(memref::Load { memref: source, indices }) => {
                 self.lookup(rw, source, &indices)
@@ -118,16 +161,16 @@ impl Widener<'_> {
         self.known.insert(rw.result(op), lanes);
     }
 
-    fn lanes(&self, value: Value) -> Lanes {
+    pub fn lanes(&self, value: Value) -> Lanes {
         self.known.get(&value).copied().unwrap_or(Lanes::Uniform(value))
     }
 
     /// A scalar if the lanes are uniform, and else a vector.
-    fn compact(&self, rw: &mut Rewriter, lanes: Lanes) -> Value {
+    pub fn compact(&self, rw: &mut Rewriter, lanes: Lanes) -> Value {
         if let Lanes::Uniform(value) = lanes { value } else { self.vector(rw, lanes) }
     }
 
-    fn vector(&self, rw: &mut Rewriter, lanes: Lanes) -> Value {
+    pub fn vector(&self, rw: &mut Rewriter, lanes: Lanes) -> Value {
         match lanes {
             Lanes::Uniform(value) | Lanes::Varying(value) => self.tile.spread(rw, value),
             Lanes::Ramp { base, axis } => {
@@ -143,19 +186,45 @@ impl Widener<'_> {
         }
     }
 
+    /// `number` in every lane.
+    pub fn constant(&self, rw: &mut Rewriter, number: Number) -> Value {
+        rw.splat(&self.tile.ty(number.ty()), number)
+    }
+
+    /// The lanes that count, unless all do.
+    pub fn live(&self, rw: &mut Rewriter) -> Option<Value> {
+        self.mask.or_else(|| self.tile.mask(rw, |_| true))
+    }
+
+    pub fn live_or_all(&self, rw: &mut Rewriter) -> Value {
+        self.live(rw).unwrap_or_else(|| self.constant(rw, Number::bool(true)))
+    }
+
+    /// Whether all lanes of a mask are set, for `And`, or some lane, for `Or`.
+    pub fn reduce_mask(&self, rw: &mut Rewriter, kind: CombiningKind, source: Value) -> Value {
+        let acc = rw.number(Number::bool(kind == CombiningKind::And));
+        let dims = (0..self.tile.axes.len() as i64).collect();
+        rw.value(vector::MultiReduction { source, acc, kind, dims }, Type::I1)
+    }
+
     fn copy(&mut self, rw: &mut Rewriter, op: OpId) {
         let mut values = ValueMap::default();
         for operand in Values::from_slice(rw.operands(op)) {
             values.insert(operand, self.compact(rw, self.lanes(operand)));
         }
         let copy = rw.clone_op(op, &mut values);
-        self.record(rw, op, copy);
+        self.define_results(rw, op, rw.results(copy));
     }
 
-    fn record(&mut self, module: &Module, op: OpId, wide: OpId) {
-        for (&result, &wide) in module.results(op).iter().zip(module.results(wide)) {
-            self.known.insert(result, Lanes::of(module, wide));
+    /// Lets scalars or vectors stand for some values of the body.
+    pub fn define(&mut self, module: &Module, values: &[Value], wide: &[Value]) {
+        for (&value, &wide) in values.iter().zip(wide) {
+            self.known.insert(value, Lanes::of(module, wide));
         }
+    }
+
+    pub fn define_results(&mut self, module: &Module, op: OpId, wide: &[Value]) {
+        self.define(module, module.results(op), wide);
     }
 
     fn position(&self, rw: &mut Rewriter, dim: usize) -> Lanes {
@@ -185,8 +254,12 @@ impl Widener<'_> {
             self.known.insert(rw.result(op), lanes);
         } else {
             let wide = self.lanewise(rw, arith.op, &args, flags, &scalars);
-            self.record(rw, op, wide);
+            self.define_results(rw, op, rw.results(wide));
         }
+    }
+
+    pub fn integer(&self, rw: &mut Rewriter, op: ArithOp, args: [Lanes; 2], ty: Scalar) -> Lanes {
+        self.arith(rw, op, &args, Flags::NONE, ty)
     }
 
     fn arith(
@@ -234,9 +307,9 @@ impl Widener<'_> {
         if op.is_integer_division()
             && !is_uniform
             && rw.constant_splat(args[1]).is_none_or(|divisor| divisor.signed() <= 0)
-            && let Some(mask) = self.tile.mask(rw, |_| true)
+            && let Some(mask) = self.live(rw)
         {
-            let one = rw.splat(&self.tile.ty(scalars[0]), Number::int(scalars[0], 1));
+            let one = self.constant(rw, Number::int(scalars[0], 1));
             args[1] = rw.select(mask, args[1], one);
         }
         let ty = |&scalar: &Scalar| if is_uniform { scalar.into() } else { self.tile.ty(scalar) };
@@ -244,18 +317,31 @@ impl Widener<'_> {
         rw.create(Arith { flags, ..Arith::new(op, &args) }, &types)
     }
 
-    fn affine(&self, rw: &mut Rewriter, expr: &AffineExpr, apply: &affine::Apply) -> Lanes {
+    /// The least or the greatest of the results of `map`.
+    fn extremum(&self, rw: &mut Rewriter, op: ArithOp, map: &AffineMap, args: &[Value]) -> Lanes {
+        let mut extremum = self.affine(rw, &map.results()[0], map, args);
+        for expr in &map.results()[1..] {
+            let next = self.affine(rw, expr, map, args);
+            extremum = self.integer(rw, op, [extremum, next], Scalar::Index);
+        }
+        extremum
+    }
+
+    fn affine(
+        &self,
+        rw: &mut Rewriter,
+        expr: &AffineExpr,
+        map: &AffineMap,
+        args: &[Value],
+    ) -> Lanes {
         let (operator, sides) = match expr {
-            AffineExpr::Dim(dim) => return self.lanes(apply.operands[*dim as usize]),
-            AffineExpr::Symbol(symbol) => {
-                return self.lanes(apply.operands[apply.map.dims() + *symbol as usize]);
-            }
+            AffineExpr::Dim(dim) => return self.lanes(args[*dim as usize]),
+            AffineExpr::Symbol(symbol) => return self.lanes(args[map.dims() + *symbol as usize]),
             AffineExpr::Constant(constant) => return Lanes::Uniform(rw.index(*constant)),
             AffineExpr::Binary(operator, sides) => (operator, sides),
         };
-        let [lhs, rhs] = sides.each_ref().map(|side| self.affine(rw, side, apply));
-        let mut index_op =
-            |op, lhs, rhs| self.arith(rw, op, &[lhs, rhs], Flags::NONE, Scalar::Index);
+        let [lhs, rhs] = sides.each_ref().map(|side| self.affine(rw, side, map, args));
+        let mut index_op = |op, lhs, rhs| self.integer(rw, op, [lhs, rhs], Scalar::Index);
         match operator {
             AffineOperator::Add => index_op(ArithOp::AddI, lhs, rhs),
             AffineOperator::Mul => index_op(ArithOp::MulI, lhs, rhs),
@@ -269,46 +355,10 @@ impl Widener<'_> {
         }
     }
 
-    fn lookup(&self, rw: &mut Rewriter, source: Value, indices: &[Value]) -> Lanes {
-        let mut placement = Placement::from_elem(None, self.tile.axes.len());
-        let mut starts = Vec::new();
-        for (position, &index) in indices.iter().enumerate() {
-            match self.lanes(index) {
-                Lanes::Uniform(start) => starts.push(start.into()),
-                Lanes::Ramp { base, axis } if placement[axis].replace(position).is_none() => {
-                    starts.push(base.into());
-                }
-                _ => return self.gather(rw, source, indices),
-            }
-        }
-        let value = self.tile.read_at(rw, source, &starts, &placement);
-        Lanes::of(rw, value)
-    }
-
-    /// The source is a tensor or a row-major memref.
-    fn gather(&self, rw: &mut Rewriter, base: Value, indices: &[Value]) -> Lanes {
-        let mut offsets = self.lanes(indices[0]);
-        for (dim, &index) in indices.iter().enumerate().skip(1) {
-            let size = rw.size(base, dim);
-            let size = Lanes::Uniform(rw.index(size));
-            for (op, operand) in [(ArithOp::MulI, size), (ArithOp::AddI, self.lanes(index))] {
-                offsets = self.arith(rw, op, &[offsets, operand], Flags::NONE, Scalar::Index);
-            }
-        }
-        let offsets = self.vector(rw, offsets);
-        let mask = self.tile.mask(rw, |_| true);
-        let mask = mask.unwrap_or_else(|| rw.splat(&self.tile.ty(Scalar::I1), Number::bool(true)));
-        let scalar = rw.scalar(base);
-        let pass_thru = rw.splat(&self.tile.ty(scalar), Number::zero(scalar));
-        let indices = Values::from_elem(rw.index(0), indices.len());
-        let gather = vector::Gather { base, indices, offsets, mask, pass_thru };
-        Lanes::Varying(rw.value(gather, self.tile.ty(scalar)))
-    }
-
     /// A condition that holds in the lanes that do not count.
     fn excused(&self, rw: &mut Rewriter, condition: Value) -> Value {
         let condition = self.vector(rw, self.lanes(condition));
-        match self.tile.mask(rw, |_| true) {
+        match self.live(rw) {
             Some(mask) => rw.compare(IntPredicate::Uge, condition, mask),
             None => condition,
         }
@@ -322,10 +372,8 @@ impl Widener<'_> {
     }
 
     fn assert(&self, rw: &mut Rewriter, assert: cf::Assert) {
-        let (source, acc) = (self.excused(rw, assert.condition), rw.number(Number::bool(true)));
-        let dims = (0..self.tile.axes.len() as i64).collect();
-        let all = vector::MultiReduction { source, acc, kind: CombiningKind::And, dims };
-        let condition = rw.value(all, Type::I1);
+        let holds = self.excused(rw, assert.condition);
+        let condition = self.reduce_mask(rw, CombiningKind::And, holds);
         rw.create(cf::Assert { condition, ..assert }, &[]);
     }
 }

@@ -1,6 +1,7 @@
 //! The time and the memory of one iteration of a parallel loop, estimated before it starts. They
 //! decide only how many threads it gets.
 
+use veclift_ir::cost::ASSUMED_TRIPS;
 use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::memref::{Alloc, Alloca};
 use veclift_ir::{self as ir, DYNAMIC, Op, OpId};
@@ -10,8 +11,6 @@ use crate::legalize::function::Lowering;
 use crate::legalize::value::element_bytes;
 use crate::lir::{Binary, Value};
 
-/// The trip count assumed of a loop whose bounds are not known outside the parallel loop.
-const ASSUMED_TRIPS: i64 = 32;
 /// The cost assumed of a call, in scalar operations.
 const CALL_COST: i64 = 1 << 12;
 /// How many ops deep the computation of a size is followed.

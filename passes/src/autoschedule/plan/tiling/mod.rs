@@ -7,10 +7,9 @@ mod records;
 pub mod tiny;
 
 use smallvec::SmallVec;
-use veclift_ir::dialect::memref;
 use veclift_ir::{Module, Scalar, Shape, Target, Type, cost};
 
-use super::Context;
+use super::{Context, body};
 use crate::nest::vectorize::{Arrangement, Rest, Strip, Tiling};
 use crate::nest::{Nest, Operand, Stage, estimate};
 use crate::numbers::div_ceil;
@@ -200,7 +199,7 @@ impl<'a> Model<'a> {
             let steps = self.nest.points(self.nest.reduction_loops()).max(1) as f32 / filled;
             cycles += if self.may_reorder { costs.horizontal / steps } else { costs.search };
         }
-        cycles / filled + costs.gathered_lane * self.gathers(dim) as f32
+        cycles / filled + self.gather_cycles(dim)
     }
 
     /// The cycles for a register of `filled` elements that are not neighbours.
@@ -217,15 +216,8 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Lanes along a loop that feeds a lookup's outer index make that lookup a gather.
-    fn gathers(&self, dim: usize) -> usize {
-        let stage = &self.nest.main;
-        let loads = stage.ops.iter().filter_map(|&op| self.module.get::<memref::Load>(op));
-        let gathers = loads.filter(|load| {
-            let outer = &load.indices[..load.indices.len().saturating_sub(1)];
-            outer.iter().any(|&index| stage.computing(self.module, index).uses(dim))
-        });
-        gathers.count()
+    fn gather_cycles(&self, dim: usize) -> f32 {
+        body::gather_cycles(self.module, &self.nest.main, dim, self.target)
     }
 
     /// How many of the nest's widest values take `bytes`.
@@ -271,12 +263,16 @@ impl<'a> Model<'a> {
     /// For each accumulator, enough independent work to hide latencies, and little enough to stay
     /// in registers.
     fn registers_per_tile(&self) -> i64 {
-        let registers = match self.instructions {
+        let in_loops =
+            body::registers_in_loops(self.module, &self.nest.main, self.lanes, self.target);
+        let ops = self.nest.main.all_ops(self.module).into_iter();
+        let registers = match ops.map(|op| cost::instructions(self.module, op)).sum() {
             0..=6 if self.nest.has_reduction() => self.target.vector_registers() as i64 / 2,
             0..=40 => 4,
             41..=80 => 2,
             _ => 1,
         };
+        let registers = in_loops.map_or(registers, |most| most.min(registers));
         (registers / self.nest.accumulators().count().max(1) as i64).max(1)
     }
 
@@ -374,7 +370,7 @@ fn widest_bytes<'a>(
     operands: impl Iterator<Item = &'a Type>,
 ) -> usize {
     let stored = operands.filter(|ty| ty.rank() > 0).filter_map(Type::scalar);
-    let results = stage.ops.iter().flat_map(|&op| module.results(op));
+    let results = stage.all_ops(module).into_iter().flat_map(|op| module.results(op));
     let computed = results.map(|&value| module.scalar(value)).filter(|scalar| scalar.bits() <= 32);
     // Half floats compute as `f32`.
     let bytes =
@@ -384,5 +380,5 @@ fn widest_bytes<'a>(
 
 /// Roughly how many machine instructions a stage's ops take on one register.
 pub fn instructions(module: &Module, stage: &Stage) -> i64 {
-    stage.ops.iter().map(|&op| cost::instructions(module, op)).sum()
+    stage.ops.iter().map(|&op| cost::total_instructions(module, op)).sum()
 }

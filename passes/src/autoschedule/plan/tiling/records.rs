@@ -151,16 +151,12 @@ impl Model<'_> {
         if nest.is_reduction(dim) {
             cycles += costs.horizontal * filled / nest.points(nest.reduction_loops()).max(1) as f32;
         }
-        let gathers = self.gathers(dim).max(self.short_gathers(candidate));
-        Some(cycles / filled + costs.gathered_lane * gathers as f32)
+        let along = candidate.short.iter().chain([&dim]);
+        Some(cycles / filled + along.map(|&dim| self.gather_cycles(dim)).fold(0.0, f32::max))
     }
 
     fn period(&self, candidate: &Candidate) -> i64 {
         self.nest.points(candidate.short.iter().copied())
-    }
-
-    fn short_gathers(&self, candidate: &Candidate) -> usize {
-        candidate.short.iter().map(|&dim| self.gathers(dim)).max().unwrap_or(0)
     }
 
     /// The lanes of a flat tile do not count evenly, so any look-up by position would be a gather.
