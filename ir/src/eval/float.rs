@@ -31,7 +31,8 @@ pub(super) fn unary(op: ArithOp, x: Number) -> Number {
         Cosh => libm::cosh,
         Tanh => libm::tanh,
         Asinh => libm::asinh,
-        Acosh => libm::acosh,
+        // The library gives numbers for some arguments far below 1.
+        Acosh => |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
         Atanh => libm::atanh,
         Erf => libm::erf,
         Erfc => libm::erfc,

@@ -103,6 +103,7 @@ impl Translator<'_> {
             Unary::Ceil => self.builder.ins().ceil(a),
             Unary::Trunc => self.builder.ins().trunc(a),
             Unary::Nearest => self.builder.ins().nearest(a),
+            Unary::Exponent | Unary::Mantissa => unreachable!("{op:?} needs AVX-512"),
         }
     }
 

@@ -102,23 +102,6 @@ impl Emitter {
         }
     }
 
-    /// `usual`, unless the integer `condition` is not zero: then what `rare` computes, out of line.
-    pub fn unless_rarely(
-        &mut self,
-        condition: Value,
-        usual: Value,
-        rare: impl FnOnce(&mut Self) -> Value,
-    ) -> Value {
-        let ty = self.ty(usual);
-        let (cold, join) = (self.cold_block(&[]), self.block(&[ty]));
-        self.branch(condition, cold, &[], join, &[usual]);
-        self.enter(cold);
-        let value = rare(self);
-        self.jump(join, &[value]);
-        self.enter(join);
-        self.params(join)[0]
-    }
-
     /// What `arm(true)` computes if `flag` is set, and otherwise what `arm(false)` does.
     pub fn either(
         &mut self,

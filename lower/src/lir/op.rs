@@ -25,6 +25,11 @@ pub enum Unary {
     Trunc,
     /// To the nearest integer, ties to even.
     Nearest,
+    /// `floor(log2 |a|)` as a float, also of a subnormal. Only with AVX-512, like the next.
+    Exponent,
+    /// `a` times the power of two that brings it into [3/4, 3/2). It is 1 for a zero and for
+    /// infinity, and NaN below zero.
+    Mantissa,
 }
 
 /// Lane-wise, on scalars and vectors. Both operands and the result have one type.
@@ -75,6 +80,9 @@ pub enum Binary {
     /// An `Fmul` that [`Builder::fadd_fusing`](super::Builder::fadd_fusing) may absorb.
     FmulFusing,
     Fdiv,
+    /// `a * 2^floor(b)` with one rounding. Unspecified unless `b` is finite or both are NaN.
+    /// Only with AVX-512.
+    Scale,
     /// `if a < b { a } else { b }`: one instruction on x86-64.
     FastMin,
     /// `if a > b { a } else { b }`.

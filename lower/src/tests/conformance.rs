@@ -127,7 +127,10 @@ fn unary_ops() {
     use Unary::*;
     for_all(all_types, |suite, ty| {
         let ints = [Abs, Popcount, LeadingZeros, TrailingZeros];
-        let floats = [Fneg, Fabs, Sqrt, Floor, Ceil, Trunc, Nearest];
+        let mut floats = vec![Fneg, Fabs, Sqrt, Floor, Ceil, Trunc, Nearest];
+        if suite.isa.is_avx512() {
+            floats.extend([Exponent, Mantissa]);
+        }
         for &op in if ty.is_float() { &floats[..] } else { &ints[..] } {
             let expect =
                 move |x: &[Lanes], i: usize| Some(reference::unary(op, ty.lane(), x[0][i]));
@@ -146,9 +149,10 @@ fn binary_ops() {
     for_all(all_types, |suite, ty| {
         let ints =
             [Add, Sub, Mul, SmulHigh, UmulHigh, Sdiv, Udiv, Srem, Urem, Smin, Smax, Umin, Umax];
-        let floats = [Fadd, Fsub, Fmul, Fdiv, FastMin, FastMax, Minimum, Maximum, MinNum, MaxNum];
-        let ops =
-            if ty.is_float() { floats.to_vec() } else { [&ints[..], &[Shl, Ushr, Sshr]].concat() };
+        let mut floats =
+            vec![Fadd, Fsub, Fmul, Fdiv, FastMin, FastMax, Minimum, Maximum, MinNum, MaxNum];
+        floats.extend(suite.isa.is_avx512().then_some(Scale));
+        let ops = if ty.is_float() { floats } else { [&ints[..], &[Shl, Ushr, Sshr]].concat() };
         let own = match ty.lane() {
             Lane::I8 => vec![SaddSat, UaddSat, SsubSat, UsubSat, Uaverage],
             Lane::I16 => vec![SaddSat, UaddSat, SsubSat, UsubSat, Uaverage, MulQ15],

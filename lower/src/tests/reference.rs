@@ -27,7 +27,23 @@ pub fn unary(op: Unary, lane: Lane, a: u64) -> u64 {
         Unary::Ceil => float(f64::ceil),
         Unary::Trunc => float(f64::trunc),
         Unary::Nearest => float(f64::round_ties_even),
+        Unary::Exponent => float(|x| match x.abs() {
+            size if size == 0.0 || !size.is_finite() => size.log2(),
+            size => libm::ilogb(size).into(),
+        }),
+        Unary::Mantissa => float(mantissa),
     }
+}
+
+fn mantissa(x: f64) -> f64 {
+    if x < 0.0 {
+        return f64::NAN;
+    }
+    if x == 0.0 || x.is_infinite() {
+        return 1.0;
+    }
+    let (fraction, _) = libm::frexp(x);
+    if fraction < 0.75 { 2.0 * fraction } else { fraction }
 }
 
 pub fn binary(op: Binary, lane: Lane, a: u64, b: u64) -> Option<u64> {
@@ -81,6 +97,8 @@ fn float_binary(op: Binary, a: f64, b: f64) -> Option<f64> {
         Fsub => a - b,
         Fmul | FmulFusing => a * b,
         Fdiv => a / b,
+        Scale if !(b.is_finite() || a.is_nan() && b.is_nan()) => return None,
+        Scale => libm::scalbn(a, b.floor() as i32),
         FastMin if a < b => a,
         FastMax if a > b => a,
         FastMin | FastMax => b,

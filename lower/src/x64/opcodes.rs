@@ -123,6 +123,12 @@ impl Opcode {
             .bytes(ty.bytes())
     }
 
+    /// The same for one whose prefix is fixed: its scalar form is the next opcode.
+    pub const fn float_by_opcode(self, ty: Type) -> Opcode {
+        let (offset, operand) = if ty.is_vector() { (0, WHOLE) } else { (1, ONE_LANE) };
+        self.plus(offset).with(operand).with_if(ty.lane().bytes() == 8, W).sized(ty)
+    }
+
     /// The variant that converts between these two scalars.
     pub const fn between(self, float: Type, int: Type) -> Opcode {
         self.prefix(if float.bytes() == 8 { PF2 } else { PF3 }).sized(int)
@@ -263,9 +269,8 @@ pub const fn for_lanes([narrow, wide]: [Opcode; 2], ty: Type) -> Opcode {
 
 /// The 231 form.
 pub const fn vfma(negate_product: bool, negate_addend: bool, ty: Type) -> Opcode {
-    let variant = 4 * negate_product as u32 + 2 * negate_addend as u32 + !ty.is_vector() as u32;
-    let fma = avx(P66, 0x0F38B8 + variant).form(Form::Fma).with_if(ty.lane().bytes() == 8, W);
-    fma.with(if ty.is_vector() { WHOLE } else { ONE_LANE }).sized(ty)
+    let variant = 4 * negate_product as u32 + 2 * negate_addend as u32;
+    avx(P66, 0x0F38B8 + variant).form(Form::Fma).float_by_opcode(ty)
 }
 
 /// The upper half of an FMA's opcode byte says which operands are multiplied.
@@ -376,6 +381,9 @@ table! {
     VUCOMISD = avx(P66, 0x0F2E).form(Form::Use).with(QUADS);
     VROUNDPS = avx(P66, 0x0F3A08).imm(1);
     VROUNDPD = avx(P66, 0x0F3A09).imm(1).with(QUADS);
+    VGETEXPPS = evex(P66, 0x0F3842);
+    VGETMANTPS = evex(P66, 0x0F3A26).imm(1);
+    VSCALEFPS = evex(P66, 0x0F382C);
     VMOVMSKPS = vex(NP, 0x0F50).with(NO_MEMORY);
     VPMOVMSKB = vex(P66, 0x0FD7).with(NO_MEMORY);
 

@@ -11,7 +11,10 @@ use crate::legalize::vector::{Registers, Vector};
 use crate::lir::{Binary, FloatCond, IntCond, Lane, Type, Unary, Value};
 
 /// More chains would not fit in 16 registers.
-const MAX_CHAINS: usize = 4;
+pub const MAX_CHAINS: usize = 4;
+
+/// From this many coefficients on, a polynomial waits for its own results more than for a free unit.
+const LONG_POLYNOMIAL: usize = 11;
 
 /// One register of each chain.
 pub type Group = [Value; MAX_CHAINS];
@@ -78,6 +81,27 @@ impl Emitter {
         }
         self.map(result, operands, |_, inputs| results[places[&inputs]])
     }
+
+    /// An `I32` that is not zero if any lane of these integers is negative.
+    fn any_negative(&mut self, registers: &[Value]) -> Value {
+        let mut any = self.int(Type::I32, 0);
+        let mut merged = registers[0];
+        for index in 1..=registers.len() {
+            let next = registers.get(index).copied();
+            if let Some(next) = next.filter(|&next| self.ty(next) == self.ty(merged)) {
+                merged = self.or(merged, next);
+                continue;
+            }
+            let signs = if self.ty(merged).is_vector() {
+                self.mask_bits(merged)
+            } else {
+                self.icmp_imm(IntCond::Slt, merged, 0)
+            };
+            any = self.or(any, signs);
+            merged = next.unwrap_or(merged);
+        }
+        any
+    }
 }
 
 macro_rules! binary_ops {
@@ -91,6 +115,8 @@ macro_rules! binary_ops {
 impl Formula<'_> {
     binary_ops!(add Fadd, sub Fsub, mul Fmul, div Fdiv, and And, or Or, xor Xor);
     binary_ops!(int_add Add, int_sub Sub, int_min Smin, shl Shl, ushr Ushr);
+    // Both give their second operand if either is a NaN.
+    binary_ops!(min FastMin, max FastMax);
 
     /// Emits `step` for each chain, given its float type and its number.
     pub fn each(&mut self, mut step: impl FnMut(&mut Emitter, Type, usize) -> Value) -> Group {
@@ -101,17 +127,66 @@ impl Formula<'_> {
         group
     }
 
+    pub fn chains(&self) -> usize {
+        self.chains
+    }
+
+    pub fn term(&mut self, term: impl Term) -> Group {
+        self.each(|e, ty, chain| term.value(e, ty, chain))
+    }
+
+    /// `usual`, unless a lane of the integers `margins` is negative: then what `rare` computes, out
+    /// of line. That must agree with `usual` in the other lanes.
+    pub fn unless_any_negative(
+        &mut self,
+        margins: Group,
+        usual: Group,
+        rare: impl FnOnce(&mut Self) -> Group,
+    ) -> Group {
+        let chains = self.chains;
+        let any = self.e.any_negative(&margins[..chains]);
+        let (cold, join) = (self.e.cold_block(&[]), self.e.block(&self.types[..chains]));
+        self.e.branch(any, cold, &[], join, &usual[..chains]);
+        self.e.enter(cold);
+        let results = rare(self);
+        self.e.jump(join, &results[..chains]);
+        self.e.enter(join);
+        self.each(|e, _, chain| e.params(join)[chain])
+    }
+
     pub fn is_single(&self) -> bool {
         self.types[0].lane() == Lane::F32
     }
 
+    /// Whether one instruction takes a float apart, or scales it. The results are the same without.
+    pub fn has_exponent_ops(&self) -> bool {
+        self.e.isa().is_avx512()
+    }
+
+    pub fn by_type<T>(&self, single: T, double: T) -> T {
+        if self.is_single() { single } else { double }
+    }
+
+    pub fn width(&self) -> i64 {
+        self.by_type(32, 64)
+    }
+
     pub fn fraction_bits(&self) -> i64 {
-        if self.is_single() { 23 } else { 52 }
+        self.by_type(23, 52)
     }
 
     /// What is added to an exponent in a float's bits.
     pub fn bias(&self) -> i64 {
-        if self.is_single() { 127 } else { 1023 }
+        self.by_type(127, 1023)
+    }
+
+    /// The greatest finite float.
+    pub fn greatest(&self) -> f64 {
+        self.by_type(f32::MAX.into(), f64::MAX)
+    }
+
+    pub fn bits_of_number(&self, number: f64) -> i64 {
+        self.by_type((number as f32).to_bits().into(), number.to_bits() as i64)
     }
 
     /// Around this number, floats are consecutive integers: adding it rounds to an integer and
@@ -124,7 +199,11 @@ impl Formula<'_> {
         self.each(|e, _, chain| e.unary(op, x[chain]))
     }
 
-    fn binary(&mut self, op: Binary, a: impl Term, b: impl Term) -> Group {
+    pub fn abs(&mut self, x: Group) -> Group {
+        self.unary(Unary::Fabs, x)
+    }
+
+    pub fn binary(&mut self, op: Binary, a: impl Term, b: impl Term) -> Group {
         self.each(|e, ty, chain| {
             let (a, b) = (a.value(e, ty, chain), b.value(e, ty, chain));
             e.binary(op, a, b)
@@ -147,15 +226,39 @@ impl Formula<'_> {
 
     /// The coefficients, two or more, start with the constant term.
     pub fn polynomial(&mut self, x: Group, coefficients: &[f64]) -> Group {
-        let (rest, &[next, last]) = coefficients.split_last_chunk().expect("two coefficients");
-        let start = self.mul_add(x, last, next);
-        rest.iter().rev().fold(start, |sum, &coefficient| self.mul_add(sum, x, coefficient))
+        if coefficients.len() < LONG_POLYNOMIAL {
+            let (rest, &[next, last]) = coefficients.split_last_chunk().expect("two coefficients");
+            let start = self.mul_add(x, last, next);
+            return self.horner(start, x, rest);
+        }
+        // The even and the odd terms are two chains, but for the first few, which decide the error.
+        let (first, rest) = coefficients.split_at(2 + coefficients.len() % 2);
+        let square = self.mul(x, x);
+        let (pairs, &[even, odd]) = rest.split_last_chunk().expect("a long polynomial");
+        let (mut even, mut odd) = (self.term(even), self.term(odd));
+        for pair in pairs.rchunks(2) {
+            odd = self.mul_add(odd, square, pair[1]);
+            even = self.mul_add(even, square, pair[0]);
+        }
+        let sum = self.mul_add(odd, x, even);
+        self.horner(sum, x, first)
+    }
+
+    fn horner(&mut self, start: Group, x: Group, coefficients: &[f64]) -> Group {
+        coefficients.iter().rev().fold(start, |sum, &coefficient| self.mul_add(sum, x, coefficient))
+    }
+
+    /// `x + x^3 p(x^2)`, given the square.
+    pub fn odd_polynomial(&mut self, x: Group, square: Group, coefficients: &[f64]) -> Group {
+        let quotient = self.polynomial(square, coefficients);
+        let cube = self.mul(square, x);
+        self.mul_add(quotient, cube, x)
     }
 
     /// Keeps a NaN.
     pub fn clamp(&mut self, x: Group, low: f64, high: f64) -> Group {
-        let x = self.binary(Binary::FastMax, low, x);
-        self.binary(Binary::FastMin, high, x)
+        let x = self.max(low, x);
+        self.min(high, x)
     }
 
     pub fn compare(&mut self, a: Group, cond: FloatCond, b: impl Term) -> Group {
@@ -189,9 +292,15 @@ impl Formula<'_> {
         self.and(x, -0.0)
     }
 
-    pub fn copysign(&mut self, magnitude: Group, sign: Group) -> Group {
-        let (magnitude, sign) = (self.unary(Unary::Fabs, magnitude), self.sign(sign));
+    /// Sets the sign bit of `magnitude` where `x` has it.
+    pub fn with_sign_of(&mut self, magnitude: Group, x: Group) -> Group {
+        let sign = self.sign(x);
         self.or(magnitude, sign)
+    }
+
+    pub fn copysign(&mut self, magnitude: Group, sign: Group) -> Group {
+        let magnitude = self.abs(magnitude);
+        self.with_sign_of(magnitude, sign)
     }
 
     pub fn rsqrt(&mut self, x: Group) -> Group {

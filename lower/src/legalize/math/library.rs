@@ -1,78 +1,72 @@
-//! Math functions that generated code takes from the `libm` crate, one register for each call.
+//! The rare lanes that the `libm` crate computes: those whose reduction takes hundreds of bits.
 
-use libm::*;
 use veclift_ir::dialect::arith::ArithOp;
 
-use crate::legalize::emitter::Emitter;
-use crate::lir::{Address, Lane, Value};
+use super::formula::MAX_CHAINS;
+use super::{Formula, Group};
+use crate::lir::Address;
 
-/// The room for one operand: the widest register.
-const OPERAND_BYTES: usize = 64;
+/// The room for one group of the widest registers.
+const ROW_BYTES: usize = 64 * MAX_CHAINS;
 
-/// Two registers in the caller's frame. The result replaces the first.
-type Operands<T, const LANES: usize> = [[T; LANES]; 2];
+/// In the caller's frame: the margins, both operands and the results.
+type Rows<T, const LANES: usize> = [[T; LANES]; 4];
 
-macro_rules! library {
-    ($($name:ident($($operand:ident),*) $single:ident $double:ident,)*) => {
-        fn address(function: ArithOp, lane: Lane) -> usize {
-            match (function, lane) {
-                $(
-                    (ArithOp::$name, Lane::F32) => library!(@host f32, $single($($operand),*)),
-                    (ArithOp::$name, _) => library!(@host f64, $double($($operand),*)),
-                )*
-                (ArithOp::FPowI, Lane::F64) => library!(@host f64, powi(x, y)),
-                _ => unreachable!("{function:?} is not a library function"),
-            }
-        }
-    };
-    (@host $float:ty, $function:ident($($operand:ident),*)) => {{
-        const LANES: usize = OPERAND_BYTES / size_of::<$float>();
-        extern "C" fn host(operands: &mut Operands<$float, LANES>, count: usize) {
-            for lane in 0..count {
-                let [$($operand,)* ..] = [operands[0][lane], operands[1][lane]];
-                operands[0][lane] = $function($($operand),*);
+macro_rules! host {
+    ($float:ty, $function:expr) => {{
+        const LANES: usize = ROW_BYTES / size_of::<$float>();
+        extern "C" fn host([margins, xs, ys, results]: &mut Rows<$float, LANES>, count: usize) {
+            for lane in (0..count).filter(|&lane| margins[lane] < 0.0) {
+                results[lane] = $function(xs[lane], ys[lane]);
             }
         }
         host as *const () as usize
     }};
 }
 
-/// The exponent is the bits of an `i64`.
-fn powi(base: f64, exponent: f64) -> f64 {
-    veclift_ir::eval::powi(base, exponent.to_bits() as i64)
+fn address(function: ArithOp, is_single: bool) -> usize {
+    match (function, is_single) {
+        (ArithOp::Sin, true) => host!(f32, |x, _| libm::sinf(x)),
+        (ArithOp::Sin, false) => host!(f64, |x, _| libm::sin(x)),
+        (ArithOp::Cos, true) => host!(f32, |x, _| libm::cosf(x)),
+        (ArithOp::Cos, false) => host!(f64, |x, _| libm::cos(x)),
+        (ArithOp::Tan, true) => host!(f32, |x, _| libm::tanf(x)),
+        (ArithOp::Tan, false) => host!(f64, |x, _| libm::tan(x)),
+        (ArithOp::RemF, true) => host!(f32, libm::fmodf),
+        (ArithOp::RemF, false) => host!(f64, libm::fmod),
+        _ => unreachable!("{function:?} is inline for all arguments"),
+    }
 }
 
-library! {
-    Acos(x) acosf acos,
-    Acosh(x) acoshf acosh,
-    Asin(x) asinf asin,
-    Asinh(x) asinhf asinh,
-    Atan(x) atanf atan,
-    Atan2(y, x) atan2f atan2,
-    Atanh(x) atanhf atanh,
-    Cbrt(x) cbrtf cbrt,
-    Cos(x) cosf cos,
-    Cosh(x) coshf cosh,
-    Erf(x) erff erf,
-    Erfc(x) erfcf erfc,
-    Exp2(x) exp2f exp2,
-    PowF(x, y) powf pow,
-    RemF(x, y) fmodf fmod,
-    Sin(x) sinf sin,
-    Sinh(x) sinhf sinh,
-    Tan(x) tanf tan,
-}
-
-impl Emitter {
-    /// Applies the function to every lane. One of a single operand ignores `y`.
-    pub fn call_library(&mut self, function: ArithOp, x: Value, y: Value) -> Value {
-        let ty = self.ty(x);
-        let operands = self.scratch(2 * OPERAND_BYTES);
-        self.store(operands, x);
-        self.store(Address::new(operands, OPERAND_BYTES as i64), y);
-        let function = self.i64(address(function, ty.lane()) as i64);
-        let count = self.i64(ty.lanes() as i64);
-        self.call_indirect(function, &[operands, count], None);
-        self.load(ty, operands)
+impl Formula<'_> {
+    /// `result`, but the library's `function` in the lanes where the float `margin` is below zero.
+    pub fn library_where_negative(
+        &mut self,
+        margin: Group,
+        function: ArithOp,
+        [x, y]: [Group; 2],
+        result: Group,
+    ) -> Group {
+        let signs = self.bits(margin);
+        self.unless_any_negative(signs, result, |f| {
+            let rows = f.e.scratch(4 * ROW_BYTES);
+            let mut bytes = 0;
+            let mut offsets = [0; MAX_CHAINS];
+            for chain in 0..f.chains() {
+                offsets[chain] = bytes;
+                bytes += f.e.ty(x[chain]).bytes();
+            }
+            let at = |row: usize, chain: usize| {
+                Address::new(rows, (row * ROW_BYTES + offsets[chain]) as i64)
+            };
+            for (row, group) in [margin, x, y, result].iter().enumerate() {
+                (0..f.chains()).for_each(|chain| f.e.store(at(row, chain), group[chain]));
+            }
+            let callee = address(function, f.is_single()) as i64;
+            let count = 8 * bytes as i64 / f.width();
+            let (callee, count) = (f.e.i64(callee), f.e.i64(count));
+            f.e.call_indirect(callee, &[rows, count], None);
+            f.each(|e, ty, chain| e.load(ty, at(3, chain)))
+        })
     }
 }

@@ -1,20 +1,23 @@
-//! Logarithms, from `x = 2^n (1 + r)` with `|r| <= 1/3`.
+//! Logarithms, from `x = 2^n (1 + r)` with `r` from -1/4 to 1/2.
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2, LOG10_E};
 
 use super::{Formula, Group};
-use crate::lir::FloatCond;
+use crate::lir::{FloatCond, Unary};
+
+/// The least `1 + r`, which is that of [`Unary::Mantissa`].
+pub const LEAST_MANTISSA: f64 = 0.75;
 
 /// (ln(1 + r) - r) / r^2.
 const LOG: [f64; 8] = [
-    -0.49999937,
-    0.333332,
-    -0.2500775,
-    0.20011073,
-    -0.16417028,
-    0.13997135,
-    -0.15383616,
-    0.14020586,
+    -0.5000006,
+    0.3333355,
+    -0.24993494,
+    0.19977105,
+    -0.16822088,
+    0.14983046,
+    -0.120700195,
+    0.054173112,
 ];
 /// (ln((1 + s) / (1 - s)) - 2s) / s^3 in s^2, for |s| <= 1/5.
 const LOG_DOUBLE: [f64; 7] = [
@@ -44,8 +47,14 @@ impl Formula<'_> {
         self.mul_add(n, LOG10_2, fraction)
     }
 
-    /// The logarithm of the rounded `1 + x`, corrected for that rounding.
     pub fn log1p(&mut self, x: Group) -> Group {
+        let (n, fraction) = self.log1p_parts(x);
+        let result = self.mul_add(n, LN_2, fraction);
+        self.with_sign_of(result, x)
+    }
+
+    /// The parts of the rounded `1 + x`, corrected for that rounding.
+    pub fn log1p_parts(&mut self, x: Group) -> (Group, Group) {
         let sum = self.add(x, 1.0);
         let (n, fraction) = self.log_parts(sum);
         let kept = self.sub(sum, 1.0);
@@ -53,15 +62,13 @@ impl Formula<'_> {
         let correction = self.div(lost, sum);
         let is_number = self.compare(correction, FloatCond::Ord, correction);
         let correction = self.select(is_number, correction, 0.0);
-        let fraction = self.add(fraction, correction);
-        let result = self.mul_add(n, LN_2, fraction);
-        let sign = self.sign(x);
-        self.or(result, sign)
+        (n, self.add(fraction, correction))
     }
 
-    /// `n` and `ln(1 + r)`.
+    /// `n` and `ln(1 + r)`. Unless `x` is positive and finite, its logarithm stands for `n`.
     fn log_parts(&mut self, x: Group) -> (Group, Group) {
-        let (n, r) = (self.exponent(x), self.fraction(x));
+        let (n, r) = self.split(x, LEAST_MANTISSA);
+        let n = if self.has_exponent_ops() { n } else { self.unless_special(n, x) };
         if self.is_single() {
             let quotient = self.polynomial(r, &LOG);
             let square = self.mul(r, r);
@@ -76,53 +83,54 @@ impl Formula<'_> {
         (n, self.mul_add(s, rest, r))
     }
 
-    /// `n`, or unless `x` is positive and finite, its logarithm.
-    pub fn exponent(&mut self, x: Group) -> Group {
-        // Put under the exponent of 2^fraction_bits, an integer is added to that number.
+    fn unless_special(&mut self, n: Group, x: Group) -> Group {
+        let is_special = self.compare(x, FloatCond::Ueq, f64::INFINITY);
+        let n = self.select(is_special, x, n);
+        let is_zero = self.compare(x, FloatCond::Oeq, 0.0);
+        let n = self.select(is_zero, f64::NEG_INFINITY, n);
+        let is_negative = self.compare(x, FloatCond::Olt, 0.0);
+        self.select(is_negative, f64::NAN, n)
+    }
+
+    /// `n` and `r` of a positive, finite `x`, with `1 + r` from `least` to twice that. For any other
+    /// `x`, `n` is its logarithm where [`Formula::has_exponent_ops`], and elsewhere both are finite.
+    pub fn split(&mut self, x: Group, least: f64) -> (Group, Group) {
+        if !self.has_exponent_ops() {
+            return self.split_bits(x, least);
+        }
+        let mut mantissa = self.unary(Unary::Mantissa, x);
+        if least < LEAST_MANTISSA {
+            let half = self.mul(mantissa, 0.5);
+            let is_high = self.compare(mantissa, FloatCond::Oge, 2.0 * least);
+            mantissa = self.select(is_high, half, mantissa);
+        }
+        let r = self.sub(mantissa, 1.0);
+        let [whole, own] = [x, mantissa].map(|float| self.unary(Unary::Exponent, float));
+        (self.sub(whole, own), r)
+    }
+
+    fn split_bits(&mut self, x: Group, least: f64) -> (Group, Group) {
         let (width, bias) = (self.fraction_bits(), self.bias());
-        let offset = -(((1 << width) + bias) as f64);
-        let (is_subnormal, shifted) = self.shifted_bits(x);
+        // The bits of a subnormal, as if exponents went on below zero.
+        let scaled = self.mul(x, (1i64 << width) as f64);
+        let scaled = self.bits(scaled);
+        let normalised = self.int_sub(scaled, width << width);
+        let least_normal = self.by_type(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE);
+        let is_subnormal = self.compare(x, FloatCond::Olt, least_normal);
+        let bits = self.bits(x);
+        let bits = self.select(is_subnormal, normalised, bits);
+
+        // They are raised so that `least` has those of a power of two, and that none is negative.
+        let (least, offset) = (self.bits_of_number(least), bias + width);
+        let shifted = self.int_add(bits, (offset << width) - least);
+        let mantissa = self.and(shifted, (1 << width) - 1);
+        let mantissa = self.int_add(mantissa, least);
+        let mantissa = self.float(mantissa);
+
+        // Put under the exponent of 2^width, an integer is added to that number.
         let biased = self.ushr(shifted, width);
         let raised = self.or(biased, (bias + width) << width);
         let raised = self.float(raised);
-
-        let is_special = self.compare(x, FloatCond::Ueq, f64::INFINITY);
-        let lower = self.select(is_special, x, offset);
-        let lower = self.select(is_subnormal, offset - width as f64, lower);
-        let is_zero = self.compare(x, FloatCond::Oeq, 0.0);
-        let lower = self.select(is_zero, f64::NEG_INFINITY, lower);
-        let is_negative = self.compare(x, FloatCond::Olt, 0.0);
-        let lower = self.select(is_negative, f64::NAN, lower);
-        self.add(raised, lower)
-    }
-
-    /// `r`, which is finite for any `x`.
-    pub fn fraction(&mut self, x: Group) -> Group {
-        let (_, shifted) = self.shifted_bits(x);
-        let mantissa = self.and(shifted, (1 << self.fraction_bits()) - 1);
-        let mantissa = self.int_add(mantissa, self.two_thirds());
-        let mantissa = self.float(mantissa);
-        self.sub(mantissa, 1.0)
-    }
-
-    /// Whether `x` is subnormal, and its bits, normalised and raised so that 2/3 has those of 1.
-    fn shifted_bits(&mut self, x: Group) -> (Group, Group) {
-        let least = if self.is_single() { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
-        let is_subnormal = self.compare(x, FloatCond::Olt, least);
-        let scaled = self.mul(x, (1i64 << self.fraction_bits()) as f64);
-        let normal = self.select(is_subnormal, scaled, x);
-        let bits = self.bits(normal);
-        (
-            is_subnormal,
-            self.int_add(bits, (self.bias() << self.fraction_bits()) - self.two_thirds()),
-        )
-    }
-
-    fn two_thirds(&self) -> i64 {
-        if self.is_single() {
-            (2.0f32 / 3.0).to_bits().into()
-        } else {
-            (2.0f64 / 3.0).to_bits() as i64
-        }
+        (self.sub(raised, ((1 << width) + offset) as f64), self.sub(mantissa, 1.0))
     }
 }

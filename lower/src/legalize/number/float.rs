@@ -11,14 +11,14 @@ use crate::legalize::emitter::Emitter;
 use crate::legalize::vector::Vector;
 use crate::lir::{Binary, FloatCond, Op, Unary, Value};
 
-/// Multiplying up to this power stays within the error bound of the math functions.
-const MAX_MULTIPLIED_POWER: i64 = 4;
-
 impl Emitter {
     pub(super) fn float_op(&mut self, op: ArithOp, flags: Flags, args: &[&Vector]) -> Vector {
         let element = args[0].element;
         if op == FPowI {
-            return self.float_to_integer_power(args[0], args[1]);
+            let wide = if element.is_half() { Element::F32 } else { element };
+            let base = self.resize_float(args[0], wide);
+            let power = self.math(op, &base, args[1]);
+            return self.resize_float(&power, element);
         }
         if element.is_half() {
             return self.half_op(op, flags, args);
@@ -160,20 +160,6 @@ impl Emitter {
                 }
             }
         })
-    }
-
-    fn float_to_integer_power(&mut self, base: &Vector, exponent: &Vector) -> Vector {
-        let first = exponent.registers[0];
-        let is_uniform = exponent.registers.iter().all(|&r| self.as_int(r) == self.as_int(first));
-        let constant = self.as_int(first).filter(|_| is_uniform && exponent.element.bits() > 3);
-        if let Some(count @ 1..=MAX_MULTIPLIED_POWER) = constant {
-            let multiply = |power: Vector, _| self.combine(MulF, Flags::NONE, &power, base);
-            return (1..count).fold(base.clone(), multiply);
-        }
-        let wide = self.resize_float(base, Element::F64);
-        let exponent = self.resize_int(exponent, true, Element::Int(64));
-        let power = self.math(FPowI, &wide, &exponent);
-        self.resize_float(&power, base.element)
     }
 
     fn compare_floats(&mut self, predicate: FloatPredicate, a: Value, b: Value) -> Value {

@@ -93,7 +93,7 @@ impl Emitter {
                 let adjust = self.and(inexact, rounded_away);
                 self.count_if(direction, quotient, adjust)
             }
-            IPowI => self.integer_power(bits, a, b),
+            IPowI => self.integer_power(a, b),
             _ => unreachable!("{op:?} is not an integer op"),
         }
     }
@@ -155,18 +155,29 @@ impl Emitter {
         self.select(condition, stepped, value)
     }
 
-    /// By squaring, over all bits. A negative exponent gives 0 unless the base is 1 or -1.
-    fn integer_power(&mut self, bits: u32, base: Value, exponent: Value) -> Value {
+    /// By squaring. A negative exponent gives 0 unless the base is 1 or -1.
+    fn integer_power(&mut self, base: Value, exponent: Value) -> Value {
         let ty = self.ty(base);
-        let (zero, one, rounds) = (self.int(ty, 0), self.int(ty, 1), self.i64(bits.into()));
-        let state = self.repeat(&[one, base, exponent, rounds], |e, state| {
+        let (zero, one) = (self.int(ty, 0), self.int(ty, 1));
+        if let Some(count @ 1..) = self.as_int(exponent) {
+            let mut power = base;
+            for bit in (0..count.ilog2()).rev() {
+                power = self.mul(power, power);
+                if count >> bit & 1 == 1 {
+                    power = self.mul(power, base);
+                }
+            }
+            return power;
+        }
+        let state = self.repeat(&[one, base, exponent], |e, state| {
             let (power, square, rest) = (state[0], state[1], state[2]);
             let (bit, product) = (e.and(rest, one), e.mul(power, square));
             let is_set = e.icmp(IntCond::Ne, bit, zero);
-            let rounds = e.binary_imm(Binary::Sub, state[3], 1);
             let power = e.select(is_set, product, power);
-            let next = [power, e.mul(square, square), e.binary(Binary::Ushr, rest, one), rounds];
-            (Values::from_slice(&next), rounds)
+            let rest = e.binary(Binary::Ushr, rest, one);
+            let goes_on = e.icmp(IntCond::Ne, rest, zero);
+            let any = if ty.is_vector() { e.mask_bits(goes_on) } else { goes_on };
+            (Values::from_slice(&[power, e.mul(square, square), rest]), any)
         });
         let magnitude = self.unary(Unary::Abs, base);
         let shrinks = self.icmp(IntCond::Ne, magnitude, one);

@@ -20,8 +20,14 @@ impl Selector<'_> {
             Unary::Abs => Inst::new(op::VPABS.of(ty)).rm(self.rm(a)),
             Unary::Fneg => self.with_bits(op::VXORPS, a, sign),
             Unary::Fabs => self.with_bits(op::VANDPS, a, !sign),
-            Unary::Sqrt if ty.is_vector() => Inst::new(op::VSQRTPS.float(ty)).rm(self.rm(a)),
-            Unary::Sqrt => Inst::new(op::VSQRTPS.float(ty)).src(self.reg(a)).rm(self.reg(a)),
+            Unary::Sqrt => self.of_float(op::VSQRTPS.float(ty), a),
+            Unary::Exponent => self.of_float(op::VGETEXPPS.float_by_opcode(ty), a),
+            Unary::Mantissa => {
+                const AROUND_ONE: u8 = 0b0011;
+                const NAN_BELOW_ZERO: u8 = 0b1100;
+                let mantissa = self.of_float(op::VGETMANTPS.float_by_opcode(ty), a);
+                mantissa.imm(AROUND_ONE | NAN_BELOW_ZERO)
+            }
             Unary::Nearest => self.round(0, a),
             Unary::Floor => self.round(1, a),
             Unary::Ceil => self.round(2, a),
@@ -29,6 +35,14 @@ impl Selector<'_> {
             _ => unreachable!("the builder expands {op:?} on {ty}"),
         };
         self.def(ty, inst)
+    }
+
+    /// A scalar form also has a source for the upper lanes.
+    fn of_float(&mut self, op: Opcode, a: Value) -> Inst {
+        if self.func.ty(a).is_vector() {
+            return Inst::new(op).rm(self.rm(a));
+        }
+        Inst::new(op).src(self.reg(a)).rm(self.reg(a))
     }
 
     fn with_bits(&mut self, op: Opcode, a: Value, bits: u64) -> Inst {
@@ -50,6 +64,7 @@ impl Selector<'_> {
             Binary::Fsub => op::VSUBPS.float(ty),
             Binary::Fmul | Binary::FmulFusing => op::VMULPS.float(ty),
             Binary::Fdiv => op::VDIVPS.float(ty),
+            Binary::Scale => op::VSCALEFPS.float_by_opcode(ty),
             Binary::FastMin => op::VMINPS.float(ty),
             Binary::FastMax => op::VMAXPS.float(ty),
             Binary::Add => op::VPADD.of(ty),
