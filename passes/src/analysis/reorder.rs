@@ -9,8 +9,8 @@ use veclift_ir::{Module, OpId};
 
 use crate::query::has_side_effect;
 
-/// Marks a structured op whose outputs are known to overlap neither themselves nor anything else
-/// that it touches. Only the compiler may claim that.
+/// Marks a structured op in which no point touches what another writes, but through the same
+/// accumulator. Only the compiler may claim that.
 pub const DISJOINT: &str = "veclift.disjoint";
 
 /// Whether the body does something whose place in the order of the points can be seen.

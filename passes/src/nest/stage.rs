@@ -19,7 +19,7 @@ pub struct Stage {
     pub yields: Values,
     /// What `linalg.index` gives for each of the op's own dimensions.
     pub positions: Indexing,
-    /// Whether its op is known to write each element through one place only, and read it through no other.
+    /// Whether its op is marked [`DISJOINT`].
     pub is_disjoint: bool,
     pub span: Span,
 }

@@ -1,8 +1,7 @@
 //! Gathers neighbouring statements into groups, each of which becomes one structured op.
 //!
 //! A group computes all that it needs by itself, from memory, even if the text computes it further
-//! up or further out. At each point it reads a place before it writes it, and no two of its places
-//! are one element.
+//! up or further out. At each point it reads all its places before it writes any.
 
 use rustc_hash::FxHashSet;
 use veclift_ir::dialect::scf;
@@ -10,7 +9,7 @@ use veclift_ir::{Module, Op, OpId, Value, cost};
 
 use super::Refusal;
 use super::dependence::Relation;
-use super::scan::{Access, Buffer, Place, Site, Source, Statement};
+use super::scan::{Access, Buffer, Site, Source, Statement};
 use super::space::{Path, Space};
 use crate::hoist::runs_anywhere;
 use crate::nest::vectorize::check_op;
@@ -159,7 +158,7 @@ impl<'s> Former<'s, '_> {
 
         for (position, access) in group.accesses.iter().enumerate().skip(old) {
             for other in group.accesses[..position].iter().filter(|other| access.conflicts(other)) {
-                if self.may_clash(&access.place, &other.place, &group.loops) {
+                if self.may_clash(access, other, &group.loops) {
                     return Err((access.op, "it may touch what another step writes"));
                 }
             }
@@ -167,9 +166,13 @@ impl<'s> Former<'s, '_> {
         Ok(group)
     }
 
-    /// Whether different places may be one element in one iteration.
-    fn may_clash(&mut self, a: &Place, b: &Place, loops: &[usize]) -> bool {
-        a != b && self.space.may_meet(a, b, Relation { same: loops, carrier: None })
+    /// Whether in one iteration a store may be followed by an access to its element, by another name.
+    fn may_clash(&mut self, a: &Access, b: &Access, loops: &[usize]) -> bool {
+        let reads_first = |a: &Access, b: &Access| !a.writes && a.site.position < b.site.position;
+        if a.place == b.place || reads_first(a, b) || reads_first(b, a) {
+            return false;
+        }
+        self.space.may_meet(&a.place, &b.place, Relation { same: loops, carrier: None })
     }
 
     fn take_value(

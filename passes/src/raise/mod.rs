@@ -20,12 +20,14 @@
 //!    proved but can be tested becomes a [premise](premises).
 //! 4. [`emit`] builds the ops on [views], and keeps the old loops for when a premise fails.
 //!
-//! An attempt looks at a bounded number of ops, so the pass is linear.
+//! Before that, the [fills] of what the loop overwrites shrink. An attempt looks at a bounded
+//! number of ops, so the pass is linear.
 
 mod affine;
 mod body;
 mod dependence;
 mod emit;
+mod fills;
 mod groups;
 mod plan;
 mod premises;
@@ -51,6 +53,7 @@ pub fn run(rw: &mut Rewriter, scope: OpId) {
     push_holders(rw, scope, &mut pending);
     while let Some(op) = pending.pop() {
         if is_scalar_loop(rw, op) {
+            fills::trim(rw, &mut memory, op);
             match Plan::of(rw, &mut memory, op) {
                 Ok(plan) => {
                     rw.remark(|| plan.remark(rw));

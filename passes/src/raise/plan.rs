@@ -25,6 +25,10 @@ use crate::analysis::{Aliases, Linear, Loop, Memory, Origin};
 /// With fewer steps than this in every loop that could take lanes, scalar code is as fast.
 const LEAST_STEPS: i64 = 4;
 
+/// The least points in one, two and more loops. With fewer, the masks cost more than the lanes save,
+/// mostly since a load has to wait for a masked store. Deeper nests also pack and allocate.
+const LEAST_POINTS: [i64; 3] = [12, 64, 256];
+
 /// A cell may have this many elements without a buffer of the program that is as large.
 const SMALL_CELL: i64 = 1 << 16;
 
@@ -50,14 +54,7 @@ impl Plan {
             return Err((root, "its number of steps is not known when it starts"));
         }
         let addresses = scan::addresses(module, memory, root)?;
-        let mut space = Space {
-            module,
-            indices: &mut memory.indices,
-            root,
-            levels: Vec::new(),
-            counters: FxHashMap::default(),
-            premises: Vec::new(),
-        };
+        let mut space = Space::new(module, &mut memory.indices, root);
         let source = scan::scan(&mut space, &addresses)?;
         let groups = groups::form(&mut space, &source)?;
         let is_kept = vec![false; space.levels.len()];
@@ -216,14 +213,33 @@ impl<'s> Planner<'s, '_> {
         }
         lanes.sort_unstable();
         lanes.dedup();
-        let points =
-            lanes.iter().filter_map(|&level| self.count(level)).fold(1, i64::saturating_mul);
-        let surplus = |&level: &usize| &self.space.levels[level].last + (1 - LEAST_STEPS);
-        let surpluses: Vec<Linear> = lanes.iter().map(surplus).collect();
-        if points < 2 * LEAST_STEPS && !self.space.assume_any(surpluses) {
-            return Err((root, "it has too few steps"));
+        let deepest = innermost.iter().max_by_key(|group| group.loops.len()).expect("a group");
+        if self.fills_lanes(&lanes) && self.has_enough_points(&deepest.loops) {
+            return Ok(());
         }
-        Ok(())
+        Err((root, "it has too few steps"))
+    }
+
+    /// Like the next, this adds a premise where the answer depends on the sizes.
+    fn fills_lanes(&mut self, loops: &[usize]) -> bool {
+        let known = loops.iter().filter_map(|&level| self.count(level));
+        let surplus = |&level: &usize| &self.space.levels[level].last + (1 - LEAST_STEPS);
+        let surpluses = loops.iter().map(surplus).collect();
+        known.fold(1, i64::saturating_mul) >= 2 * LEAST_STEPS || self.space.assume_any(surpluses)
+    }
+
+    fn has_enough_points(&mut self, loops: &[usize]) -> bool {
+        let mut points = Linear::from(1);
+        for &level in loops {
+            let count = &self.space.levels[level].last + 1;
+            let Some(product) = self.space.times(&points, &count) else { return true };
+            points = product;
+        }
+        if let Some(points) = points.as_constant() {
+            return points >= LEAST_POINTS[0] || points % LEAST_STEPS == 0;
+        }
+        let least = LEAST_POINTS[loops.len().min(LEAST_POINTS.len()) - 1];
+        self.space.assume_any(vec![points - least])
     }
 
     /// The loops that lanes could run along with profit.

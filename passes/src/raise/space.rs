@@ -37,7 +37,12 @@ pub struct Space<'a> {
     pub premises: Vec<Premise>,
 }
 
-impl Space<'_> {
+impl<'a> Space<'a> {
+    pub fn new(module: &'a Module, indices: &'a mut Indices, root: OpId) -> Self {
+        let counters = FxHashMap::default();
+        Self { module, indices, root, levels: Vec::new(), counters, premises: Vec::new() }
+    }
+
     pub fn is_invariant(&self, form: &Linear) -> bool {
         self.indices.is_available(self.module, self.root, form)
     }

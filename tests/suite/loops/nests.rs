@@ -7,7 +7,7 @@ use veclift_dice::Dice;
 use super::places::{Array, Place, SIDE, Subscript, Variable};
 use crate::random::{Case, Input, Number};
 
-const MOST_POINTS: i64 = 600;
+const MOST_POINTS: i64 = 1200;
 
 pub fn generate(dice: &mut Dice) -> Case {
     let number = dice.pick(&[Number::F32, Number::F64, Number::I32]);
@@ -28,6 +28,9 @@ pub fn generate(dice: &mut Dice) -> Case {
         points: 1,
     };
     writer.arrays();
+    if writer.dice.one_in(3) {
+        writer.fill();
+    }
     writer.counted_loop();
     let Writer { text, parameters, inputs, .. } = writer;
     let text = format!("func.func @kernel({}) {{\n{text}return\n}}\n", parameters.join(", "));
@@ -153,6 +156,16 @@ impl Writer<'_> {
         self.arrays = vec![vector, Array { name, ty: view, shape }];
     }
 
+    fn fill(&mut self) {
+        let (value, element) = (self.constant(7), self.number.name);
+        let value = self.converted(&value);
+        for Array { name, ty, .. } in self.arrays.clone() {
+            if !self.dice.one_in(4) {
+                self.line(format!("linalg.fill ins({value} : {element}) outs({name} : {ty})"));
+            }
+        }
+    }
+
     /// Runs `write`, and then forgets what it has defined.
     fn scoped(&mut self, write: impl FnOnce(&mut Self)) {
         let (variables, values, points) = (self.variables.len(), self.values.len(), self.points);
@@ -165,11 +178,8 @@ impl Writer<'_> {
     /// The bounds and the step as values, and the range of the variable.
     fn bounds(&mut self) -> ([String; 3], [i64; 2]) {
         let most_steps = (MOST_POINTS / self.points).clamp(1, SIDE - 5);
-        let steps = if self.dice.one_in(8) {
-            self.dice.integer(0..=3)
-        } else {
-            self.dice.integer(5..=SIDE)
-        };
+        let steps = self.dice.pick(&[0..=3, 4..=11, 4..=11, 12..=20, 12..=20, 12..=20, 17..=SIDE]);
+        let steps = self.dice.integer(steps);
         let step = self.dice.pick(&[1, 1, 1, 1, 1, 2, 3]);
         let mut lower = self.dice.pick(&[0, 0, 0, 1, 2, 3]);
         let mut upper =

@@ -3,7 +3,7 @@
 use veclift_dice::Dice;
 
 /// The side of the matrices. The vectors have as many elements as they do.
-pub const SIDE: i64 = 24;
+pub const SIDE: i64 = 32;
 
 /// An integer that a loop counts, with the values that it takes.
 #[derive(Clone, PartialEq)]
