@@ -129,6 +129,9 @@ impl<'a> Reduction<'a> {
         let Some((&dim, inner)) = loops.split_first() else { return self.step(rw, tile, state) };
         let (strip, extent) = (coverage.strip(dim), coverage.nest.extents[dim]);
         let has_lanes = tile.axes.iter().any(|axis| axis.dim == dim);
+        if has_lanes && self.kinds.is_none() && tile.axes.len() > 1 {
+            return self.row_by_row(rw, dim, tile, state);
+        }
         if has_lanes && self.kinds.is_none() {
             return self.search(rw, dim, tile, state);
         }
@@ -227,6 +230,36 @@ impl<'a> Reduction<'a> {
                 self.step(rw, &point, state);
                 self.store_running(rw, state);
             });
+        });
+    }
+
+    /// For steps that keep their order, in a tile with a row for each: reads the inputs that vary
+    /// all over the tile at once, which transposes them in registers, and takes the rows in turn.
+    fn row_by_row(&mut self, rw: &mut Rewriter, dim: usize, tile: &Tile, state: &mut State) {
+        let coverage = self.coverage;
+        self.store_running(rw, state);
+        coverage.cover(rw, dim, tile, state, &mut |rw, tile, state| {
+            let mut blocks = Vec::new();
+            for input in &coverage.nest.main.inputs {
+                if tile.axes.iter().all(|axis| input.uses(axis.dim)) {
+                    let block = tile.read(rw, input.value, &input.indexing);
+                    blocks.extend(input.element.map(|element| (element, block)));
+                }
+            }
+            let mut row = tile.clone();
+            let steps = row.axes.remove(0).lanes;
+            let mut running = self.take_running(rw, state);
+            for step in 0..steps {
+                row.point[dim] = rw.add(tile.point[dim], step);
+                let extract = |&(element, source): &(Value, Value)| {
+                    let ty = row.ty(rw.scalar(source));
+                    (element, rw.value(vector::Extract { source, position: vec![step.into()] }, ty))
+                };
+                let read: Vec<_> = blocks.iter().map(extract).collect();
+                running = coverage.step_given(rw, &row, &running, &read, state);
+            }
+            self.running = Some(running);
+            self.store_running(rw, state);
         });
     }
 

@@ -1,7 +1,7 @@
 //! The loops that cover a nest with tiles.
 
 use smallvec::SmallVec;
-use veclift_ir::{Mixed, Rewriter, Values};
+use veclift_ir::{Mixed, Rewriter, Value, Values};
 
 use super::Arrangement;
 use super::reduce::Reduction;
@@ -119,12 +119,24 @@ impl Coverage<'_> {
         self,
         rw: &mut Rewriter,
         tile: &Tile,
-        running: &[veclift_ir::Value],
+        running: &[Value],
+        state: &mut State,
+    ) -> Values {
+        self.step_given(rw, tile, running, &[], state)
+    }
+
+    /// The same, where some elements of the inputs have been read already.
+    pub fn step_given(
+        self,
+        rw: &mut Rewriter,
+        tile: &Tile,
+        running: &[Value],
+        read: &[(Value, Value)],
         state: &mut State,
     ) -> Values {
         let stage = &self.nest.main;
         let accumulators: SmallVec<[usize; 2]> = self.nest.accumulators().collect();
-        let mut given = SmallVec::<[_; 2]>::new();
+        let mut given = SmallVec::<[_; 2]>::from_slice(read);
         for (position, output) in stage.outputs.iter().enumerate() {
             let Some(element) = output.element else { continue };
             given.push(match accumulators.iter().position(|&a| a == position) {

@@ -246,6 +246,25 @@ impl<'a> Model<'a> {
         None
     }
 
+    /// The steps of a reduction that keeps its order, if inputs lie along it and are strided along
+    /// `dim`. A tile over both is transposed in registers, and its rows are taken in turn.
+    fn ordered_rows(&self, dim: usize) -> Option<Strip> {
+        let nest = self.nest;
+        if self.may_reorder || nest.accumulators().count() < nest.main.outputs.len() {
+            return None;
+        }
+        let inner = nest.reduction_loops().next_back()?;
+        let is_crossed = |s: &&Stream| s.strides[dim] > 2 && s.strides[inner] == 1;
+        // Whole cache lines, since so many rows may share one set. A longer body is repeated less.
+        let steps = match self.streams.iter().filter(is_crossed).count() {
+            0 => return None,
+            1 if self.instructions <= SHORT_BODY => self.lanes.min(COPY_SIDE),
+            _ if self.instructions <= 4 * SHORT_BODY => self.lanes.min(COMPUTED_SIDE),
+            _ => self.lanes.min(COMPUTED_SIDE / 2),
+        };
+        self.rows(Some(inner), steps, dim).filter(|strip| strip.width > 1)
+    }
+
     /// A transposed tile writes one line in each of many rows, which no prefetcher follows, and
     /// stores that miss wait in turn. So where the output may not fit L2, each asks for a later line.
     fn prefetch_distance(&self, dim: usize) -> Option<i64> {
@@ -298,6 +317,9 @@ impl<'a> Model<'a> {
             rows = self.rows(self.innermost_parallel(dim), registers / 2, dim);
             let across = (registers / rows.map_or(1, |rows| rows.width)).min(ROW_ACCUMULATORS);
             self.strip(dim, across * lanes, Rest::Masked)
+        } else if let Some(steps) = self.ordered_rows(dim) {
+            rows = Some(steps);
+            self.strip(dim, lanes.clamp(COMPUTED_SIDE, COPY_SIDE), Rest::Masked)
         } else if self.nest.has_reduction() {
             let sharing = self.sharing_partner(dim);
             let most = if sharing.is_some() { registers.min(2) } else { registers };
