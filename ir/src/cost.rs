@@ -145,8 +145,13 @@ pub struct Costs {
     pub l2_load: f32,
     /// The most registers of sums in a micro-kernel. Count, where the back end needs spare ones.
     pub most_accumulators: i64,
+    /// Finishing a row of a tile by itself, where the rows are not evenly spaced. Count: a division
+    /// for its address, and a way through memory.
+    pub scattered_row: f32,
     /// Packing or storing a register of neighbours, or one element that has none. Tuned.
     pub copy: f32,
+    /// The same for an element whose cache line holds nothing else that is moved with it. Tuned.
+    pub stray_copy: f32,
     /// Packing a register of a right factor that lies along the depth. Tuned.
     pub transposing_copy: f32,
     /// Packing a register of the left factor. Tuned.
@@ -179,7 +184,9 @@ impl Costs {
         broadcast_load: 0.05,
         l2_load: 0.17,
         most_accumulators: 32,
+        scattered_row: 8.0,
         copy: 1.5,
+        stray_copy: 4.0,
         transposing_copy: 4.5,
         left_copy: 3.0,
         bytes_per_cycle: 32.0,

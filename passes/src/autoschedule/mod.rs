@@ -9,6 +9,7 @@ mod kernels;
 mod plan;
 #[cfg(test)]
 mod tests;
+mod transpose;
 mod versions;
 
 use veclift_ir::dialect::func::Func;
@@ -21,7 +22,7 @@ use crate::nest::Nest;
 use crate::nest::{overlap, sums, vectorize};
 use kernels::Kernel;
 use plan::rows::Group;
-use plan::{Context, Plan};
+use plan::{Context, LoopPlan, Plan};
 
 /// Replaces every structured op on buffers in `scope` with loops.
 pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
@@ -92,16 +93,30 @@ fn schedule_run(rw: &mut Rewriter, aliases: &mut Aliases, run: &[OpId], context:
 }
 
 fn plan_kernel(rw: &mut Rewriter, kernel: &Kernel, context: Context) -> Plan {
-    let mut nest = kernel.nest.clone();
+    let nest = kernel.nest.clone();
     let may_alias = match &kernel.may_alias {
         Ok(may_alias) => may_alias,
         Err(reason) => return Plan::scalar(nest, kernel.last_op(), reason),
     };
-    if context.options.collapse {
-        rw.set_span(nest.main.span);
-        nest.collapse(rw, |_| true);
+    let plan_nest = |rw: &mut Rewriter, mut nest: Nest| {
+        if context.options.collapse {
+            rw.set_span(nest.main.span);
+            nest.collapse(rw, |_| true);
+        }
+        Plan::kernel(rw, nest, may_alias, kernel.last_op(), context)
+    };
+    let mut plan = plan_nest(rw, nest);
+    if let LoopPlan::Contraction { contraction, .. } = &plan.root
+        && let Some(wanted) = contraction.transposition(rw, &plan.nests[0], context.target)
+    {
+        let mut nest = plan.nests.swap_remove(0);
+        let copy = transpose::apply(rw, &mut nest, &wanted);
+        let copy = plan_nest(rw, copy);
+        copy.remark(rw, context.options);
+        emit::emit(rw, &copy);
+        plan = plan_nest(rw, nest);
     }
-    Plan::kernel(rw, nest, may_alias, kernel.last_op(), context)
+    plan
 }
 
 fn plan_group(rw: &mut Rewriter, group: &Group, context: Context) -> Plan {

@@ -127,6 +127,11 @@ impl Nest {
         loops.map(|dim| estimate(self.extents[dim])).fold(1, i64::saturating_mul)
     }
 
+    /// The first output of the last stage.
+    pub fn last_output(&self) -> &Operand {
+        &self.epilogue.as_ref().unwrap_or(&self.main).outputs[0]
+    }
+
     pub fn stages(&self) -> impl Iterator<Item = &Stage> {
         self.prologues.iter().chain([&self.main]).chain(&self.epilogue)
     }

@@ -89,5 +89,12 @@ fn tiling_of_totals(module: &Module, nest: &Nest, tiling: &Tiling, target: &Targ
         tiling.strips.last().map(|strip| Strip { width, rest: Rest::Narrower(width), ..*strip });
     let order = tiling.order.iter().copied().filter(|&dim| !nest.is_reduction(dim)).collect();
     let strips = columns.into_iter().collect();
-    Tiling { order, strips, arrangement: Arrangement::Strided, unroll: 1, prefetch: None }
+    Tiling {
+        order,
+        strips,
+        arrangement: Arrangement::Strided,
+        unroll: 1,
+        prefetch: None,
+        read_ahead: None,
+    }
 }

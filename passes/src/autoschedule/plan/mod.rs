@@ -219,7 +219,7 @@ impl LoopPlan {
             Self::Chunks { grid, .. } => grid.sizes().collect(),
             Self::Contraction { contraction, .. } => {
                 let terms = contraction.long.iter().map(|long| &long.terms);
-                terms.chain([&contraction.panels]).collect()
+                terms.chain([&contraction.panels, &contraction.partial_rows]).collect()
             }
             _ => Vec::new(),
         }

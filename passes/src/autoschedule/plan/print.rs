@@ -10,7 +10,7 @@ use super::contraction::{
 };
 use super::{Grid, LoopPlan, Operator, Part, Plan, Rule, Size, Split, Temporary};
 use crate::nest::Nest;
-use crate::nest::vectorize::{Arrangement, Tiling};
+use crate::nest::vectorize::{Arrangement, ReadAhead, Tiling};
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -122,6 +122,12 @@ impl Printer<'_> {
                     self.under("clear the rows past the last".into(), clearing, names);
                 }
             }
+            Packing::Slab { copy, clearing } => {
+                if let Some(clearing) = clearing {
+                    self.under("clear the last panel".into(), clearing, names);
+                }
+                self.under("pack right as a slab".into(), copy, names);
+            }
             Packing::Right { full_panels, clearing, last_panel } => {
                 let copies = [
                     ("pack right", full_panels),
@@ -146,10 +152,12 @@ impl Printer<'_> {
         };
         self.tile =
             format!("{}x{}, {instruction}", contraction.tile_rows, contraction.tile_columns);
+        let column = [contraction.column];
+        let columns = contraction.slab().map_or(&column[..], |slab| &slab.columns);
         let mut text = format!(
             "contraction of rows {}, columns {}, depth {}",
             list(&contraction.rows, names, " "),
-            names[contraction.column],
+            list(columns, names, " "),
             list(&[&contraction.sweeps[..], &contraction.depth].concat(), names, " "),
         );
         if matches!(contraction.right_source, RightSource::Constant(_)) {
@@ -169,7 +177,7 @@ impl Printer<'_> {
     fn micro_kernel(&self, kernel: &MicroKernel) -> String {
         let mut text = format!("micro-kernel {}, unroll {}", self.tile, kernel.unroll);
         match kernel.heights {
-            Heights::Full => {}
+            Heights::Full | Heights::Aligned => {}
             Heights::LowerFrom(row) => text += &format!(", lower tiles from row {row}"),
             Heights::Balanced => text += ", lower tiles as needed",
         }
@@ -177,6 +185,7 @@ impl Printer<'_> {
             (!kernel.starts_whole, ", prologue by rows"),
             (!kernel.finishes_whole, ", epilogue by rows"),
             (kernel.prefetches, ", prefetch"),
+            (kernel.prefetches_output, ", prefetch the output"),
         ];
         text.extend(features.into_iter().filter_map(|(applies, what)| applies.then_some(what)));
         text
@@ -271,6 +280,9 @@ fn vector(tiling: &Tiling, names: &[String]) -> String {
         });
     }
     loops.extend(tiling.prefetch.map(|steps| format!("prefetch the output {steps} ahead")));
+    if let Some(ReadAhead { dim, steps }) = tiling.read_ahead {
+        loops.push(format!("prefetch {} + {steps}", names[dim]));
+    }
     let kind = match tiling.arrangement {
         _ if tiling.strips.is_empty() => "scalar",
         Arrangement::Strided => "vector",

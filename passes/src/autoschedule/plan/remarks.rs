@@ -81,6 +81,7 @@ fn on_contraction(nest: &Nest, contraction: &Contraction) -> Remark {
     let right = match contraction.right_source {
         RightSource::InPlace => "read in place",
         RightSource::Packed => "packed",
+        RightSource::Slab(_) => "packed over several loops",
         RightSource::Constant(_) => "packed at compile time",
     };
     let left = if contraction.packs_left { "packed" } else { "read in place" };

@@ -79,6 +79,48 @@ fn products_of_narrow_integers() {
 }
 
 #[test]
+fn permuted_contractions_whose_columns_span_several_loops() {
+    check("f32", "packed over several loops", |text, pick| {
+        text.fixed_loops("ab", 11).loops("mn", 4).loops("kl", 6).fill("o[m,n,b,a]", "1.0");
+        let operands = ["p[l,b,k,a] q[n,k,m,l]", "p[a,b,l,k] q[m,n,k,l]"];
+        text.op(operands[pick % 2], "o[m,n,b,a]", MULTIPLY_ADD);
+        let bias = ["s[m]", "s[b,a]", "s[a]"][pick / 2 % 3];
+        text.op(&format!("o[m,n,b,a] {bias}"), "d[m,n,b,a]", BIAS_RELU).returning("d")
+    });
+}
+
+#[test]
+fn permuted_contractions_whose_factor_lies_along_another_loop() {
+    check("f64", "packed over several loops", |text, pick| {
+        text.loops("ad", 19).loops("b", 3).loops("c", 5).loops("k", 13).argument("o[d,c,b,a]");
+        let operands = ["p[a,k,b,d] q[c,k]", "p[k,b,a,d] q[k,c]", "p[b,a,k,d] q[d,c,k]"];
+        text.op(operands[pick % 3], "o[d,c,b,a]", MULTIPLY_ADD).returning("o")
+    });
+}
+
+#[test]
+fn convolutions_along_the_rows_of_a_small_image() {
+    check("f32", "packed over several loops", |text, pick| {
+        text.fixed_loops("dhw", 6).fixed_loops("rs", 2).loops("c", 7).loops("f", 5);
+        let (operands, output) = [
+            ("p[c,h+r,w+s] q[f,c,r,s]", "o[f,h,w]"),
+            ("p[c,2*h+r,2*w+s] q[f,c,r,s]", "o[f,h,w]"),
+            ("p[c,d+r,h+s,2*w] q[f,c,r,s]", "o[f,d,h,w]"),
+        ][pick % 3];
+        text.fill(output, "0.0").op(operands, output, MULTIPLY_ADD).returning("o")
+    });
+}
+
+#[test]
+fn products_whose_left_factor_is_transposed_first() {
+    check("f64", "transposed ahead", |text, pick| {
+        text.loops("m", 18).loops("b", 2).loops("k", 9).loops("l", 4).long_loop('n', 56);
+        let operands = ["p[b,k,l,m] q[b,k,l,n]", "p[l,k,b,m] q[k,l,n]", "p[b,m,k,l] q[n,l,k]"];
+        text.fill("o[b,m,n]", "1.0").op(operands[pick % 3], "o[b,m,n]", MULTIPLY_ADD).returning("o")
+    });
+}
+
+#[test]
 fn convolutions() {
     check("f32", "as a contraction", |text, pick| {
         text.loops("hw", 4).loops("rs", 3).loops("c", 7).loops("f", 17);

@@ -36,6 +36,14 @@ impl<'a> Text<'a> {
         self
     }
 
+    /// The same, but types always spell them.
+    pub fn fixed_loops(&mut self, names: &str, most: i64) -> &mut Self {
+        for name in names.chars() {
+            self.extents.insert(name, (self.dice.integer(2..=most), true));
+        }
+        self
+    }
+
     /// Gives a loop a random extent of a little more than `least`.
     pub fn long_loop(&mut self, name: char, least: i64) -> &mut Self {
         self.extents.insert(name, (least + self.dice.integer(0..=least / 8 - 1), self.dice.flip()));

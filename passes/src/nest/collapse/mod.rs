@@ -213,6 +213,25 @@ impl Nest {
         self.extents = collapsed_sizes(rw, &self.extents, &groups);
     }
 
+    /// Whether every operand surely runs through some loops, outermost first, as through one.
+    pub fn runs_as_one(&self, module: &Module, group: &[usize]) -> bool {
+        let extents: Shape = self.extents.iter().map(|extent| extent.in_type()).collect();
+        let accesses: Vec<_> = self.operands().collect();
+        let is_asked = |&dim: &usize| self.stages().any(|stage| stage.positions.uses(dim));
+        let loops = Loops { module, extents: &extents, accesses: &accesses };
+        !group.iter().any(is_asked) && loops.contiguity(group) == Contiguity::Yes
+    }
+
+    /// Lets the last loop of such a group reach the elements of all. Loops keep their numbers.
+    pub fn merge_operands(&mut self, rw: &mut Rewriter, group: &[usize]) {
+        let last = group[group.len() - 1];
+        let renamed = |dim| AffineExpr::dim(if dim == group[0] { last } else { dim });
+        let renaming = AffineMap::new(self.extents.len(), 0, self.loops().map(renamed));
+        for access in self.operands_mut() {
+            collapse_access(rw, access, &[Group::from_slice(group)], &renaming);
+        }
+    }
+
     fn largest_groups(&self, module: &Module, may_move: impl Fn(usize) -> bool) -> Vec<Group> {
         let extents: Shape = self.extents.iter().map(|extent| extent.in_type()).collect();
         let accesses: Vec<_> = self.operands().collect();

@@ -34,8 +34,10 @@ use crate::query::structured;
 pub(crate) use interleave::Arrangement;
 pub(crate) use legality::check_op;
 pub(crate) use reduce::stack_buffer;
-pub(crate) use tile::{Axis, Tile};
-pub(crate) use tiling::{Rest, State, Strip, Tiling, block_extent, build, for_each_tile, repeat};
+pub(crate) use tile::{Axis, CACHE_LINE, Tile};
+pub(crate) use tiling::{
+    ReadAhead, Rest, State, Strip, Tiling, block_extent, build, for_each_tile, repeat,
+};
 
 /// What a schedule asks of [`vectorize`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -129,6 +131,7 @@ fn whole_tiling(rw: &Rewriter, nest: &Nest, sizes: &[i64]) -> Tiling {
         arrangement: Arrangement::Strided,
         unroll: 1,
         prefetch: None,
+        read_ahead: None,
     }
 }
 

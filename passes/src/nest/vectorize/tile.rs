@@ -7,7 +7,12 @@ use veclift_ir::{
 };
 
 use super::Arrangement;
-use crate::nest::{Indexing, Motion};
+use crate::nest::{Indexing, Motion, Operand};
+
+pub const CACHE_LINE: i64 = 64;
+
+/// The locality of a prefetch into the first cache.
+const L1: i64 = 3;
 
 #[derive(Clone, Debug)]
 pub struct Tile {
@@ -140,7 +145,6 @@ impl Tile {
         indexing: &Indexing,
         distance: i64,
     ) {
-        const L1: i64 = 3;
         let [rows, lanes] = self.axes[..] else { return };
         let mut point = self.point.clone();
         point[lanes.dim] = rw.add(point[lanes.dim], distance);
@@ -152,6 +156,26 @@ impl Tile {
                 memref::Prefetch { memref, indices, write: true, locality: L1, data: true },
                 &[],
             );
+        }
+    }
+
+    /// Prefetches each cache line of an operand at the tile's points, which need not exist.
+    pub fn prefetch_lines(&self, rw: &mut Rewriter, access: &Operand, write: bool) {
+        let line = CACHE_LINE / rw.scalar(access.value).bytes() as i64;
+        let mut points = vec![self.point.clone()];
+        for axis in self.axes.iter().filter(|axis| access.uses(axis.dim)) {
+            let spacing = (line / access.stride(rw, axis.dim).max(1)).max(1);
+            for mut point in std::mem::take(&mut points) {
+                for lane in (0..axis.lanes).step_by(spacing as usize) {
+                    point[axis.dim] = rw.add(self.point[axis.dim], lane);
+                    points.push(point.clone());
+                }
+            }
+        }
+        for point in points {
+            let indices = access.indexing.at(rw, &point);
+            let (memref, indices) = (access.value, rw.indices(&indices));
+            rw.create(memref::Prefetch { memref, indices, write, locality: L1, data: true }, &[]);
         }
     }
 

@@ -20,6 +20,15 @@ pub struct Tiling {
     pub unroll: i64,
     /// Each row of a tile prefetches the outputs, which are memrefs, this many lanes ahead.
     pub prefetch: Option<i64>,
+    /// Each tile prefetches the inputs, which are memrefs, of a later one.
+    pub read_ahead: Option<ReadAhead>,
+}
+
+/// The tile that lies some `steps` of the loop `dim` further on.
+#[derive(Clone, Copy, Debug)]
+pub struct ReadAhead {
+    pub dim: usize,
+    pub steps: i64,
 }
 
 /// A loop that goes `width` steps at a time.
@@ -57,6 +66,13 @@ pub fn build(rw: &mut Rewriter, nest: &Nest, tiling: &Tiling) -> Values {
         if let Some(distance) = tiling.prefetch {
             for output in &nest.main.outputs {
                 tile.prefetch_rows(rw, output.value, &output.indexing, distance);
+            }
+        }
+        if let Some(ReadAhead { dim, steps }) = tiling.read_ahead {
+            let mut later = tile.clone();
+            later.point[dim] = rw.add(tile.point[dim], steps);
+            for input in nest.main.inputs.iter().filter(|input| input.uses(dim)) {
+                later.prefetch_lines(rw, input, false);
             }
         }
         if reductions.is_empty() {

@@ -3,6 +3,7 @@
 mod constant;
 mod dots;
 mod pack;
+mod slab;
 mod steps;
 mod task;
 mod tile;
@@ -11,6 +12,7 @@ use veclift_ir::{Mixed, Rewriter, Value};
 
 use super::scope::Scope;
 use super::sizes::Sizes;
+use crate::autoschedule::plan::contraction::slab::without_factors;
 use crate::autoschedule::plan::contraction::{Contraction, RightSource, Side};
 use crate::autoschedule::plan::{LoopPlan, Temporary};
 use crate::nest::Stage;
@@ -46,7 +48,12 @@ impl Scope<'_> {
         if let RightSource::Constant(weights) = &plan.right_source {
             right = Some(constant::pack(rw, &self.nests[0], plan, weights));
         }
-        let mut scope = Scope::new(self.nests, self.sizes);
+        let flat = plan.slab().filter(|slab| !slab.run.is_empty()).map(|slab| {
+            let mut nest = without_factors(&self.nests[0]);
+            nest.merge_operands(rw, &slab.columns);
+            [slab.flattened(&nest)]
+        });
+        let mut scope = Scope::new(flat.as_ref().map_or(self.nests, |flat| flat), self.sizes);
         scope.blocks = self.blocks.clone();
         scope.factors = Some(Factors {
             plan,

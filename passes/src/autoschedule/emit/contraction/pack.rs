@@ -36,6 +36,9 @@ impl Task<'_> {
                 self.pack_left(rw, rows, clearing.as_deref());
                 return self.sum_rows(rw, clearing.is_some());
             }
+            Packing::Slab { copy, clearing } => {
+                return self.pack_slab(rw, copy, clearing.as_deref());
+            }
             Packing::Right { full_panels, clearing, last_panel } => {
                 (full_panels, clearing, last_panel)
             }
@@ -108,13 +111,13 @@ impl Task<'_> {
         self.clear(rw, fill, clearing);
     }
 
-    fn clear(&self, rw: &mut Rewriter, mut fill: Nest, plan: &LoopPlan) {
+    pub fn clear(&self, rw: &mut Rewriter, mut fill: Nest, plan: &LoopPlan) {
         fill.main.yields[0] = rw.number(Number::zero(self.plan.packed_scalar()));
         self.scope.emit_alone(rw, fill, plan);
     }
 
     /// A factor alone from `point`, over the block of the depth and some `steps` of the loop `dim`.
-    fn factor_block(
+    pub fn factor_block(
         &self,
         rw: &mut Rewriter,
         factor: &Stage,

@@ -160,7 +160,10 @@ impl SumTile<'_> {
             let point = self.at_depth(rw, &task.point, position);
             return self.tile(rw, &point, false).read(rw, operand.value, &operand.indexing);
         };
-        let indices = self.right_indices(rw, position);
+        let indices = match plan.slab() {
+            Some(slab) => task.slab_indices(rw, slab, self.columns.panel, position),
+            None => self.right_indices(rw, position),
+        };
         self.read_packed(rw, packed.words, &indices, 1)
     }
 

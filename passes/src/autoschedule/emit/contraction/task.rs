@@ -68,6 +68,9 @@ impl Task<'_> {
             Heights::Full => {
                 return self.row_tiles(rw, kernel, [0.into(), self.rows], height, false);
             }
+            Heights::Aligned => {
+                return self.row_tiles(rw, kernel, [0.into(), self.rows], height, true);
+            }
             Heights::LowerFrom(row) => row.into(),
             Heights::Balanced => {
                 // Each full tile takes one row more than a lower one would.

@@ -70,7 +70,10 @@ impl Rows {
             || rows.is_one_loop(task) && {
                 let operand =
                     plain_operand(&task.plan.left).expect("a factor that is read in place");
-                matches!(operand.indexing.motion(task.plan.rows[0]), Motion::Along { step: 1, .. })
+                matches!(
+                    operand.indexing.motion(task.plan.innermost_row()),
+                    Motion::Along { step: 1, .. }
+                )
             };
         rows.points = (0..if is_even { 1 } else { height })
             .map(|row| rows.point(rw, task, row.into()))
@@ -80,7 +83,8 @@ impl Rows {
 
     /// Whether the rows all exist and are consecutive steps of one loop.
     fn is_one_loop(&self, task: &Task) -> bool {
-        task.plan.rows.len() == 1 && self.valid == self.height.into()
+        let is_even = task.plan.rows.len() == 1 || task.plan.has_aligned_tiles(task.nest);
+        is_even && self.valid == self.height.into()
     }
 
     /// Past the valid rows, the last is repeated.
@@ -139,6 +143,9 @@ impl<'a> SumTile<'a> {
             self.apply_zero_points(rw, dots, running);
         }
 
+        if self.kernel.prefetches_output {
+            when(rw, is_last, |rw| self.prefetch_output(rw));
+        }
         let extents = self.depth_extents(rw);
         self.depth_loops(rw, running, &extents, &[]);
         self.if_long(rw, is_last, |rw, totals| {
@@ -155,6 +162,16 @@ impl<'a> SumTile<'a> {
         let innermost = extents.last_mut().expect("a loop over the depth");
         *innermost = rw.div_ceil(*innermost, self.task.plan.steps_per_word());
         extents
+    }
+
+    /// Where only the first row's point is at hand, the others are taken to follow it in the
+    /// innermost loop: a guess that does a prefetch no harm.
+    fn prefetch_output(&self, rw: &mut Rewriter) {
+        let points = &self.rows.points;
+        for point in points {
+            let tile = self.tile(rw, point, points.len() == 1);
+            tile.prefetch_lines(rw, self.task.nest.last_output(), true);
+        }
     }
 
     /// Builds `then`, to run if the sums are long and `condition` holds.
@@ -180,6 +197,10 @@ impl<'a> SumTile<'a> {
         let above = rw.mul(self.rows.first, task.panels);
         let beside = rw.mul(self.columns.panel, self.rows.height);
         let mut row = rw.add(above, beside);
+        if let Some(layer) = task.layer(rw) {
+            let earlier = rw.mul(layer, task.scope.sizes.get(&task.plan.partial_rows));
+            row = rw.add(earlier, row);
+        }
         if self.kernel.may_be_shallow {
             // With a single block nothing waits, and one place that stays cached will do.
             let is_only = rw.arith(ArithOp::AndI, &edges);
@@ -271,7 +292,7 @@ impl<'a> SumTile<'a> {
         let mut point = point.to_vec();
         let shift = rw.mul(panel, plan.tile_columns);
         point[plan.column] = rw.add(point[plan.column], shift);
-        let rows = all_rows.then(|| Axis::full(plan.rows[0], self.rows.height));
+        let rows = all_rows.then(|| Axis::full(plan.innermost_row(), self.rows.height));
         Tile::new(
             point,
             rows.into_iter().chain([Axis { dim: plan.column, lanes, active }]).collect(),

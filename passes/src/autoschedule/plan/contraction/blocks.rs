@@ -4,6 +4,7 @@ use veclift_ir::{Module, Scalar, Target};
 
 use super::{Contraction, RightSource};
 use crate::autoschedule::plan::{Size, threads};
+use crate::nest::vectorize::CACHE_LINE;
 use crate::nest::{Nest, estimate};
 use crate::numbers::div_ceil;
 
@@ -23,12 +24,17 @@ const TILES_TO_REPAY_PACKING: i64 = 64;
 /// Threads share the rows if those have this many times the tiles that the columns have.
 const TALL_RATIO: i64 = 8;
 
+/// The layers of a slab take up to this many cache lines of the factor in a row.
+const MOST_LAYER_LINES: i64 = 8;
+
 pub struct Blocks {
     /// Steps of the outermost depth loop. A tile's rows of the left factor stay in L1.
     pub depth: Size,
     /// With that depth, the right factor's block stays in L2.
     pub columns: Size,
     pub rows: Size,
+    /// Those of a slab, or else 1.
+    pub layers: Size,
     /// The sizes of a packed factor along each loop of the depth.
     pub packed_depth: Vec<Size>,
     /// Whether there may be several blocks along the depth, with partial sums between them.
@@ -54,15 +60,31 @@ impl Blocks {
         let inner = points(&contraction.depth[1..]);
         let whole_depth = &outer * &inner;
         let depth_blocks = whole_depth.blocks_of(block_depth(contraction, target));
-        let unrolled = super::micro_kernel::STATIC_UNROLL * contraction.steps_per_word();
-        let granule = if contraction.depth.len() == 1 { unrolled } else { 1 };
+        let granule = if contraction.depth.len() == 1 {
+            super::micro_kernel::STATIC_UNROLL * contraction.steps_per_word()
+        } else if contraction.sweeps.is_empty()
+            && contraction.right_lies_across_depth(module)
+            && inner.fixed().is_some_and(|steps| steps <= block_depth(contraction, target))
+        {
+            // Packing then reads whole cache lines, and transposes them.
+            contraction.line()
+        } else {
+            1
+        };
         let depth = cut(&outer, &depth_blocks, granule).named("depth");
         let is_deep = depth_blocks != Size::ONE || !contraction.sweeps.is_empty();
 
         // Half of L2, or a quarter where the next block of a constant is fetched meanwhile.
         let room = Size::from(if is_constant { l2_bytes / 4 } else { l2_bytes / 2 });
         let panel_bytes = (&(&depth * &inner) * (contraction.tile_columns * bytes)).at_least(1);
-        let most_panels = (&room / panel_bytes).at_least(1);
+        let mut layers = Size::ONE;
+        if let Some(dim) = contraction.layers() {
+            let line = contraction.line();
+            let lines = (&(&room / &panel_bytes) / line).at_least(1).at_most(MOST_LAYER_LINES);
+            let all = points(&[dim]);
+            layers = cut(&all, &all.blocks_of(&lines * line), line).named("layers");
+        }
+        let most_panels = (&(&room / panel_bytes) / &layers).at_least(1);
         let columns = points(&[contraction.column]);
         let mut column_blocks = columns
             .div_ceil(contraction.tile_columns)
@@ -81,7 +103,7 @@ impl Blocks {
         };
 
         let tasks = threads::task_count(module, nest, cycles, target);
-        let batches = points(&contraction.batch).fixed().unwrap_or(0);
+        let batches = (&points(&contraction.batch) / &layers).fixed().unwrap_or(0);
         if tasks != Size::ONE && batches < BATCHES_PER_THREAD * target.threads as i64 {
             let count = if splits_columns(nest, contraction, target) {
                 &mut column_blocks
@@ -95,10 +117,22 @@ impl Blocks {
             depth,
             columns: cut(&columns, &column_blocks, contraction.tile_columns).named("columns"),
             rows: cut(&rows, &row_blocks, contraction.tile_rows).named("rows"),
+            layers,
             is_deep,
             tasks,
         }
     }
+}
+
+/// Roughly how many columns a block of a slab has.
+pub fn slab_columns(nest: &Nest, contraction: &Contraction, target: &Target) -> i64 {
+    let depth = nest.points(contraction.depth.iter().copied());
+    let layers = nest.points(contraction.layers().into_iter());
+    let height = depth.clamp(1, block_depth(contraction, target).max(1))
+        * layers.clamp(1, MOST_LAYER_LINES * contraction.line());
+    let room = (target.l2_bytes / 2 / contraction.scalar.bytes()) as i64;
+    let panels = (room / height / contraction.tile_columns).max(1);
+    contraction.column_count(nest).min(panels * contraction.tile_columns)
 }
 
 /// The size of each of `count` blocks.
@@ -117,6 +151,9 @@ fn block_depth(contraction: &Contraction, target: &Target) -> i64 {
     if matches!(contraction.right_source, RightSource::Constant(_)) {
         // Constant panels stream in from memory, which goes best in one piece.
         3 * steps
+    } else if contraction.layers().is_some() {
+        // One panel has to fit half of L2 with a cache line's worth of layers.
+        steps.min(target.l2_bytes as i64 / 2 / CACHE_LINE / contraction.tile_columns).max(1)
     } else if contraction.packs_left {
         // The left factor is packed again for each block of columns, so those should be wide.
         steps / 2

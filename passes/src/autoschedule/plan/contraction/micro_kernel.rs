@@ -33,6 +33,8 @@ pub struct MicroKernel {
     pub finishes_whole: bool,
     /// Whether the tiles fetch the next block of constant panels.
     pub prefetches: bool,
+    /// Whether they fetch their own part of the output.
+    pub prefetches_output: bool,
     /// Whether the depth may turn out to be one block, although there is room for partial sums.
     pub may_be_shallow: bool,
 }
@@ -41,6 +43,8 @@ pub struct MicroKernel {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Heights {
     Full,
+    /// Full tiles cover the innermost of several loops of rows exactly.
+    Aligned,
     /// Tiles are lower from this row on.
     LowerFrom(i64),
     /// As many are lower as the count of rows calls for at run time.
@@ -54,11 +58,15 @@ impl MicroKernel {
         block: &Nest,
         contraction: &Contraction,
         rows: i64,
+        is_aligned: bool,
         blocks: &Blocks,
+        target: &Target,
     ) -> Self {
         let height = contraction.tile_rows;
         let is_constant = matches!(contraction.right_source, RightSource::Constant(_));
-        let heights = if rows >= 0 {
+        let heights = if is_aligned {
+            Heights::Aligned
+        } else if rows >= 0 {
             let lower = lower_tiles(rows, height);
             lower.map_or(Heights::Full, |lower| Heights::LowerFrom(rows - lower * (height - 1)))
         } else if is_constant && height > 1 {
@@ -68,8 +76,8 @@ impl MicroKernel {
             Heights::Full
         };
         let innermost = block.extents[contraction.depth[contraction.depth.len() - 1]];
-        let has_2d_transfers = contraction.rows.len() == 1
-            && block.admits_lanes(contraction.rows[0], [contraction.column].into_iter());
+        let has_2d_transfers = (contraction.rows.len() == 1 || is_aligned)
+            && block.admits_lanes(contraction.innermost_row(), [contraction.column].into_iter());
         let is_short = |stage: &Stage| instructions(module, stage) <= STRAIGHT_INSTRUCTIONS;
         Self {
             heights,
@@ -78,6 +86,7 @@ impl MicroKernel {
             starts_whole: has_2d_transfers && block.prologues.first().is_none_or(is_short),
             finishes_whole: has_2d_transfers && block.epilogue.as_ref().is_none_or(is_short),
             prefetches: is_constant,
+            prefetches_output: contraction.prefetches_output(module, block, target),
             may_be_shallow: blocks.is_deep && blocks.depth.fixed().is_none(),
         }
     }
@@ -112,11 +121,13 @@ pub fn choose_tile(nest: &Nest, contraction: &Contraction, target: &Target) -> R
         for across in 1..=grid.registers.min(MOST_REGISTERS_ACROSS) {
             let sums = height * across;
             if sums + across <= registers && sums <= target.costs.most_accumulators {
-                tiles.push(RegisterTile {
-                    rows: height,
-                    columns: across * lanes,
-                    cycles: grid.cycles(height, across),
-                });
+                let mut cycles = grid.cycles(height, across);
+                if contraction.rows.len() > 1 && !contraction.aligns_tiles(nest, height) {
+                    let tile_rows = grid.rows as f32 * div_ceil(grid.registers, across) as f32;
+                    let steps = nest.points(nest.reduction_loops()).max(1);
+                    cycles += target.costs.scattered_row * tile_rows / steps as f32;
+                }
+                tiles.push(RegisterTile { rows: height, columns: across * lanes, cycles });
             }
         }
     }

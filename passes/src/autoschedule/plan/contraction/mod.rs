@@ -3,32 +3,38 @@
 //! ```text
 //! parallel over batches, blocks of rows and blocks of columns
 //!   block the depth
-//!     pack the right factor into panels        they stay in L2
+//!     pack the right factor into panels        they stay in L2; or into a slab
 //!     block the rows, and pack the left factor, if it cannot be read in place
 //!       micro-kernel: for each tile of rows    they stay in L1
 //!         for each panel
 //!           for each step of the depth: sums += left * right, in registers
 //! ```
 //!
-//! Each row of a tile has its own address, so a convolution reads its image in place, and a tile
+//! Each row of a tile has its own address, so a convolution can read its image in place, and a tile
 //! past the last row repeats that row instead of needing code of its own.
 
 mod blocks;
 mod dots;
 pub mod factors;
+mod layout;
 mod micro_kernel;
 pub mod pack;
+mod prefetch;
 mod roles;
+pub mod slab;
 mod weights;
 
 use veclift_ir::{Module, Scalar};
 
 use super::{Axis, Context, Grid, LoopPlan, Size, Split, Temporary, Threshold, block_extent};
+use crate::nest::vectorize::CACHE_LINE;
 use crate::nest::{Nest, Stage};
 use blocks::Blocks;
 pub use dots::Dots;
+pub use layout::Transposition;
 pub use micro_kernel::{Heights, MicroKernel};
 pub use pack::Packing;
+pub use slab::Slab;
 pub use weights::Weights;
 
 /// This many tiles of the left factor are packed at once, so that whole cache lines are read
@@ -60,6 +66,8 @@ pub struct Contraction {
     pub right_source: RightSource,
     /// How many tiles wide a block of columns is.
     pub panels: Size,
+    /// The rows of the buffer for partial sums that each layer of a slab has.
+    pub partial_rows: Size,
     pub long: Option<Threshold>,
 }
 
@@ -77,6 +85,8 @@ pub enum RightSource {
     InPlace,
     /// Copied block by block into panels of one tile's width.
     Packed,
+    /// Copied block by block over several loops.
+    Slab(Slab),
     /// Packed once, by the compiler.
     Constant(Weights),
 }
@@ -100,11 +110,22 @@ pub fn plan(module: &Module, nest: &Nest, context: Context, rival_cycles: f32) -
     if cycles >= rival_cycles {
         return None;
     }
+    let flat = contraction.slab().map(|slab| slab.flattened(nest));
+    let nest = flat.as_ref().unwrap_or(nest);
     let blocks = Blocks::choose(module, nest, &contraction, cycles, context.target);
+    let line = contraction.line();
+    if let RightSource::Slab(slab) = &mut contraction.right_source {
+        slab.fit(&Size::extent(module, nest, contraction.column), &blocks.columns, line);
+    }
     contraction.panels = blocks.columns.div_ceil(contraction.tile_columns).named("panels");
+    contraction.partial_rows = &(&blocks.rows + contraction.tile_rows) * &contraction.panels;
     contraction.long = Threshold::of(module, nest, SHORT_DEPTH);
 
-    let mut splits: Vec<_> = contraction.batch.iter().map(|&dim| Split::of_loop(dim, 1)).collect();
+    let mut splits = Vec::new();
+    for &dim in &contraction.batch {
+        let size = if contraction.layers() == Some(dim) { &blocks.layers } else { &Size::ONE };
+        splits.push(Split::of_loop(dim, size));
+    }
     splits.push(Split { axis: contraction.rows.clone(), size: blocks.rows.clone() });
     splits.push(Split::of_loop(contraction.column, &blocks.columns));
     let tasks = LoopPlan::Parallel {
@@ -128,6 +149,30 @@ impl Contraction {
     /// How many steps of the innermost loop of the depth one instruction takes.
     pub fn steps_per_word(&self) -> i64 {
         self.dots().map_or(1, |dots| dots.kind.parts())
+    }
+
+    /// How many packed elements fill a cache line.
+    fn line(&self) -> i64 {
+        CACHE_LINE / self.packed_scalar().bytes() as i64
+    }
+
+    pub fn slab(&self) -> Option<&Slab> {
+        if let RightSource::Slab(slab) = &self.right_source { Some(slab) } else { None }
+    }
+
+    /// The batch loop of which several steps are packed together.
+    pub fn layers(&self) -> Option<usize> {
+        self.slab()?.layers
+    }
+
+    /// Whether the rows come from several loops, and yet each tile has its own from only one.
+    pub fn has_aligned_tiles(&self, nest: &Nest) -> bool {
+        self.aligns_tiles(nest, self.tile_rows)
+    }
+
+    fn aligns_tiles(&self, nest: &Nest, height: i64) -> bool {
+        let extent = nest.extents[self.innermost_row()].in_type();
+        self.rows.len() > 1 && extent > 0 && extent % height == 0
     }
 
     pub fn innermost_row(&self) -> usize {
@@ -154,7 +199,9 @@ impl Contraction {
             rows = block_extent(&rows.into(), &self.packed_rows().into()).in_type();
         }
 
-        let kernel = MicroKernel::choose(module, &block, self, rows, blocks);
+        let is_aligned = self.has_aligned_tiles(nest);
+        let kernel =
+            MicroKernel::choose(module, &block, self, rows, is_aligned, blocks, context.target);
         let mut plan = if self.packs_left {
             let packing = pack::left(module, &block, self, rows, &kernel, blocks, context);
             let split = Split { axis: self.rows.clone(), size: self.packed_rows().into() };
@@ -164,6 +211,13 @@ impl Contraction {
         };
         if matches!(self.right_source, RightSource::Packed) {
             let packing = pack::right(module, nest, &block, self, blocks, context);
+            plan = LoopPlan::Sequence(vec![packing, plan]);
+        }
+        if let Some(slab) = self.slab() {
+            if let Some(dim) = slab.layers {
+                plan = LoopPlan::block(Split::of_loop(dim, 1), plan);
+            }
+            let packing = pack::slab(module, nest, &block, self, slab, blocks, context);
             plan = LoopPlan::Sequence(vec![packing, plan]);
         }
         if blocks.is_deep {
@@ -190,25 +244,29 @@ impl Contraction {
                 sizes: self.packed_sizes(Side::Left, blocks),
             });
         }
-        if matches!(self.right_source, RightSource::Packed) {
+        if matches!(self.right_source, RightSource::Packed | RightSource::Slab(_)) {
             temporaries.push(Temporary::Packed {
                 side: Side::Right,
                 sizes: self.packed_sizes(Side::Right, blocks),
             });
         }
         if blocks.is_deep {
-            let rows = &(&blocks.rows + self.tile_rows) * &self.panels;
-            temporaries.push(Temporary::PartialSums { rows });
+            temporaries.push(Temporary::PartialSums { rows: &self.partial_rows * &blocks.layers });
         }
         temporaries
     }
 
-    /// `[row, depth..]` on the left, and `[panel, depth.., tile_columns]` on the right.
+    /// `[row, depth..]` on the left, and `[panel, depth.., tile_columns]` or a slab on the right.
     fn packed_sizes(&self, side: Side, blocks: &Blocks) -> Vec<Size> {
         let depth = &blocks.packed_depth[..];
-        match side {
-            Side::Left => [&[self.packed_rows().into()], depth].concat(),
-            Side::Right => {
+        match (side, self.slab()) {
+            (Side::Left, _) => [&[self.packed_rows().into()], depth].concat(),
+            (Side::Right, Some(slab)) => {
+                let layers = slab.layers.map(|_| blocks.layers.clone());
+                let width = slab.width(&(&self.panels * self.tile_columns), self.line());
+                [layers.as_slice(), depth, &[width]].concat()
+            }
+            (Side::Right, None) => {
                 [std::slice::from_ref(&self.panels), depth, &[self.tile_columns.into()]].concat()
             }
         }

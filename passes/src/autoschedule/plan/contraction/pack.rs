@@ -3,11 +3,15 @@
 //! A copy is a nest like any other, so it is vectorized, transposed in registers where the operand
 //! lies the other way, and evaluates the elementwise ops that make the factor.
 
+use std::cmp::Reverse;
+
 use veclift_ir::{AffineExpr, AffineMap, DYNAMIC, Mixed, Module, Shape, Type};
 
 use super::blocks::Blocks;
-use super::{Contraction, Heights, MicroKernel, Side};
-use crate::autoschedule::plan::{Context, LoopPlan, Part, VARYING, tiling};
+use super::prefetch::{exceeds_l2, read_ahead};
+use super::roles::stride;
+use super::{Contraction, Heights, MicroKernel, Side, Slab};
+use crate::autoschedule::plan::{Context, LoopPlan, Part, Size, VARYING, block_extent, tiling};
 use crate::nest::{Nest, Operand, Stage};
 
 /// Rows and lanes past the last ones are computed and dropped. They get zeros, since what an earlier
@@ -21,6 +25,10 @@ pub enum Packing {
         full_panels: Option<Box<LoopPlan>>,
         clearing: Option<Box<LoopPlan>>,
         last_panel: Option<Box<LoopPlan>>,
+    },
+    Slab {
+        copy: Box<LoopPlan>,
+        clearing: Option<Box<LoopPlan>>,
     },
 }
 
@@ -42,7 +50,7 @@ pub(super) fn left(
     }
     let planner = Planner::new(module, block, contraction, Side::Left, blocks, context);
     let map = left_map(contraction, copy.extents.len());
-    let is_exact = matches!(kernel.heights, Heights::LowerFrom(_))
+    let is_exact = matches!(kernel.heights, Heights::LowerFrom(_) | Heights::Aligned)
         || rows > 0 && rows % contraction.tile_rows == 0;
     let mut clearing = None;
     if !is_exact && contraction.tile_rows > 1 {
@@ -83,6 +91,34 @@ pub(super) fn right(
         last_panel = Some(planner.plan(copy, map));
     }
     LoopPlan::Pack(Packing::Right { full_panels, clearing, last_panel })
+}
+
+pub(super) fn slab(
+    module: &Module,
+    nest: &Nest,
+    block: &Nest,
+    contraction: &Contraction,
+    slab: &Slab,
+    blocks: &Blocks,
+    context: Context,
+) -> LoopPlan {
+    let mut planner = Planner::new(module, block, contraction, Side::Right, blocks, context);
+    let mut copy = factor_alone(block, &contraction.right);
+    let map = slab.map(contraction, copy.extents.len());
+    if let Some(dim) = slab.layers {
+        copy.extents[dim] = block_extent(&Size::extent(module, nest, dim), &blocks.layers);
+    }
+    let mut clearing = None;
+    if module.known(nest.extents[contraction.column]).is_none() {
+        let last_panel = zeros(&copy, contraction.column, contraction.tile_columns.into());
+        clearing = Some(planner.plan(last_panel, map.clone()));
+    }
+    let columns = block.extents[contraction.column].in_type();
+    let runs = if columns > 0 && slab.margin == 0 { columns / slab.run_length() } else { DYNAMIC };
+    copy.extents[slab.columns[0]] = runs.into();
+    slab.unflatten(&mut copy);
+    planner.ty = slab.in_runs(&planner.ty, runs);
+    LoopPlan::Pack(Packing::Slab { copy: planner.plan(copy, map), clearing })
 }
 
 fn factor_alone(block: &Nest, factor: &Stage) -> Nest {
@@ -151,7 +187,17 @@ impl<'a> Planner<'a> {
         copy.main.outputs.push(Operand::new(self.stand_in.value, map));
         let loops = copy.needed_loops();
         copy.keep_loops(&loops);
-        let tiling = tiling::choose_for(self.module, &copy, Some(&self.ty), self.context).tiling;
+        let mut tiling =
+            tiling::choose_for(self.module, &copy, Some(&self.ty), self.context).tiling;
+        // The buffer stays in the cache, so only the factor has a say in the order.
+        let distance = |dim| stride(self.module, &copy.main, dim).saturating_mul(tiling.width(dim));
+        let mut order = tiling.order.clone();
+        order.sort_by_key(|&dim| Reverse(distance(dim)));
+        tiling.order = order;
+        if copy.main.inputs.iter().any(|input| exceeds_l2(self.module, input, self.context.target))
+        {
+            tiling.read_ahead = read_ahead(self.module, &copy, &tiling);
+        }
         LoopPlan::Select { part: Part::Nest(0), loops, body: LoopPlan::Vector(tiling).into() }
             .into()
     }

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 
 use veclift_ir::{AffineMap, Module, Target, static_product};
 
-use super::blocks::depth_in_l1;
+use super::blocks::{depth_in_l1, slab_columns};
 use super::factors::{factors, fuses, own_loops, plain_operand};
 use super::micro_kernel::choose_tile;
-use super::{Contraction, Dots, Instruction, RightSource, Weights};
+use super::{Contraction, Dots, Instruction, RightSource, Slab, Weights};
 use crate::autoschedule::plan::{Axis, Context, Size};
+use crate::nest::vectorize::CACHE_LINE;
 use crate::nest::{Nest, Stage, estimate};
+use crate::numbers::div_ceil;
 
 /// The most steps that the static inner loops of a panel's depth take together.
 const MOST_INNER_STEPS: i64 = 1 << 20;
@@ -20,6 +22,9 @@ const PAGE_BITS: u32 = 12;
 
 /// A right factor is left in place if this many of it fit L2.
 const SMALL_FACTORS_IN_L2: usize = 3;
+
+/// A loop with fewer steps is not transposed in registers.
+const LEAST_TRANSPOSED: i64 = 4;
 
 /// The best roles, and their cycles for one point, if the nest is a contraction.
 pub fn choose(module: &Module, nest: &Nest, context: Context) -> Option<(Contraction, f32)> {
@@ -35,8 +40,20 @@ pub fn choose(module: &Module, nest: &Nest, context: Context) -> Option<(Contrac
                 continue;
             }
             let mut contraction = with_column(module, nest, context, &factors, side, column);
-            if contraction.has_bounded_panels(nest) {
-                let cycles = contraction.tune(module, nest, context);
+            if !contraction.has_bounded_panels(nest) {
+                continue;
+            }
+            contraction.order_rows(module, nest, context.target);
+            let cycles = contraction.tune(module, nest, None, context);
+            let mut slabs = Vec::new();
+            if !matches!(contraction.right_source, RightSource::Constant(_)) {
+                slabs = Slab::candidates(module, nest, &contraction);
+            }
+            candidates.push((contraction.clone(), cycles));
+            for slab in slabs {
+                let mut contraction = contraction.clone();
+                contraction.batch.retain(|dim| !slab.columns.contains(dim));
+                let cycles = contraction.tune(module, &slab.flattened(nest), Some(slab), context);
                 candidates.push((contraction, cycles));
             }
         }
@@ -88,6 +105,7 @@ fn with_column(
         packs_left: false,
         right_source: RightSource::Packed,
         panels: Size::ONE,
+        partial_rows: Size::ONE,
         long: None,
     }
 }
@@ -110,7 +128,7 @@ impl Contraction {
         estimate(nest.extents[self.column]).max(1)
     }
 
-    fn depth_count(&self, nest: &Nest) -> i64 {
+    pub(super) fn depth_count(&self, nest: &Nest) -> i64 {
         nest.points(nest.reduction_loops()).max(1)
     }
 
@@ -125,31 +143,61 @@ impl Contraction {
             && (dynamic.is_empty() || maps.any(spans))
     }
 
+    /// Rows follow the left factor, so that a tile reads whole cache lines. Where it does so in any
+    /// order, or the factor stays in L2, they follow the output.
+    fn order_rows(&mut self, module: &Module, nest: &Nest, target: &Target) {
+        let elements = self.row_count(nest).saturating_mul(self.depth_count(nest));
+        let innermost = self.depth[self.depth.len() - 1];
+        let reads_lines = stride(module, &self.left, innermost) == 1
+            && estimate(nest.extents[innermost]) >= self.line();
+        if reads_lines || self.is_small(elements, target) {
+            let output = nest.last_output();
+            self.rows.sort_by_key(|&dim| Reverse(output.stride(module, dim)));
+        }
+    }
+
+    /// Whether L2 holds so many elements with ease.
+    fn is_small(&self, elements: i64, target: &Target) -> bool {
+        elements <= (target.l2_bytes / SMALL_FACTORS_IN_L2 / self.scalar.bytes()) as i64
+    }
+
     /// Chooses the tile and what to pack, and returns the cycles for one point.
-    fn tune(&mut self, module: &Module, nest: &Nest, context: Context) -> f32 {
+    fn tune(&mut self, module: &Module, nest: &Nest, slab: Option<Slab>, context: Context) -> f32 {
         let tile = choose_tile(nest, self, context.target);
         self.tile_rows = tile.rows;
         self.tile_columns = tile.columns;
         self.packs_left = self.should_pack_left(module, nest, context.target);
-        self.right_source = self.choose_right_source(module, nest, context);
+        self.right_source = match slab {
+            Some(slab) => RightSource::Slab(slab),
+            None => self.choose_right_source(module, nest, context),
+        };
         tile.cycles + self.movement_cycles(module, nest, context.target)
     }
 
     /// The left factor is read in place, one scalar at a time, unless it must be computed or each
     /// step would touch another cache line that other columns need again.
     fn should_pack_left(&self, module: &Module, nest: &Nest, target: &Target) -> bool {
-        let operand = match plain_operand(&self.left) {
-            Some(operand) if self.dots().is_none() => operand,
-            _ => return true,
-        };
-        let bytes = self.scalar.bytes() as i64;
-        let step = operand.stride(module, self.depth[self.depth.len() - 1]).saturating_mul(bytes);
+        if plain_operand(&self.left).is_none() || self.dots().is_some() {
+            return true;
+        }
+        self.rows.len() == 1
+            && self.column_count(nest) > 2 * self.tile_columns
+            && self.left_overflows_l1(module, nest, target)
+    }
+
+    /// Whether a tile that reads the left factor in place would touch more lines than L1 keeps.
+    pub(super) fn left_overflows_l1(&self, module: &Module, nest: &Nest, target: &Target) -> bool {
+        let innermost = self.depth[self.depth.len() - 1];
+        let step = stride(module, &self.left, innermost).saturating_mul(self.scalar.bytes() as i64);
         // Lines that lie a power of two apart share few of L1's sets.
         let lines = target.l1_bytes as i64 >> step.trailing_zeros().clamp(LINE_BITS, PAGE_BITS);
-        step >= 1 << LINE_BITS
-            && self.rows.len() == 1
-            && self.depth_count(nest) > lines / 2
-            && self.column_count(nest) > 2 * self.tile_columns
+        step >= CACHE_LINE && self.depth_count(nest) > lines / 2
+    }
+
+    /// Whether the right factor lies along the outer one of several loops of the depth.
+    pub(super) fn right_lies_across_depth(&self, module: &Module) -> bool {
+        let outermost = self.sweeps.first().unwrap_or(&self.depth[0]);
+        self.sweeps.len() + self.depth.len() > 1 && stride(module, &self.right, *outermost) == 1
     }
 
     fn choose_right_source(&self, module: &Module, nest: &Nest, context: Context) -> RightSource {
@@ -163,8 +211,7 @@ impl Contraction {
         // A dense block that L2 holds with ease is as good as a packed one.
         let step = operand.stride(module, self.depth[self.depth.len() - 1]);
         let span = self.depth_count(nest).saturating_mul(self.column_count(nest).max(step));
-        let is_small =
-            span <= (context.target.l2_bytes / SMALL_FACTORS_IN_L2 / self.scalar.bytes()) as i64;
+        let is_small = self.is_small(span, context.target);
         let is_read_once = self.row_count(nest) <= self.tile_rows;
         let is_static = nest.extents[self.column].as_value().is_none();
         if is_static && operand.stride(module, self.column) == 1 && (is_small || is_read_once) {
@@ -180,22 +227,65 @@ impl Contraction {
         let lanes = target.lanes(self.scalar) as f32;
         let right = match self.right_source {
             RightSource::InPlace | RightSource::Constant(_) => 0.0,
-            _ if stride(module, &self.right, self.column) <= 1 => costs.copy / lanes,
-            _ if self.depth.iter().any(|&dim| stride(module, &self.right, dim) == 1) => {
-                costs.transposing_copy / lanes
-            }
-            _ => costs.copy,
+            RightSource::Packed | RightSource::Slab(_) => self.packing_cycles(module, nest, target),
         };
         let left = if self.packs_left { costs.left_copy / lanes } else { 0.0 };
-        let last_stage = nest.epilogue.as_ref().unwrap_or(&nest.main);
-        let is_contiguous = last_stage.outputs[0].stride(module, self.column) == 1;
-        let output = if is_contiguous { costs.copy / lanes } else { costs.copy };
+        let output = self.output_cycles(module, nest, target);
         right / self.row_count(nest) as f32
             + output / self.depth_count(nest) as f32
             + left / self.column_count(nest) as f32
     }
+
+    /// For one element of the right factor.
+    fn packing_cycles(&self, module: &Module, nest: &Nest, target: &Target) -> f32 {
+        let costs = &target.costs;
+        let lanes = target.lanes(self.scalar);
+        let run = self.slab().and_then(|slab| slab.run.last().copied());
+        let filled = filled(run.unwrap_or(self.column_count(nest)), lanes);
+        let mut packed = self.depth.iter().copied().chain(self.layers());
+        let dense = packed.find(|&dim| stride(module, &self.right, dim) == 1);
+        let cycles = match (stride(module, &self.right, self.column), dense) {
+            (0 | 1, _) => costs.copy / filled,
+            (2, _) => (costs.copy + costs.interleaved_access) / filled,
+            (_, Some(dim)) if estimate(nest.extents[dim]) >= LEAST_TRANSPOSED => {
+                costs.transposing_copy / filled
+            }
+            (_, Some(_)) => costs.copy,
+            (_, None) => costs.stray_copy,
+        };
+        let run = self.slab().map_or(1, Slab::run_length);
+        if run == 1 {
+            return cycles;
+        }
+        // Blocks are rounded out to whole runs, whose stores may straddle cache lines.
+        let columns = slab_columns(nest, self, target);
+        let excess = if columns % run == 0 { 0.0 } else { run as f32 / columns as f32 };
+        let stores = if run % lanes == 0 { 0.0 } else { costs.copy / filled };
+        (cycles + stores) * (1.0 + excess)
+    }
+
+    /// For one element of the output.
+    fn output_cycles(&self, module: &Module, nest: &Nest, target: &Target) -> f32 {
+        let costs = &target.costs;
+        let output = nest.last_output();
+        let is_even = self.rows.len() == 1 || self.has_aligned_tiles(nest);
+        if output.stride(module, self.column) == 1 {
+            costs.copy / filled(self.column_count(nest), target.lanes(self.scalar))
+        } else if output.stride(module, self.innermost_row()) != 1 {
+            costs.stray_copy
+        } else if is_even {
+            costs.copy.min(costs.transposing_copy / self.tile_rows as f32)
+        } else {
+            costs.copy
+        }
+    }
 }
 
-fn stride(module: &Module, factor: &Stage, dim: usize) -> i64 {
+/// How many lanes of a register a loop of `extent` steps fills on average.
+fn filled(extent: i64, lanes: i64) -> f32 {
+    extent as f32 / div_ceil(extent, lanes) as f32
+}
+
+pub(super) fn stride(module: &Module, factor: &Stage, dim: usize) -> i64 {
     factor.inputs.iter().map(|input| input.stride(module, dim)).max().unwrap_or(0)
 }

@@ -10,11 +10,9 @@ use smallvec::SmallVec;
 use veclift_ir::{Module, Scalar, Shape, Target, Type, cost};
 
 use super::{Context, body};
-use crate::nest::vectorize::{Arrangement, Rest, Strip, Tiling};
+use crate::nest::vectorize::{Arrangement, CACHE_LINE, Rest, Strip, Tiling};
 use crate::nest::{Nest, Operand, Stage, estimate};
 use crate::numbers::div_ceil;
-
-const CACHE_LINE: i64 = 64;
 
 /// How far ahead of its stores a transposition asks for the output.
 const PREFETCHED_LINES: i64 = 2;
@@ -106,7 +104,14 @@ pub fn choose_for(module: &Module, nest: &Nest, output: Option<&Type>, context: 
     // A buffer that is yet to be made holds one block, and so stays in the cache.
     let prefetch = along.filter(|_| output.is_none()).and_then(|dim| model.prefetch_distance(dim));
     let order = model.order(&strips);
-    let tiling = Tiling { order, strips, arrangement: Arrangement::Strided, unroll, prefetch };
+    let tiling = Tiling {
+        order,
+        strips,
+        arrangement: Arrangement::Strided,
+        unroll,
+        prefetch,
+        read_ahead: None,
+    };
     if context.options.vectorize
         && output.is_none()
         && let Some(choice) = model.over_records(cycles)

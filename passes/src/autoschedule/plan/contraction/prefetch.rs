@@ -1,0 +1,64 @@
+//! Decides what a contraction prefetches.
+//!
+//! The hardware follows a few long streams. A block of a large operand is many short ones, which
+//! end before it has noticed them, and each of whose lines would then be waited for.
+
+use veclift_ir::{Module, Target};
+
+use super::Contraction;
+use super::roles::stride;
+use crate::nest::vectorize::{CACHE_LINE, ReadAhead, Tiling};
+use crate::nest::{Nest, Operand, estimate};
+use crate::numbers::div_ceil;
+
+/// How many cache lines a copy reads ahead: about as many as a core can wait for at once.
+const LINES_AHEAD: i64 = 64;
+
+/// What lies past a loop's end is fetched in vain, so the loop should be this many times longer.
+const LENGTHS_PER_LOOP: i64 = 4;
+
+/// A loop over a block of unknown size is taken to be this short.
+const STEPS_OF_A_BLOCK: i64 = 4;
+
+/// Whether an operand's buffer is too large to stay in L2 beside the packed blocks.
+pub fn exceeds_l2(module: &Module, access: &Operand, target: &Target) -> bool {
+    let ty = module.ty(access.value);
+    if !ty.is_memref() {
+        return false;
+    }
+    let elements = ty.shape().iter().map(|&size| estimate(size)).fold(1, i64::saturating_mul);
+    elements > (target.l2_bytes / module.scalar(access.value).bytes()) as i64
+}
+
+/// How far a `copy` looks ahead: along its innermost loop that is long enough, if it has one.
+pub fn read_ahead(module: &Module, copy: &Nest, tiling: &Tiling) -> Option<ReadAhead> {
+    let input = copy.main.inputs.first()?;
+    let line = CACHE_LINE / module.scalar(input.value).bytes() as i64;
+    let mut lines: i64 = 1;
+    for strip in &tiling.strips {
+        lines *= div_ceil(strip.width * stride(module, &copy.main, strip.dim).clamp(1, line), line);
+    }
+    if tiling.strips.is_empty() || lines > LINES_AHEAD {
+        return None;
+    }
+    for &dim in tiling.order.iter().rev() {
+        let width = tiling.width(dim);
+        let inside = lines;
+        let extent = module.known(copy.extents[dim]).filter(|&extent| extent > 0);
+        let is_open = extent.is_none() && dim == tiling.order[0];
+        lines =
+            lines.saturating_mul(extent.map_or(STEPS_OF_A_BLOCK, |steps| div_ceil(steps, width)));
+        if is_open || lines >= LENGTHS_PER_LOOP * LINES_AHEAD {
+            return Some(ReadAhead { dim, steps: div_ceil(LINES_AHEAD, inside) * width });
+        }
+    }
+    None
+}
+
+impl Contraction {
+    /// Whether a tile asks for its lines of the output when it starts, to have them when it ends.
+    pub(super) fn prefetches_output(&self, module: &Module, nest: &Nest, target: &Target) -> bool {
+        let output = nest.last_output();
+        exceeds_l2(module, output, target) && output.stride(module, self.column) == 1
+    }
+}
