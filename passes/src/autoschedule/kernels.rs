@@ -8,6 +8,7 @@ use veclift_ir::{AffineMap, Effect, Module, OpId, Remark, Rewriter, Value, Value
 use crate::Options;
 use crate::analysis::Aliases;
 use crate::nest::Reason;
+use crate::nest::edges::Edges;
 use crate::nest::overlap::{self, MayAlias};
 use crate::nest::{Nest, Operand, Stage};
 use crate::query::covers;
@@ -19,6 +20,7 @@ pub struct Kernel {
     pub ops: Vec<OpId>,
     /// What must be tested before the points may be reordered, or why they never may.
     pub may_alias: Result<MayAlias, Reason>,
+    pub edges: Option<Edges>,
 }
 
 /// The sequences of structured ops that have nothing between them but ops that they can sink past.
@@ -62,7 +64,7 @@ pub fn form(
         nest.keep_loops(&nest.needed_loops());
         let may_alias =
             nest.check_vectorizable(rw).and_then(|()| overlap::may_alias(rw, aliases, &nest));
-        let mut kernel = Kernel { nest, ops: vec![op], may_alias };
+        let mut kernel = Kernel { nest, ops: vec![op], may_alias, edges: None };
         while let Some(previous) = kernels.last().filter(|_| options.fuse)
             && let Some(fused) = previous.fused_with(rw, aliases, &kernel)
         {
@@ -70,6 +72,9 @@ pub fn form(
             kernel = fused;
         }
         kernels.push(kernel);
+    }
+    for kernel in kernels.iter_mut().filter(|k| options.vectorize && k.may_alias.is_ok()) {
+        kernel.edges = Edges::of(rw, &kernel.nest, kernel.last_op());
     }
     for nest in kernels.iter().map(|kernel| &kernel.nest) {
         let before =
@@ -123,7 +128,8 @@ impl Kernel {
             (true, false) => with_finish(module, &self.nest, &next.nest, &ops)?,
             _ => return None,
         };
-        let fused = Self { may_alias: overlap::may_alias(module, aliases, &nest), nest, ops };
+        let may_alias = overlap::may_alias(module, aliases, &nest);
+        let fused = Self { nest, ops, may_alias, edges: None };
         fused.is_reorderable().then_some(fused)
     }
 }

@@ -14,13 +14,15 @@ mod versions;
 
 use veclift_ir::dialect::func::Func;
 use veclift_ir::dialect::linalg::Structured;
-use veclift_ir::{OpId, Rewriter, Target, Value};
+use veclift_ir::{OpId, Rewriter, Target, Value, Values};
 
 use crate::Options;
 use crate::analysis::Aliases;
 use crate::nest::Nest;
+use crate::nest::overlap::MayAlias;
 use crate::nest::{overlap, sums, vectorize};
 use kernels::Kernel;
+use plan::pipeline::Pipeline;
 use plan::rows::Group;
 use plan::{Context, LoopPlan, Plan};
 
@@ -75,6 +77,11 @@ fn schedule_run(rw: &mut Rewriter, aliases: &mut Aliases, run: &[OpId], context:
     let kernels = kernels::form(rw, aliases, run, context.options);
     let mut rest = &kernels[..];
     while !rest.is_empty() {
+        if let Some(pipeline) = Pipeline::starting(rw, aliases, rest, context) {
+            schedule_pipeline(rw, &pipeline, context);
+            rest = &rest[pipeline.kernels.len()..];
+            continue;
+        }
         let group = Group::starting(rw, aliases, rest, context);
         let count = group.as_ref().map_or(1, |group| group.kernels.len());
         let (taken, others) = rest.split_at(count);
@@ -92,31 +99,65 @@ fn schedule_run(rw: &mut Rewriter, aliases: &mut Aliases, run: &[OpId], context:
     }
 }
 
+fn schedule_pipeline(rw: &mut Rewriter, pipeline: &Pipeline, context: Context) {
+    let last = &pipeline.kernels[pipeline.kernels.len() - 1];
+    let op = last.last_op();
+    for remark in pipeline.remarks() {
+        rw.remark(|| remark.clone());
+    }
+    // Where there are blocks, the threads share those.
+    let threads = if pipeline.levels.is_empty() { context.target.threads } else { 1 };
+    let context = Context { target: &Target { threads, ..context.target.clone() }, ..context };
+    let schedule_piece = |rw: &mut Rewriter, nest: Nest| {
+        let vectorize = context.options.vectorize && !plan::pipeline::is_column(rw, &nest);
+        let options = &Options { vectorize, ..*context.options };
+        let plan = plan_nest(rw, nest, &MayAlias::new(), op, Context { options, ..context });
+        plan.remark(rw, options);
+        emit::emit(rw, &plan);
+    };
+    let may_alias = last.may_alias.as_ref().expect("a pipeline's kernels may be reordered");
+    overlap::unless_overlapping(rw.before(op), may_alias, op, last.nest.may_reassociate, |rw| {
+        emit::emit_pipeline(rw, pipeline, &schedule_piece);
+        Values::new()
+    });
+    for kernel in pipeline.kernels {
+        kernel.erase(rw);
+    }
+}
+
 fn plan_kernel(rw: &mut Rewriter, kernel: &Kernel, context: Context) -> Plan {
     let nest = kernel.nest.clone();
+    let op = kernel.last_op();
     let may_alias = match &kernel.may_alias {
         Ok(may_alias) => may_alias,
-        Err(reason) => return Plan::scalar(nest, kernel.last_op(), reason),
+        Err(reason) => return Plan::scalar(nest, op, reason),
     };
-    let plan_nest = |rw: &mut Rewriter, mut nest: Nest| {
-        if context.options.collapse {
-            rw.set_span(nest.main.span);
-            nest.collapse(rw, |_| true);
-        }
-        Plan::kernel(rw, nest, may_alias, kernel.last_op(), context)
-    };
-    let mut plan = plan_nest(rw, nest);
+    let mut plan = plan_nest(rw, nest, may_alias, op, context);
     if let LoopPlan::Contraction { contraction, .. } = &plan.root
         && let Some(wanted) = contraction.transposition(rw, &plan.nests[0], context.target)
     {
         let mut nest = plan.nests.swap_remove(0);
         let copy = transpose::apply(rw, &mut nest, &wanted);
-        let copy = plan_nest(rw, copy);
+        let copy = plan_nest(rw, copy, may_alias, op, context);
         copy.remark(rw, context.options);
         emit::emit(rw, &copy);
-        plan = plan_nest(rw, nest);
+        plan = plan_nest(rw, nest, may_alias, op, context);
     }
     plan
+}
+
+fn plan_nest(
+    rw: &mut Rewriter,
+    mut nest: Nest,
+    may_alias: &MayAlias,
+    op: OpId,
+    context: Context,
+) -> Plan {
+    if context.options.collapse {
+        rw.set_span(nest.main.span);
+        nest.collapse(rw, |_| true);
+    }
+    Plan::kernel(rw, nest, may_alias, op, context)
 }
 
 fn plan_group(rw: &mut Rewriter, group: &Group, context: Context) -> Plan {

@@ -5,6 +5,7 @@ use veclift_ir::dialect::{IntPredicate, memref};
 use veclift_ir::*;
 
 use crate::Options;
+use crate::analysis::root_of;
 use crate::nest::collapse::{self, LONG_ENOUGH};
 use crate::nest::has_flat_body;
 
@@ -16,11 +17,19 @@ pub fn specialize(rw: &mut Rewriter, scope: OpId, options: &Options) {
         };
         if rw.operands(op).iter().any(has_dynamic_strides) && has_flat_body(rw, op) {
             let op = with_unit_strides(rw, op);
-            if options.collapse {
+            if options.collapse && !rw.operands(op).iter().any(|&view| is_margined(rw, view)) {
                 collapse_short_loops(rw, op);
             }
         }
     }
+}
+
+/// Whether a view is a part of a padded buffer, or leaves out the first columns of any. Its rows will
+/// hardly be contiguous, and versions would keep the op out of a pipeline.
+fn is_margined(module: &Module, view: Value) -> bool {
+    let Some(memref::SubView { source, slice }) = module.defined_by(view) else { return false };
+    module.defined_by::<memref::Alloc>(root_of(module, *source)).is_some()
+        || slice.offsets.last().is_some_and(|&offset| module.known(offset) > Some(0))
 }
 
 /// Adds a version for when every innermost stride is 1, and returns that.

@@ -5,6 +5,7 @@
 pub mod collapse;
 mod combine;
 mod divergence;
+pub mod edges;
 mod loops;
 mod operand;
 pub mod overlap;
@@ -12,6 +13,7 @@ mod records;
 mod stage;
 pub mod sums;
 pub mod vectorize;
+mod views;
 
 use veclift_ir::dialect::CombiningKind;
 use veclift_ir::{AffineExpr, AffineMap, Mixed, Module, Op, OpId, Remark, Rewriter};

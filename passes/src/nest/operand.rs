@@ -1,6 +1,8 @@
 //! How a loop nest walks over one operand.
 
-use veclift_ir::{AffineExpr, AffineMap, DYNAMIC, Mixed, Module, Rewriter, Shape, Type, Value};
+use veclift_ir::{
+    AffineExpr, AffineMap, DYNAMIC, Layout, Mixed, Module, Rewriter, Shape, Type, Value,
+};
 
 /// What heuristics assume of a size that is known only at run time.
 pub const TYPICAL_SIZE: i64 = 256;
@@ -141,6 +143,7 @@ impl Operand {
 
 fn estimated_strides(ty: &Type) -> Shape {
     let known = ty.strided().map(|strided| strided.strides);
+    let is_view = ty.as_memref().is_some_and(|memref| memref.layout != Layout::Identity);
     let mut strides = Shape::from_elem(0, ty.rank());
     // A dynamic innermost stride is taken to be small, but not 1.
     let mut dense = if ty.is_tensor() { 1 } else { 3 };
@@ -148,6 +151,10 @@ fn estimated_strides(ty: &Type) -> Shape {
         let stride = known.as_ref().map(|known| known[dim]).filter(|&stride| stride != DYNAMIC);
         strides[dim] = stride.unwrap_or(dense);
         dense = strides[dim].saturating_mul(estimate(size));
+        // The rows of a view may be a few columns of far longer ones.
+        if is_view {
+            dense = dense.max(TYPICAL_SIZE);
+        }
     }
     strides
 }

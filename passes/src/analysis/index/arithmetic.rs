@@ -85,8 +85,20 @@ impl Indices {
                     _ => None,
                 }
             }
-            (Select, &[_, a, b]) => {
+            (AbsI, &[a]) => {
+                let form = self.of(module, a);
+                self.fits(&-&form, Range::INDEX).then(|| self.max(vec![-&form, form]))
+            }
+            (Select, &[condition, a, b]) => {
                 let cases = vec![self.of(module, a), self.of(module, b)];
+                // A clamp or a reflection is often spelt as a choice.
+                let excess = &cases[0] - &cases[1];
+                if self.tells_sign(module, condition, &excess) {
+                    return Some(self.max(cases));
+                }
+                if self.tells_sign(module, condition, &-excess) {
+                    return Some(self.min(cases));
+                }
                 let [a, b] = [&cases[0], &cases[1]].map(|case| self.range(case));
                 let range = Range::new(a.min.min(b.min), a.max.max(b.max));
                 Some(self.symbol(Meaning::Value(value), range, |_, known| known.cases = cases))

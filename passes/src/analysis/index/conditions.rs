@@ -84,6 +84,14 @@ impl Indices {
         facts
     }
 
+    /// Whether `form` is at least 0 where an `i1` is true, and at most 0 where it is false.
+    pub(super) fn tells_sign(&mut self, module: &Module, condition: Value, form: &Linear) -> bool {
+        [(true, 1), (false, -1)].into_iter().all(|(truth, sign)| {
+            let facts = self.implied(module, condition, truth);
+            !facts.is_empty() && self.follows_from(&facts, &(form * sign))
+        })
+    }
+
     fn comparison(&self, predicate: IntPredicate, a: Linear, b: Linear, facts: &mut Vec<Linear>) {
         use IntPredicate::*;
         match predicate {

@@ -13,7 +13,12 @@ const RECENT_ASSUMPTIONS: usize = 8;
 impl Indices {
     /// Whether `form` is never negative.
     pub fn always(&self, form: &Linear) -> bool {
-        Proof { indices: self, facts: &[], steps: STEPS }.holds(form, 0)
+        self.follows_from(&[], form)
+    }
+
+    /// Whether `form` is not negative where none of at most 64 `facts` is.
+    pub(super) fn follows_from(&self, facts: &[Linear], form: &Linear) -> bool {
+        Proof { indices: self, facts, steps: STEPS }.holds(form, 0)
     }
 
     /// Whether `form` is not negative when `at` runs, given the conditions and loops around it.
@@ -39,7 +44,7 @@ impl Indices {
         facts.extend_from_slice(premises);
         self.add_assumptions(module, at, form, &mut facts);
         facts.truncate(u64::BITS as usize);
-        !facts.is_empty() && Proof { indices: self, facts: &facts, steps: STEPS }.holds(form, 0)
+        !facts.is_empty() && self.follows_from(&facts, form)
     }
 
     /// Whether `a <= b` when `at` runs.

@@ -2,6 +2,7 @@
 
 mod contraction;
 mod grid;
+mod pipeline;
 mod scope;
 mod sizes;
 mod sums;
@@ -12,6 +13,7 @@ use veclift_ir::{Mixed, Rewriter, Values};
 use super::plan::{LoopPlan, Plan, Size, Split};
 use crate::nest::vectorize::{self, State, block_extent, repeat};
 use crate::nest::{Nest, build_loops, overlap};
+pub use pipeline::emit_pipeline;
 use scope::Scope;
 use sizes::Sizes;
 

@@ -84,17 +84,21 @@ impl<'a> Scope<'a> {
         nest
     }
 
+    pub fn shrunk_buffers(&self) -> impl Iterator<Item = Value> {
+        self.shrunk.iter().map(|shrunk| shrunk.part)
+    }
+
     pub fn with_temporaries(&self, rw: &mut Rewriter, temporaries: &[Temporary]) -> Self {
         let mut scope = self.clone();
         for temporary in temporaries {
-            if let Temporary::Shrunk { whole, positions, rows } = temporary {
+            if let Temporary::Shrunk { whole, rows } = temporary {
                 let mut sizes = rw.sizes(*whole);
-                for &position in positions {
-                    sizes[position] = 1.into();
+                for (position, size) in rows {
+                    sizes[*position] = self.sizes.get(size);
                 }
-                sizes[positions[positions.len() - 1]] = self.sizes.get(rows);
+                let positions = rows.iter().map(|&(position, _)| position).collect();
                 let part = rw.alloc(&sizes, rw.ty(*whole).element());
-                scope.shrunk.push(Shrunk { whole: *whole, part, positions: positions.clone() });
+                scope.shrunk.push(Shrunk { whole: *whole, part, positions });
             } else {
                 let factors = scope.factors.as_mut().expect("the others serve a contraction");
                 factors.allocate(rw, temporary, self.sizes);

@@ -21,6 +21,9 @@ pub fn loop_to_band(
     target: &Target,
 ) -> Option<usize> {
     let columns = tiling.strips.last().filter(|strip| !nest.is_reduction(strip.dim))?;
+    if tiling.slides {
+        return None;
+    }
     let dim = *tiling.order.iter().find(|&&dim| nest.is_reduction(dim))?;
     let rows = estimate(nest.extents[dim]);
     let row_length = estimate(nest.extents[columns.dim]);
@@ -94,6 +97,7 @@ fn tiling_of_totals(module: &Module, nest: &Nest, tiling: &Tiling, target: &Targ
         strips,
         arrangement: Arrangement::Strided,
         unroll: 1,
+        slides: false,
         prefetch: None,
         read_ahead: None,
     }

@@ -17,6 +17,7 @@ mod bands;
 mod body;
 mod chunks;
 pub mod contraction;
+pub mod pipeline;
 mod print;
 mod remarks;
 pub mod rows;
@@ -143,8 +144,8 @@ pub struct Threshold {
 
 /// A buffer that holds one block.
 pub enum Temporary {
-    /// Stands for `whole`, whose dimensions at `positions` count the blocks and the rows in them.
-    Shrunk { whole: Value, positions: Vec<usize>, rows: Size },
+    /// Stands for `whole`, with only so many rows along some of its dimensions.
+    Shrunk { whole: Value, rows: Vec<(usize, Size)> },
     /// A factor, in the order in which the micro-kernel reads it.
     Packed { side: Side, sizes: Vec<Size> },
     /// A contraction's sums between two blocks of its depth, as rows of one tile's width. Long
@@ -248,10 +249,11 @@ impl Threshold {
 }
 
 impl Temporary {
-    fn sizes(&self) -> &[Size] {
+    fn sizes(&self) -> Vec<&Size> {
         match self {
-            Self::Packed { sizes, .. } => sizes,
-            Self::Shrunk { rows, .. } | Self::PartialSums { rows } => std::slice::from_ref(rows),
+            Self::Packed { sizes, .. } => sizes.iter().collect(),
+            Self::Shrunk { rows, .. } => rows.iter().map(|(_, size)| size).collect(),
+            Self::PartialSums { rows } => vec![rows],
         }
     }
 }

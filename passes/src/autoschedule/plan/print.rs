@@ -193,7 +193,11 @@ impl Printer<'_> {
 
     fn temporary(&mut self, temporary: &Temporary) -> String {
         match temporary {
-            Temporary::Shrunk { rows, .. } => format!("buffer of {} rows", self.size(rows)),
+            Temporary::Shrunk { rows, .. } => {
+                let outer = rows[..rows.len() - 1].iter().take_while(|row| row.1 == Size::ONE);
+                let sizes: Vec<_> = rows[outer.count()..].iter().map(|r| self.size(&r.1)).collect();
+                format!("buffer of {} rows", sizes.join(" x "))
+            }
             Temporary::Packed { side, sizes } => {
                 let sizes: Vec<_> = sizes.iter().map(|size| self.size(size)).collect();
                 let side = if *side == Side::Left { "left" } else { "right" };
@@ -279,6 +283,7 @@ fn vector(tiling: &Tiling, names: &[String]) -> String {
             None => names[dim].clone(),
         });
     }
+    loops.extend(tiling.slides.then(|| "sliding".into()));
     loops.extend(tiling.prefetch.map(|steps| format!("prefetch the output {steps} ahead")));
     if let Some(ReadAhead { dim, steps }) = tiling.read_ahead {
         loops.push(format!("prefetch {} + {steps}", names[dim]));

@@ -39,7 +39,9 @@ impl<'a> Group<'a> {
             return None;
         }
         let can_join = |kernel: &&Kernel| {
-            kernel.is_reorderable() && !contraction::is_contraction(module, &kernel.nest)
+            kernel.is_reorderable()
+                && kernel.edges.is_none()
+                && !contraction::is_contraction(module, &kernel.nest)
         };
         let available = kernels.iter().take(MOST_KERNELS).take_while(can_join).count();
         let mut longest = None;
@@ -197,7 +199,7 @@ fn row_loops_of(module: &Module, nest: &Nest, written: &[Value]) -> Vec<usize> {
 }
 
 /// How many tasks the nests are worth together.
-fn task_count(module: &Module, nests: &[Nest], context: Context) -> Size {
+pub fn task_count(module: &Module, nests: &[Nest], context: Context) -> Size {
     if context.target.threads == 1 {
         return Size::ONE;
     }
@@ -216,8 +218,10 @@ fn shrink(module: &Module, whole: Value, depth: usize, height: i64, rows: &Size)
     let positions: Vec<_> = row_positions(shape).take(depth).collect();
     // Rows of a dynamic length may be huge, and fewer than a block.
     let is_dynamic = shape[positions[depth - 1] + 1..].iter().any(|&size| size < 0);
-    let rows = if is_dynamic { rows.at_most(height) } else { height.into() };
-    Temporary::Shrunk { whole, positions, rows }
+    let height = if is_dynamic { rows.at_most(height) } else { height.into() };
+    let mut rows: Vec<_> = positions.into_iter().map(|position| (position, Size::ONE)).collect();
+    rows[depth - 1].1 = height;
+    Temporary::Shrunk { whole, rows }
 }
 
 /// The dimensions of a buffer that can count rows: all but those of size 1.
@@ -226,7 +230,10 @@ fn row_positions(shape: &[i64]) -> impl Iterator<Item = usize> + '_ {
 }
 
 /// The loops that run over an operand's leading dimensions, one each.
-fn leading_loops<'a>(module: &'a Module, access: &'a Operand) -> impl Iterator<Item = usize> + 'a {
+pub fn leading_loops<'a>(
+    module: &'a Module,
+    access: &'a Operand,
+) -> impl Iterator<Item = usize> + 'a {
     let indices = access.indexing.map.results();
     row_positions(module.ty(access.value).shape()).map_while(|position| {
         let is_alone =

@@ -18,6 +18,7 @@ mod interleave;
 mod legality;
 mod lookup;
 mod reduce;
+mod sliding;
 pub(crate) mod summation;
 mod tile;
 mod tiling;
@@ -130,6 +131,7 @@ fn whole_tiling(rw: &Rewriter, nest: &Nest, sizes: &[i64]) -> Tiling {
         strips,
         arrangement: Arrangement::Strided,
         unroll: 1,
+        slides: false,
         prefetch: None,
         read_ahead: None,
     }

@@ -7,6 +7,7 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::{CombiningKind, IntPredicate, func, memref, scf, vector};
 use veclift_ir::*;
 
+use super::sliding::SharedRows;
 use super::summation::{BLOCK_STEPS, Cut, LongSum, Totals};
 use super::tile::{Axis, Tile};
 use super::tiling::{Coverage, Rest, State, block_extent, repeat};
@@ -138,6 +139,9 @@ impl<'a> Reduction<'a> {
         if let Some(blocks) = self.blocks.as_ref().filter(|blocks| blocks.dim == dim) {
             return self.loop_in_blocks(rw, loops, blocks.tiles * strip.width, tile, state);
         }
+        if inner.is_empty() && coverage.tiling.slides && self.is_straight(loops) {
+            return self.slide(rw, dim, tile, state);
+        }
         if self.is_straight(loops) || strip.rest == Rest::Only {
             let end = if strip.rest == Rest::Only { 1 } else { extent.in_type() };
             for start in (0..end).step_by(strip.width as usize) {
@@ -152,6 +156,18 @@ impl<'a> Reduction<'a> {
         coverage.cover(rw, dim, tile, state, &mut |rw, tile, state| {
             self.iteration(rw, inner, tile, state);
         });
+    }
+
+    /// Unrolls the innermost loop, for a tile whose rows and lanes are all parallel.
+    fn slide(&mut self, rw: &mut Rewriter, dim: usize, tile: &Tile, state: &mut State) {
+        let coverage = self.coverage;
+        let shared = SharedRows::read(rw, coverage.nest, tile, dim);
+        for step in 0..coverage.nest.extents[dim].in_type() {
+            let tile = tile.moved(step.into(), Axis::full(dim, 1));
+            let old = self.take_running(rw, state);
+            let read = shared.at(rw, &tile, step);
+            self.running = Some(coverage.step_given(rw, &tile, &old, &read, state));
+        }
     }
 
     fn loop_in_blocks(

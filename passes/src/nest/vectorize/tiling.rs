@@ -18,6 +18,8 @@ pub struct Tiling {
     pub arrangement: Arrangement,
     /// The innermost reduction loops are unrolled up to this many steps in all.
     pub unroll: i64,
+    /// Whether the steps of the innermost one share the rows that they read.
+    pub slides: bool,
     /// Each row of a tile prefetches the outputs, which are memrefs, this many lanes ahead.
     pub prefetch: Option<i64>,
     /// Each tile prefetches the inputs, which are memrefs, of a later one.

@@ -4,6 +4,7 @@
 //! operands lie in memory and how well its extent fills a register.
 
 mod records;
+mod sliding;
 pub mod tiny;
 
 use smallvec::SmallVec;
@@ -104,11 +105,12 @@ pub fn choose_for(module: &Module, nest: &Nest, output: Option<&Type>, context: 
     // A buffer that is yet to be made holds one block, and so stays in the cache.
     let prefetch = along.filter(|_| output.is_none()).and_then(|dim| model.prefetch_distance(dim));
     let order = model.order(&strips);
-    let tiling = Tiling {
+    let mut tiling = Tiling {
         order,
         strips,
         arrangement: Arrangement::Strided,
         unroll,
+        slides: false,
         prefetch,
         read_ahead: None,
     };
@@ -118,6 +120,7 @@ pub fn choose_for(module: &Module, nest: &Nest, output: Option<&Type>, context: 
     {
         return choice;
     }
+    sliding::reshape(module, nest, &mut tiling, model.lanes, context.target);
     Choice { tiling, cycles }
 }
 

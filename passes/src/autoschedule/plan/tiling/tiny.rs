@@ -49,7 +49,7 @@ pub fn with_version(
     };
     let Some((most, strips)) = version else { return body };
     let order = model.order(&strips);
-    let tiling = Tiling { order, strips, unroll: 1, prefetch: None, ..*usual };
+    let tiling = Tiling { order, strips, unroll: 1, slides: false, prefetch: None, ..*usual };
     LoopPlan::Tiny { extent: Size::extent(module, nest, dim), most, tiling, body: body.into() }
 }
 

@@ -1,0 +1,52 @@
+//! Makes a part of a nest look like a whole one.
+
+use veclift_ir::{AffineExpr, Mixed, Rewriter, Slice, Value};
+
+use super::{Indexing, Nest, Operand};
+
+impl Nest {
+    /// Whether a part of a parallel loop can have [views](Self::take_views) of its own: no index
+    /// falls along it.
+    pub fn can_start_anywhere(&self, dim: usize) -> bool {
+        let mut steps = self.operands().flat_map(|operand| operand.indexing.steps(dim));
+        !self.is_reduction(dim) && steps.all(|step| step.is_some_and(|step| step >= 0))
+    }
+
+    /// Replaces each memref with a view that starts at the operand's origin, and that is as long as
+    /// the loops which are its indices.
+    pub fn take_views(&mut self, rw: &mut Rewriter) {
+        let extents = self.extents.clone();
+        let mut taken: Vec<(Operand, Value)> = Vec::new();
+        for operand in self.operands_mut().filter(|operand| !operand.is_whole) {
+            let twin = taken.iter().find(|(other, _)| other.is_same_place(operand));
+            let view = twin.map(|&(_, view)| view).unwrap_or_else(|| {
+                let view = view_of(rw, operand.value, &operand.indexing, &extents);
+                taken.push((operand.clone(), view));
+                view
+            });
+            let whole = Operand::new(view, operand.indexing.map.clone());
+            *operand =
+                Operand { element: operand.element, accumulator: operand.accumulator, ..whole };
+        }
+    }
+}
+
+fn view_of(rw: &mut Rewriter, memref: Value, indexing: &Indexing, extents: &[Mixed]) -> Value {
+    let mut sizes = Vec::new();
+    for (position, index) in indexing.map.results().iter().enumerate() {
+        sizes.push(match index {
+            AffineExpr::Dim(dim) => extents[*dim as usize],
+            AffineExpr::Constant(0) => 1.into(),
+            _ => {
+                let size = rw.size(memref, position);
+                rw.sub(size, indexing.origin[position])
+            }
+        });
+    }
+    let shape = rw.ty(memref).shape();
+    let is_all = shape.iter().zip(&sizes).all(|(&whole, &size)| size == whole.into());
+    if is_all && indexing.origin.iter().all(|&origin| origin == 0.into()) {
+        return memref;
+    }
+    rw.window(memref, Slice::new(indexing.origin.clone(), sizes))
+}
