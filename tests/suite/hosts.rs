@@ -167,7 +167,7 @@ fn a_host_function_cannot_change_the_mode_of_its_call() -> Result<()> {
     Ok(())
 }
 
-const TRIANGLE: &str = "func.func @triangle(%n: i64) -> i64 {
+pub const TRIANGLE: &str = "func.func @triangle(%n: i64) -> i64 {
       %zero = arith.constant 0 : i64
       %one = arith.constant 1 : i64
       %done = arith.cmpi eq, %n, %zero : i64

@@ -3,6 +3,7 @@
 use veclift::ndarray::{Array2, Array3};
 use veclift::{ErrorKind, Jit, Tensor};
 
+use crate::hosts::TRIANGLE;
 use crate::support::{BACKENDS, Printed};
 
 const DEEP: usize = 100_000;
@@ -317,23 +318,10 @@ fn memory_past_the_limit_is_an_error() {
 
 #[test]
 fn recursion_runs_until_the_stack_is_used_up() {
-    let text = "func.func @depth(%n: i64) -> i64 {
-                  %zero = arith.constant 0 : i64
-                  %one = arith.constant 1 : i64
-                  %done = arith.cmpi eq, %n, %zero : i64
-                  %r = scf.if %done -> i64 {
-                    scf.yield %zero : i64
-                  } else {
-                    %less = arith.subi %n, %one : i64
-                    %below = func.call @depth(%less) : (i64) -> i64
-                    %sum = arith.addi %below, %one : i64
-                    scf.yield %sum : i64
-                  }
-                  return %r : i64
-                }";
     for backend in BACKENDS {
-        let kernel = Jit::new().backend(backend).compile(text).unwrap().function("depth").unwrap();
-        assert_eq!(kernel.call::<i64>(2000_i64).unwrap(), 2000);
+        let kernel =
+            Jit::new().backend(backend).compile(TRIANGLE).unwrap().function("triangle").unwrap();
+        assert_eq!(kernel.call::<i64>(2000_i64).unwrap(), 2_001_000);
         let error = kernel.call::<i64>(-1_i64).unwrap_err();
         assert!(error.kind() == ErrorKind::Runtime && error.message().contains("stack"), "{error}");
     }

@@ -1,4 +1,4 @@
-//! TileRequest: loops around a structured op that works on slices of its operands.
+//! Tiling: loops around a structured op that works on slices of its operands.
 //!
 //! ```text
 //! %r = linalg.matmul ins(%a, %b) outs(%c)
