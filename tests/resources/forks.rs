@@ -101,11 +101,9 @@ fn a_child_keeps_a_cache_that_nobody_was_using() -> Result<()> {
 #[test]
 fn a_child_has_threads_of_its_own() -> Result<()> {
     let _alone = alone();
-    // With a static size, the work is known to be worth three threads at any vector width.
-    let text = NEGATE.replace('?', &(3 << 20).to_string());
-    let kernel: Kernel = Jit::new().threads(3).compile(&text)?.function("f")?;
+    let kernel: Kernel = Jit::new().threads(3).compile(NEGATE)?.function("f")?;
     let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
-    let x = vec![1.0f32; 3 << 20];
+    let x = vec![1.0f32; 1 << 21];
     kernel.call::<Vec<f32>>(&x)?;
     assert!(holds_in_child(|| {
         let before = threads();

@@ -64,6 +64,7 @@ impl Lowering<'_, '_> {
             ArithOp::SubI => Binary::Sub,
             ArithOp::MulI => Binary::Mul,
             ArithOp::DivSI | ArithOp::DivUI => Binary::Udiv,
+            ArithOp::RemSI | ArithOp::RemUI => Binary::Urem,
             ArithOp::MinSI | ArithOp::MinUI => Binary::Smin,
             ArithOp::MaxSI | ArithOp::MaxUI => Binary::Smax,
             _ => return None,
@@ -99,12 +100,7 @@ impl Lowering<'_, '_> {
             Op::While(_) | Op::Forall(_) => return self.e.i64(ASSUMED_TRIPS),
             _ => return self.e.i64(1),
         };
-        let known = bounds.map(|bound| match module.constant_int(bound) {
-            Some(number) => Some(self.e.i64(number)),
-            None if module.is_defined_inside(bound, forall) => None,
-            None => Some(self.word(bound, true)),
-        });
-        match known {
+        match bounds.map(|bound| self.estimated_size(forall, bound, SIZE_DEPTH)) {
             [Some(lower), Some(upper), Some(step)] => self.trip_count(lower, upper, step),
             _ => self.e.i64(ASSUMED_TRIPS),
         }
