@@ -126,6 +126,9 @@ pub struct Costs {
     pub horizontal: f32,
     /// Testing whether any lane changes the result of a search. Tuned.
     pub search: f32,
+    /// Finding the lane with the best key, and taking its step. Count: three horizontal
+    /// combinations, and a dozen other instructions.
+    pub extremum: f32,
     /// One step of a scalar loop, beside its body. Count: an addition, and a branch.
     pub scalar_loop: f32,
     /// The same where each step waits for the one before. Tuned, between the latencies of an
@@ -176,6 +179,7 @@ impl Costs {
         other_gather: 3.0,
         horizontal: 5.0,
         search: 4.0,
+        extremum: 21.0,
         scalar_loop: 0.5,
         scalar_reduction: 2.0,
         fmas_per_cycle: 2.0,

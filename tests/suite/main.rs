@@ -23,6 +23,7 @@ mod products;
 mod random;
 mod rounding;
 mod schedules;
+mod searches;
 mod tensors;
 mod threads;
 mod unwritten;

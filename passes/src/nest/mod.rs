@@ -6,6 +6,7 @@ pub mod collapse;
 mod combine;
 mod divergence;
 pub mod edges;
+pub mod extremum;
 mod loops;
 mod operand;
 pub mod overlap;

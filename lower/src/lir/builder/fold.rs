@@ -1,7 +1,7 @@
 //! Constant folding and the algebraic identities that naive code needs. Each is exact.
 
 use super::Builder;
-use crate::lir::{Binary, IntCond, Lane, Op, Type, Unary, Value};
+use crate::lir::{Binary, FloatCond, IntCond, Lane, Op, Type, Unary, Value};
 
 impl Builder {
     pub(super) fn fold_unary(&mut self, op: Unary, a: Value) -> Option<Value> {
@@ -109,6 +109,13 @@ impl Builder {
             }
             (Op::Binary(Binary::Xor), mask, ones) if by_lane && self.as_int(ones) == Some(-1) => {
                 return Some(self.select(mask, no, yes));
+            }
+            (Op::Fcmp(cond @ (FloatCond::Olt | FloatCond::Ogt)), a, b)
+                if (a, b) == (yes, no) || (a, b) == (no, yes) =>
+            {
+                let picks_less = (cond == FloatCond::Olt) == (a == yes);
+                let op = if picks_less { Binary::FastMin } else { Binary::FastMax };
+                return Some(self.binary(op, yes, no));
             }
             _ => {}
         }

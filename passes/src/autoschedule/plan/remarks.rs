@@ -1,11 +1,12 @@
 //! What `explain` says of a plan.
 
-use veclift_ir::{Remark, Rewriter};
+use veclift_ir::{Module, Remark, Rewriter};
 
 use super::contraction::{Contraction, RightSource};
 use super::{LoopPlan, Part, Plan};
 use crate::Options;
 use crate::nest::Nest;
+use crate::nest::extremum::Extremum;
 use crate::nest::vectorize::Tiling;
 
 impl Plan {
@@ -34,7 +35,7 @@ impl Plan {
                 return rw.remark(|| on_contraction(nest, contraction));
             }
             LoopPlan::Vector(tiling) if options.vectorize => {
-                rw.remark(|| on_tiling(nest, loops, tiling))
+                rw.remark(|| on_tiling(rw, nest, loops, tiling))
             }
             LoopPlan::Scalar { reason, .. } => rw.remark(|| nest.remark_scalar(reason)),
             LoopPlan::Block { split, body, .. } if self.nests.len() > 1 && selects_nests(body) => {
@@ -62,16 +63,20 @@ fn selects_nests(node: &LoopPlan) -> bool {
     matches!(node.children(), [LoopPlan::Select { part: Part::Nest(_), .. }, _, ..])
 }
 
-fn on_tiling(nest: &Nest, loops: &[usize], tiling: &Tiling) -> Remark {
+fn on_tiling(module: &Module, nest: &Nest, loops: &[usize], tiling: &Tiling) -> Remark {
     let span = nest.main.span;
     let Some(lanes) = tiling.strips.last() else {
         return Remark::missed("vectorize", span, "runs as scalar code: no loop is worth lanes");
     };
     let widths: Vec<_> = tiling.strips.iter().map(|strip| strip.width.to_string()).collect();
-    let how = if nest.is_reduction(loops[lanes.dim]) {
-        ", with one accumulator for each lane"
-    } else {
+    let how = if !nest.is_reduction(loops[lanes.dim]) {
         ""
+    } else if nest.combining_kinds(module).is_some() {
+        ", with one accumulator for each lane"
+    } else if Extremum::of(module, &nest.main).is_some() {
+        ", with the best key and its position in each lane"
+    } else {
+        ", of which those that change the result are repeated in scalar code"
     };
     Remark::applied("vectorize", span, format!("vectorized in tiles of {}{how}", widths.join("x")))
 }

@@ -18,6 +18,7 @@ mod interleave;
 mod legality;
 mod lookup;
 mod reduce;
+mod search;
 mod sliding;
 pub(crate) mod summation;
 mod tile;

@@ -7,12 +7,17 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::{CombiningKind, IntPredicate, func, memref, scf, vector};
 use veclift_ir::*;
 
+use super::search::Sieve;
 use super::sliding::SharedRows;
 use super::summation::{BLOCK_STEPS, Cut, LongSum, Totals};
 use super::tile::{Axis, Tile};
 use super::tiling::{Coverage, Rest, State, block_extent, repeat};
+use crate::nest::extremum::Extremum;
 use crate::nest::{Indexing, Nest, Stage};
 use crate::numbers::div_ceil;
+
+/// A strip that changes the result is repeated in scalar code, so one that is tried stays short.
+const TRIED_LANES: i64 = 16;
 
 pub(super) struct Reduction<'a> {
     coverage: Coverage<'a>,
@@ -227,25 +232,57 @@ impl<'a> Reduction<'a> {
         self.running = Some(new);
     }
 
-    /// For a body that mostly leaves its accumulators alone: tries a strip of steps at once, each
-    /// from the present values. If none changes anything, taking them in turn would not either.
-    /// Otherwise they are taken in turn, so ties and NaNs come out exactly as in scalar code.
+    /// For a body that mostly leaves its accumulators alone: skips the steps that cannot matter.
     fn search(&mut self, rw: &mut Rewriter, dim: usize, tile: &Tile, state: &mut State) {
+        let nest = self.coverage.nest;
+        let Some(extremum) = Extremum::of(rw, &nest.main) else {
+            return self.try_strips(rw, [0.into(), nest.extents[dim]], tile, state);
+        };
+        let running = self.take_running(rw, state);
+        let held = running[extremum.best];
+        self.running = Some(running);
+        let [begin, end] = Sieve::new(rw, self.coverage, extremum, tile).range(rw, held);
+        // That is mostly one step.
+        let second = rw.add(begin, 1);
+        let second = rw.min(second, end);
+        self.take_in_turn(rw, [begin, second], tile, state);
+        self.try_strips(rw, [second, end], tile, state);
+    }
+
+    /// Tries a strip of steps at once, each from the present values. If none changes anything,
+    /// taking them in turn would not either.
+    fn try_strips(&mut self, rw: &mut Rewriter, range: [Mixed; 2], tile: &Tile, state: &mut State) {
+        let Axis { dim, lanes, .. } = tile.axes[0];
+        let lanes = lanes.min(TRIED_LANES);
         self.store_running(rw, state);
-        self.coverage.cover(rw, dim, tile, state, &mut |rw, tile, state| {
+        repeat(rw, range, lanes, state, |rw, start, state| {
+            let left = rw.sub(range[1], start);
+            let active = rw.min(left, lanes);
+            let strip = tile.moved(start, Axis::partial(dim, lanes, active));
             let old = self.take_running(rw, state);
-            let tried = self.coverage.step(rw, tile, &old, state);
-            let (start, axis) = (tile.point[dim], tile.axes[0]);
-            let changes = any_differs(rw, tile, &old, &tried);
-            let end = rw.add(start, axis.active.unwrap_or(axis.lanes.into()));
-            let (changed_end, start_index) = (rw.index(end), rw.index(start));
-            let end = rw.select(changes, changed_end, start_index);
-            repeat(rw, [start, end.into()], 1, state, |rw, position, state| {
-                let mut point = Tile { axes: Default::default(), ..tile.clone() };
-                point.point[dim] = position;
-                self.step(rw, &point, state);
-                self.store_running(rw, state);
-            });
+            let tried = self.coverage.step(rw, &strip, &old, state);
+            let changes = any_differs(rw, &strip, &old, &tried);
+            let end = rw.add(start, active);
+            let [end, none] = [end, start].map(|bound| rw.index(bound));
+            let end = rw.select(changes, end, none);
+            self.take_in_turn(rw, [start, end.into()], tile, state);
+        });
+    }
+
+    /// Takes some steps of the loop that the tile's lanes run along, in scalar code.
+    fn take_in_turn(
+        &mut self,
+        rw: &mut Rewriter,
+        range: [Mixed; 2],
+        tile: &Tile,
+        state: &mut State,
+    ) {
+        self.store_running(rw, state);
+        repeat(rw, range, 1, state, |rw, position, state| {
+            let mut point = Tile { axes: Default::default(), ..tile.clone() };
+            point.point[tile.axes[0].dim] = position;
+            self.step(rw, &point, state);
+            self.store_running(rw, state);
         });
     }
 

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use veclift_ir::{Module, Scalar, Shape, Target, Type, cost};
 
 use super::{Context, body};
+use crate::nest::extremum::Extremum;
 use crate::nest::vectorize::{Arrangement, CACHE_LINE, Rest, Strip, Tiling};
 use crate::nest::{Nest, Operand, Stage, estimate};
 use crate::numbers::div_ceil;
@@ -37,6 +38,9 @@ const ROW_ACCUMULATORS: i64 = 4;
 
 /// A search pays from this many registers on.
 const SEARCHED_REGISTERS: i64 = 4;
+
+/// A register of keys comes with its positions and its comparisons.
+const REGISTERS_PER_KEY: i64 = 8;
 
 /// An access that happens for fewer of the points does not shape the tile.
 const RARE: f32 = 0.1;
@@ -173,10 +177,14 @@ impl<'a> Model<'a> {
             return true;
         }
         // What is left is a search, such as an argmax.
-        nest.reduction_loops().next_back() == Some(dim)
-            && nest.accumulators().count() == nest.main.outputs.len()
-            && nest.main.is_selecting(self.module)
-            && self.extent(dim) >= SEARCHED_REGISTERS * self.lanes
+        nest.is_search(self.module, dim)
+            && (self.key_lanes().is_some() || self.extent(dim) >= SEARCHED_REGISTERS * self.lanes)
+    }
+
+    /// How many keys, each with a position, fill a register, if a search is for an extremum.
+    fn key_lanes(&self) -> Option<i64> {
+        let key = self.module.scalar(Extremum::of(self.module, &self.nest.main)?.key);
+        Some(self.target.lanes(key).min(self.target.lanes(Scalar::I32)))
     }
 
     fn cycles(&self, along: Option<usize>) -> f32 {
@@ -205,7 +213,13 @@ impl<'a> Model<'a> {
         let mut cycles = arithmetic + accesses;
         if self.nest.is_reduction(dim) {
             let steps = self.nest.points(self.nest.reduction_loops()).max(1) as f32 / filled;
-            cycles += if self.may_reorder { costs.horizontal / steps } else { costs.search };
+            cycles += match () {
+                _ if self.may_reorder => costs.horizontal / steps,
+                _ if self.key_lanes().is_some() => {
+                    costs.extremum * filled / self.extent(dim) as f32
+                }
+                _ => costs.search,
+            };
         }
         cycles / filled + self.gather_cycles(dim)
     }
@@ -319,8 +333,9 @@ impl<'a> Model<'a> {
             let width = side.max(lanes.min(COPY_SIDE)).max(self.short_lanes());
             self.strip(dim, width, Rest::Narrower(1))
         } else if self.nest.is_reduction(dim) && !self.may_reorder {
-            // A strip that changes the result is repeated in scalar code.
-            self.strip(dim, 2 * self.short_lanes(), Rest::Masked)
+            let registers = self.target.vector_registers() as i64 / REGISTERS_PER_KEY;
+            let width = self.key_lanes().map_or(2 * self.short_lanes(), |lanes| registers * lanes);
+            self.strip(dim, width, Rest::Masked)
         } else if self.nest.is_reduction(dim) {
             rows = self.rows(self.innermost_parallel(dim), registers / 2, dim);
             let across = (registers / rows.map_or(1, |rows| rows.width)).min(ROW_ACCUMULATORS);
