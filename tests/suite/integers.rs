@@ -12,17 +12,117 @@ const STORED: [(Number, u32); 4] =
 
 #[test]
 fn random_integer_expressions() {
-    for_each_seed(60, |dice| {
-        let case = generate(dice);
-        dice.show(&case);
-        let expected = case.reference().unwrap();
-        for backend in [Backend::Auto, Backend::Cranelift] {
-            let program = Jit::new().backend(backend).compile(&case.text).unwrap();
-            let checked =
-                case.check_kernel(&program.function("kernel").unwrap(), Side::End, &expected);
-            checked.unwrap_or_else(|why| panic!("on {backend:?}: {why}"));
-        }
+    for_each_seed(60, |dice| check(generate(dice), dice));
+}
+
+#[test]
+fn random_sums_of_narrow_integers() {
+    for_each_seed(16, |dice| check(integer_sums(dice), dice));
+}
+
+#[test]
+fn random_products_with_narrow_weights() {
+    for_each_seed(8, |dice| check(weighted_sums(dice), dice));
+}
+
+fn check(case: Case, dice: &mut Dice) {
+    dice.show(&case);
+    let expected = case.reference().unwrap();
+    for backend in [Backend::Auto, Backend::Cranelift] {
+        let kernel = Jit::new().backend(backend).compile(&case.text).unwrap().function("kernel");
+        let checked = case.check_kernel(&kernel.unwrap(), Side::End, &expected);
+        checked.unwrap_or_else(|why| panic!("on {backend:?}: {why}"));
+    }
+}
+
+fn integer_sums(dice: &mut Dice) -> Case {
+    let stored = [(); 2].map(|()| dice.pick(&[STORED[0], STORED[0], STORED[1]]));
+    let (sum, bits) = dice.pick(&[STORED[2], STORED[2], STORED[2], STORED[3]]);
+    let mut body = Body::new(dice, (sum.name, bits), 8);
+    let [x, y] = [("%x", stored[0]), ("%y", stored[1])].map(|(name, (number, from))| {
+        let is_signed = body.dice.flip();
+        body.cast(name, (number.name, from), (sum.name, bits), is_signed)
     });
+    let difference = body.arith("subi", &x, &y);
+    let term = match body.dice.below(7) {
+        0 => x,
+        1 => body.line(format!("math.absi {difference} : {}", sum.name)),
+        2 => body.arith("muli", &difference, &difference),
+        3 => {
+            let [one, zero] = [1, 0].map(|number| body.constant(number));
+            body.select("sle", [&x, &y, &one, &zero])
+        }
+        4 => {
+            let edge = body.edge();
+            let edge = body.constant(edge);
+            let shifted = body.arith("subi", &y, &edge);
+            body.arith("muli", &x, &shifted)
+        }
+        _ => body.arith("muli", &x, &y),
+    };
+    let text = format!("{}    %t = arith.addi %o, {term} : {}\n", body.text, sum.name);
+    let rows = dice.pick(&[1, 1, 2]);
+    product(dice, stored.map(|(number, _)| number), sum, rows, &text)
+}
+
+/// All numbers are whole and small, so every order of a sum gives the same.
+fn weighted_sums(dice: &mut Dice) -> Case {
+    let sum = dice.pick(&[Number::F32, Number::F32, Number::F64]);
+    let mut body = Body::new(dice, ("i8", 8), 8);
+    let mut weight = String::from("%y");
+    for (op, choices) in [("shrui", [4, 4, 2]), ("andi", [15, 15, 7]), ("subi", [8, 1, -120])] {
+        if !body.dice.one_in(3) {
+            let number = body.dice.pick(&choices);
+            let number = body.constant(number);
+            weight = body.arith(op, &weight, &number);
+        }
+    }
+    let (ty, sign) = (sum.name, body.dice.pick(&['s', 'u']));
+    let offset = body.dice.pick(&["0.0", "8.0"]);
+    let text = format!(
+        "{}    %w = arith.{sign}itofp {weight} : i8 to {ty}
+    %z = arith.constant {offset} : {ty}
+    %v = arith.subf %w, %z : {ty}
+    %p = arith.mulf %x, %v : {ty}
+    %t = arith.addf %o, %p : {ty}
+",
+        body.text
+    );
+    let rows = dice.pick(&[1, 2, 3, 8, 11]);
+    product(dice, [sum, Number::I8], sum, rows, &text)
+}
+
+/// Sums along the rows of two matrices, with a `body` that makes `%t` of `%x`, `%y` and `%o`.
+fn product(dice: &mut Dice, stored: [Number; 2], sum: Number, rows: usize, body: &str) -> Case {
+    let (columns, depth) = (dice.pick(&[1, 9, 13]), dice.pick(&[16, 64, 75, 160]));
+    let size = if dice.one_in(3) { "?".into() } else { depth.to_string() };
+    let [x, y, o] = [stored[0], stored[1], sum].map(|number| number.name);
+    let (ta, tb) = (format!("tensor<{rows}x{size}x{x}>"), format!("tensor<{columns}x{size}x{y}>"));
+    let to = format!("tensor<{rows}x{columns}x{o}>");
+    let text = format!(
+        "func.func @kernel(%a: {ta}, %b: {tb}, %c: {to}) -> {to} {{
+  %r = linalg.generic {{
+      indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (j, k)>,
+                       affine_map<(i, j, k) -> (i, j)>],
+      iterator_types = [\"parallel\", \"parallel\", \"reduction\"]}}
+      ins(%a, %b : {ta}, {tb}) outs(%c : {to}) {{
+  ^bb0(%x: {x}, %y: {y}, %o: {o}):
+{body}    linalg.yield %t : {o}
+  }} -> {to}
+  return %r : {to}
+}}
+"
+    );
+    let shapes = [[rows, depth], [columns, depth], [rows, columns]];
+    let mut inputs = Vec::new();
+    for (number, shape) in [stored[0], stored[1], sum].into_iter().zip(shapes) {
+        let mut input = Input::random(number, &shape, Input::row_major(&shape), 9, dice.bits());
+        if !number.is_float() {
+            input.values.fill_with(|| element(dice, 8 * number.element.size() as u32));
+        }
+        inputs.push(input);
+    }
+    Case { text, inputs, schedule: None, tolerance: 0.0, points: rows * columns * depth }
 }
 
 /// Three inputs and a scalar go through one body, to one output.
@@ -37,7 +137,7 @@ fn generate(dice: &mut Dice) -> Case {
 
     let is_signed = dice.flip();
     let narrow = stored[4].1.min(32);
-    let mut body = Body { dice, text: String::new(), count: 0, leaves: vec![], ty, bits, narrow };
+    let mut body = Body::new(dice, (ty, bits), narrow);
     for (name, (number, bits)) in ["%x", "%y", "%z", "%s"].into_iter().zip(stored) {
         let is_signed = is_signed != body.dice.one_in(6);
         let leaf = body.cast(name, (number.name, bits), (ty, body.bits), is_signed);
@@ -95,7 +195,11 @@ struct Body<'a> {
     narrow: u32,
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
+    fn new(dice: &'a mut Dice, (ty, bits): (&'static str, u32), narrow: u32) -> Self {
+        Body { dice, text: String::new(), count: 0, leaves: Vec::new(), ty, bits, narrow }
+    }
+
     fn expression(&mut self, depth: usize) -> String {
         if depth == 0 {
             return self.leaf();

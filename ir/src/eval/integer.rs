@@ -44,6 +44,10 @@ pub(super) fn binary(op: ArithOp, lhs: Number, rhs: Number) -> Option<Number> {
         SubSatUI => a.saturating_sub(b),
         AverageUI => (a + b).div_ceil(2),
         MulQ15 => ((lhs.signed() * rhs.signed() + (1 << 14)) >> 15) as u64,
+        SumDistances => {
+            let bytes = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+            bytes.map(|(a, b)| u64::from(a.abs_diff(b))).sum()
+        }
         IPowI => power(lhs.signed(), rhs.signed()) as u64,
         _ => unreachable!("{op:?} is not a binary integer op"),
     };

@@ -44,6 +44,12 @@ impl Translator<'_> {
             }
             Op::Pack { signed: true } => self.builder.ins().snarrow(a, args[1]),
             Op::Pack { signed: false } => self.builder.ins().unarrow(a, args[1]),
+            Op::Convert(kind @ (Convert::Sext | Convert::Zext))
+                if self.is_upper_half(operands[0], inst.ty) =>
+            {
+                let whole = self.value(self.func.insts[operands[0]].args[0]);
+                self.widen_half(whole, true, kind == Convert::Sext)
+            }
             Op::Convert(kind) if from.is_vector() => self.convert_vector(kind, inst.ty, a),
             Op::Convert(kind) => self.convert_scalar(kind, ty, a),
             Op::SextLow(lane) => {
@@ -229,6 +235,14 @@ impl Translator<'_> {
             (false, false) => self.builder.ins().uwiden_low(a),
             (false, true) => self.builder.ins().uwiden_high(a),
         }
+    }
+
+    /// Whether the lanes of `value` that are extended to `wider` are the upper half of its operand.
+    fn is_upper_half(&self, value: Value, wider: Type) -> bool {
+        let Op::Shuffle(pattern) = self.func.insts[value].op else { return false };
+        let (pattern, half) = (&self.func.pool[pattern], wider.lanes());
+        let is_in_order = |(wanted, &found)| found == wanted || found == Builder::ANY_LANE;
+        pattern.len() == 2 * half && (half as u8..).zip(&pattern[..half]).all(is_in_order)
     }
 
     fn multiply_q15(&mut self, a: clif::Value, b: clif::Value) -> clif::Value {

@@ -54,6 +54,8 @@ pub enum Binary {
     UsubSat,
     /// `(a + b + 1) >> 1`, without an overflow.
     Uaverage,
+    /// The sum of `|a - b|` over the unsigned bytes of each lane. Vectors of `I64` only.
+    SumDistances,
     /// Rounds toward zero. Unspecified for a zero divisor and for `MIN / -1`.
     Sdiv,
     Udiv,

@@ -156,7 +156,7 @@ fn binary_ops() {
         let own = match ty.lane() {
             Lane::I8 => vec![SaddSat, UaddSat, SsubSat, UsubSat, Uaverage],
             Lane::I16 => vec![SaddSat, UaddSat, SsubSat, UsubSat, Uaverage, MulQ15],
-            Lane::I64 if ty.is_vector() => vec![SmulLowHalves, UmulLowHalves],
+            Lane::I64 if ty.is_vector() => vec![SmulLowHalves, UmulLowHalves, SumDistances],
             _ => vec![],
         };
         for op in [ops, own, vec![And, Or, Xor, AndNot]].concat() {

@@ -66,6 +66,7 @@ pub fn binary(op: Binary, lane: Lane, a: u64, b: u64) -> Option<u64> {
         UaddSat => saturate(false, lane, i128::from(a) + i128::from(b)),
         UsubSat => a.saturating_sub(b),
         Uaverage => (a + b).div_ceil(2),
+        SumDistances => (0..8).map(|i| (a >> (8 * i) & 255).abs_diff(b >> (8 * i) & 255)).sum(),
         Sdiv => (x / y) as u64,
         Udiv => a / b,
         Srem => (x % y) as u64,

@@ -404,6 +404,7 @@ table! {
     VPXOR = avx(P66, 0x0FEF).with(COMMUTES);
     VPMULUDQ = avx(P66, 0x0FF4).with(COMMUTES | QUADS);
     VPABSQ = evex(P66, 0x0F381F).with(W | WHOLE);
+    VPSADBW = avx(P66, 0x0FF6).with(COMMUTES | WHOLE);
     VPMULDQ = avx(P66, 0x0F3828).with(COMMUTES | QUADS);
     VPMULLQ = evex(P66, 0x0F3840).with(COMMUTES | W | WHOLE);
     VPMULHW = avx(P66, 0x0FE5).with(COMMUTES | WHOLE);

@@ -111,8 +111,9 @@ fn plan(
     }
     if reuses_inputs(module, consumer) || !ours.maps[position].is_permutation() {
         let is_free = body_cost(module, producer) <= 1 && added.is_empty();
-        let is_fit =
-            is_free && !reuses_inputs(module, consumer) || is_widening(module, producer, consumer);
+        let is_fit = is_free && !reuses_inputs(module, consumer)
+            || is_widening(module, producer, consumer)
+            || is_dequantizing(module, producer, consumer, &ours.maps[position]);
         return if is_fit { Ok(loops) } else { Err("each element would be computed many times") };
     }
     if module.block_of(producer) != module.block_of(consumer) {
@@ -154,6 +155,25 @@ fn is_widening(module: &Module, producer: OpId, consumer: OpId) -> bool {
         && module.first_op(body).is_some_and(is_extension)
         && needed(module, producer).count() == 1
         && only_user(module, module.result(producer)) == Some(consumer)
+}
+
+/// Whether the op cheaply makes wider numbers of narrow ones, and a product with a few rows reads
+/// them through `map`. To store them would cost more than the whole product.
+fn is_dequantizing(module: &Module, producer: OpId, consumer: OpId, map: &AffineMap) -> bool {
+    const MOST_USES: i64 = 24;
+    let result = module.result(producer);
+    let extents = structured(module, consumer).static_extents(module);
+    let repeats = (0..extents.len()).filter(|&dim| map.position_of(dim).is_none());
+    let uses = repeats.map(|dim| extents[dim]).fold(1, static_product);
+    let is_narrower =
+        |at| module.scalar(module.operands(producer)[at]).bits() < module.scalar(result).bits();
+    reuses_inputs(module, consumer)
+        && (1..=MOST_USES).contains(&uses)
+        && map.results().iter().all(|index| index.as_dim().is_some())
+        && module.ty(result).scalar().is_some()
+        && needed(module, producer).any(is_narrower)
+        && !module.children(producer).any(|op| is_costly(module, op))
+        && only_user(module, result) == Some(consumer)
 }
 
 /// Whether every user can take in a producer that costs less than storing its result.

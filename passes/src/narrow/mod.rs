@@ -13,6 +13,7 @@
 //! [`facts`] finds each value's range, forward, and how many of its low bits are demanded, backward.
 //! From those an op gets a [`form`] in fewer bits, or is the end of one of the [`idioms`] that have
 //! an instruction. A change of width costs shuffles, so [`plan`] prices the whole body.
+//! For the same reason, [`unpack`] makes a few ops wider.
 //!
 //! A new value, extended again, agrees with the old one in every demanded bit.
 
@@ -22,6 +23,7 @@ mod form;
 mod idioms;
 mod plan;
 mod ranges;
+mod unpack;
 
 use veclift_ir::dialect::arith::{Arith, ArithOp, Signature};
 use veclift_ir::dialect::linalg::Structured;
@@ -35,22 +37,33 @@ use plan::Step;
 pub fn run(rw: &mut Rewriter, scope: OpId) {
     let mut indices = Indices::default();
     for op in rw.nested_of::<Structured>(scope) {
-        if rw.is_erased(op) || !is_candidate(rw, op) {
+        if rw.is_erased(op) {
             continue;
         }
-        let found_clamps = clamps::raise(rw, op);
-        let facts = Facts::of(rw, &mut indices, op);
-        let steps = plan::choose(rw, &facts);
-        if steps.is_empty() && !found_clamps {
-            continue;
+        let is_narrowed = is_candidate(rw, op) && narrow(rw, &mut indices, op);
+        if is_narrowed {
+            simplify(rw, op);
         }
-        // Each step names old values, so users are replaced before what they use.
-        for step in steps.iter().rev() {
-            apply(rw, &facts, step);
+        let is_unpacked = unpack::extend_first(rw, op);
+        if is_unpacked {
+            simplify(rw, op);
         }
-        rw.update(op, |fields: &mut Structured| fields.named = None);
-        simplify(rw, op);
+        if is_narrowed || is_unpacked {
+            rw.update(op, |fields: &mut Structured| fields.named = None);
+        }
     }
+}
+
+/// Says whether it changed anything.
+fn narrow(rw: &mut Rewriter, indices: &mut Indices, op: OpId) -> bool {
+    let found_clamps = clamps::raise(rw, op);
+    let facts = Facts::of(rw, indices, op);
+    let steps = plan::choose(rw, &facts);
+    // Each step names old values, so users are replaced before what they use.
+    for step in steps.iter().rev() {
+        apply(rw, &facts, step);
+    }
+    found_clamps || !steps.is_empty()
 }
 
 fn is_candidate(module: &Module, op: OpId) -> bool {

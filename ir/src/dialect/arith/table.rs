@@ -128,6 +128,7 @@ table! {
     SubSatUI = "veclift.subui_sat", IntBinary;
     AverageUI = "veclift.averageui", IntBinary;
     MulQ15 = "veclift.mul_q15", IntBinary;
+    SumDistances = "veclift.sum_distances", IntBinary;
     AbsI = "math.absi", IntUnary;
     Ctlz = "math.ctlz", IntUnary;
     Cttz = "math.cttz", IntUnary;
@@ -209,12 +210,13 @@ impl ArithOp {
     }
 
     /// Whether the op exists for integers of this width. Our own stand for instructions, which only
-    /// narrow lanes have.
+    /// some lanes have.
     pub fn has_width(self, bits: u32) -> bool {
         use ArithOp::*;
         match self {
             AddSatSI | AddSatUI | SubSatSI | SubSatUI | AverageUI => matches!(bits, 8 | 16),
             MulQ15 => bits == 16,
+            SumDistances => bits == 64,
             _ => true,
         }
     }

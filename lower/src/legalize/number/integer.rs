@@ -6,7 +6,7 @@ use veclift_ir::dialect::arith::ArithOp::{self, *};
 use super::Element;
 use crate::legalize::emitter::Emitter;
 use crate::legalize::vector::Vector;
-use crate::lir::{Binary, IntCond, Lane, Unary, Value, Values};
+use crate::lir::{Binary, IntCond, Lane, Type, Unary, Value, Values};
 
 impl Emitter {
     pub(super) fn integer_op(&mut self, op: ArithOp, args: &[&Vector]) -> Vector {
@@ -55,6 +55,12 @@ impl Emitter {
             }
             AddSatSI | AddSatUI | SubSatSI | SubSatUI | AverageUI | MulQ15 => {
                 self.fixed_point(op, bits, a, b)
+            }
+            SumDistances if self.ty(a).is_vector() => self.binary(Binary::SumDistances, a, b),
+            SumDistances => {
+                let [a, b] = [a, b].map(|x| self.splat(Type::fitting(Lane::I64, 1), x));
+                let sums = self.binary(Binary::SumDistances, a, b);
+                self.extract(sums, 0)
             }
             Ctpop => self.unary(Unary::Popcount, a),
             Ctlz => {

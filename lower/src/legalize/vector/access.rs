@@ -6,6 +6,7 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Dims, Grid, Origin, Registers, Vector, row_major};
@@ -95,12 +96,13 @@ impl Emitter {
         let is_broadcast = self.as_int(lanes.stride) == Some(0);
         let per_row = grid.registers_per_row();
         let mut registers = Registers::with_capacity(rows.len() * per_row);
+        let mut first_at = FxHashMap::default();
         for (number, row) in rows.iter().enumerate() {
-            let repeats = number > 0 && same_address(rows[number - 1].start, row.start);
+            let first = *first_at.entry((row.start.base, row.start.offset)).or_insert(number);
             for column in grid.columns() {
                 let index = registers.len();
-                let register = if is_whole && repeats {
-                    registers[index - per_row]
+                let register = if is_whole && first < number {
+                    registers[index - (number - first) * per_row]
                 } else if is_whole && is_broadcast && column.start > 0 {
                     self.resized(registers[index - 1], column.ty)
                 } else {
@@ -219,8 +221,4 @@ impl Emitter {
         let bytes = window.element.bytes() as i64;
         (rows, lanes.unwrap_or_else(|| Axis { size: 1, stride: self.i64(bytes), bound: None }))
     }
-}
-
-fn same_address(a: Address, b: Address) -> bool {
-    a.base == b.base && a.offset == b.offset
 }

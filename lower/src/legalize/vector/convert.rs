@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Column, Origin, Registers, Vector};
 use crate::legalize::emitter::Emitter;
 use crate::legalize::number::Element;
-use crate::lir::{Convert, Lane, Type, Value};
+use crate::lir::{Backend, Convert, Lane, Type, Value};
 
 impl Emitter {
     /// Converts every lane to that of `to`.
@@ -32,11 +34,25 @@ impl Emitter {
     /// Each part is loaded again if it can be, because a load can widen.
     fn widen_lanes(&mut self, vector: &Vector, kind: Convert, lane: Lane) -> Registers {
         let from = vector.grid.lane;
+        // Cranelift's loads do not extend, but it extends either half of a register.
+        let is_by_halves = self.isa().backend == Backend::Cranelift
+            && matches!(kind, Convert::Sext | Convert::Zext);
+        if is_by_halves && lane.bytes() > 2 * from.bytes() {
+            let doubled = self.convert_to_lane(vector, kind, Lane::int(2 * from.bytes()));
+            return self.widen_lanes(&doubled, kind, lane);
+        }
+        let may_reread = lane.bytes() > from.bytes() && !is_by_halves;
+        // After a broadcast, rows repeat.
+        let mut widened = FxHashMap::default();
         let widen = |cell: Column| {
-            let part = Column { ty: Type::fitting(from, cell.count), ..cell };
-            let reread = (lane.bytes() > from.bytes()).then(|| self.reread(vector, part, 1));
-            let part = reread.flatten().unwrap_or_else(|| self.run(vector, part, 1));
-            self.convert(kind, cell.ty, part)
+            let (register, start) = vector.grid.locate(cell.start);
+            let source = (vector.registers[register], start, cell.count);
+            *widened.entry(source).or_insert_with(|| {
+                let part = Column { ty: Type::fitting(from, cell.count), ..cell };
+                let reread = may_reread.then(|| self.reread(vector, part, 1));
+                let part = reread.flatten().unwrap_or_else(|| self.run(vector, part, 1));
+                self.convert(kind, cell.ty, part)
+            })
         };
         vector.grid.with_lane(lane).cells().map(widen).collect()
     }

@@ -24,6 +24,11 @@ impl Builder {
         }
         let lanes = from.lanes().min(to.lanes());
         let value = self.resize(value, Type::fitting(from.lane(), lanes).bytes());
+        if kind == SintToFloat
+            && let Some(floats) = self.look_up_conversion(to, value)
+        {
+            return floats;
+        }
         let converted = self.convert_vector(kind, Type::fitting(to.lane(), lanes), value);
         self.resize(converted, to.bytes())
     }

@@ -1,5 +1,7 @@
 //! Arithmetic that the target lacks, in terms of what it has. `None` means that it has the op.
 
+use veclift_ir::dialect::DotKind;
+
 use super::Builder;
 use crate::lir::Binary::{self, *};
 use crate::lir::{FloatCond, IntCond, Lane, Op, Type, Unary, Value, Values};
@@ -74,6 +76,7 @@ impl Builder {
             (SmulLowHalves | UmulLowHalves, _) if !self.is_wide() => {
                 self.multiply_low_halves(op, a, b)
             }
+            (SumDistances, _) => return self.sum_distances(a, b),
             (Smin | Smax | Umin | Umax, Lane::I64) if !self.isa.is_avx512() => {
                 let cond = if matches!(op, Smin | Smax) { IntCond::Sgt } else { IntCond::Ugt };
                 let greater = self.icmp(cond, a, b);
@@ -82,6 +85,42 @@ impl Builder {
             }
             _ => return None,
         })
+    }
+
+    fn sum_distances(&mut self, a: Value, b: Value) -> Option<Value> {
+        let ty = self.ty(a);
+        let [a, b] = [a, b].map(|quads| self.bitcast(ty.with_lane(Lane::I8), quads));
+        let is_plain_sum = self.as_int(b) == Some(0);
+        if self.is_wide() {
+            let pair = self.ends_of_distance(a).filter(|_| is_plain_sum)?;
+            let [a, b] = pair.map(|bytes| self.bitcast(ty, bytes));
+            return Some(self.pure(Op::Binary(SumDistances), ty, &[a, b]));
+        }
+        let mut distances = a;
+        if !is_plain_sum {
+            let [greater, less] = [Umax, Umin].map(|extreme| self.binary(extreme, a, b));
+            distances = self.sub(greater, less);
+        }
+        let pairs = self.add_halves(Lane::I16, distances);
+        let pairs = self.bitcast(ty.with_lane(Lane::I32), pairs);
+        let [ones, zero] = [DotKind::Pairs.ones().into(), 0].map(|n| self.int(self.ty(pairs), n));
+        let words = self.dot(DotKind::Pairs, pairs, ones, zero);
+        Some(self.add_halves(Lane::I64, words))
+    }
+
+    /// `a` and `b` in `max(a, b) - min(a, b)`, unsigned.
+    fn ends_of_distance(&self, distance: Value) -> Option<[Value; 2]> {
+        let (Op::Binary(Sub), greater, less) = self.parts(distance) else { return None };
+        let (Op::Binary(Umax), a, b) = self.parts(greater) else { return None };
+        (self.parts(less) == (Op::Binary(Umin), a, b)).then_some([a, b])
+    }
+
+    /// Reads `value` as `lane`s, and adds the unsigned halves of each.
+    fn add_halves(&mut self, lane: Lane, value: Value) -> Value {
+        let whole = self.bitcast(self.ty(value).with_lane(lane), value);
+        let low = self.binary_imm(And, whole, (lane.ones() >> (lane.bits() / 2)) as i64);
+        let high = self.binary_imm(Ushr, whole, (lane.bits() / 2).into());
+        self.add(low, high)
     }
 
     /// Computes the even and the odd lanes apart, each extended in place to twice its width.

@@ -31,7 +31,9 @@ impl Builder {
         if let Some(bits) = self.func.constant(a).and_then(|a| evaluate(op, ty.lane(), a, right)) {
             return Some(self.constant(ty, bits));
         }
-        self.fold_immediate(op, a, b).or_else(|| self.fold_nested(op, a, right))
+        self.fold_immediate(op, a, b)
+            .or_else(|| self.fold_nested(op, a, right))
+            .or_else(|| self.look_up_arithmetic(op, a, right))
     }
 
     fn fold_immediate(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {

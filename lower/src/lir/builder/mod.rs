@@ -13,6 +13,7 @@ mod fold;
 mod lanes;
 mod memory;
 mod multiply;
+mod nibbles;
 mod partial;
 mod truncate;
 

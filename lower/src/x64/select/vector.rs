@@ -74,6 +74,7 @@ impl Selector<'_> {
             Binary::SsubSat => op::VPSUBS.of(ty),
             Binary::UsubSat => op::VPSUBUS.of(ty),
             Binary::Uaverage => op::VPAVG.of(ty),
+            Binary::SumDistances => op::VPSADBW.sized(ty),
             Binary::SmulHigh => op::VPMULHW.sized(ty),
             Binary::UmulHigh => op::VPMULHUW.sized(ty),
             Binary::MulQ15 => op::VPMULHRSW.sized(ty),

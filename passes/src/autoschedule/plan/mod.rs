@@ -17,6 +17,7 @@ mod bands;
 mod body;
 mod chunks;
 pub mod contraction;
+mod few_rows;
 pub mod pipeline;
 mod print;
 mod remarks;
@@ -172,6 +173,7 @@ impl Plan {
         context: Context,
     ) -> Self {
         let choice = tiling::choose(module, &nest, context);
+        let choice = few_rows::improve(module, &nest, choice, context);
         let mut root = contraction::plan(module, &nest, context, choice.cycles_as_contraction())
             .or_else(|| chunks::plan(module, &nest, &choice, context))
             .unwrap_or_else(|| streaming::plan(module, &nest, choice, context));

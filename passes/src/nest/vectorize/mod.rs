@@ -14,6 +14,7 @@
 //! ```
 
 mod control;
+mod groups;
 mod interleave;
 mod legality;
 mod lookup;
@@ -33,6 +34,7 @@ use super::{Reason, overlap, sums};
 use crate::analysis::Aliases;
 use crate::nest::Nest;
 use crate::query::structured;
+pub(crate) use groups::Groups;
 pub(crate) use interleave::Arrangement;
 pub(crate) use legality::check_op;
 pub(crate) use reduce::stack_buffer;

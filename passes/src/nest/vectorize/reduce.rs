@@ -7,6 +7,8 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::{CombiningKind, IntPredicate, func, memref, scf, vector};
 use veclift_ir::*;
 
+use super::Arrangement;
+use super::groups::Groups;
 use super::search::Sieve;
 use super::sliding::SharedRows;
 use super::summation::{BLOCK_STEPS, Cut, LongSum, Totals};
@@ -23,6 +25,8 @@ pub(super) struct Reduction<'a> {
     coverage: Coverage<'a>,
     /// How the lanes along reduction loops are combined in the end, if each gathers a part.
     kinds: Option<Vec<CombiningKind>>,
+    /// Set where neighbouring terms share a lane.
+    groups: Option<Groups>,
     /// The axes of the running values.
     held: Tile,
     /// The running values, unless they are in the buffers that follow the outputs in the state.
@@ -58,8 +62,16 @@ impl<'a> Reduction<'a> {
         let mut held = Tile::origin(nest.extents.len());
         let axes = if kinds.is_some() { &tile.axes } else { &outer.axes };
         held.axes = axes.iter().map(|axis| Axis::full(axis.dim, axis.lanes)).collect();
+        let is_strided = tile.arrangement == Arrangement::Strided;
+        let lanes = tile.axes.last().filter(|_| kinds.is_some() && is_strided);
+        let groups = lanes.and_then(|axis| {
+            Groups::of(rw, nest).filter(|groups| groups.suit(nest, &coverage.strip(axis.dim)))
+        });
+        if let Some((groups, axis)) = groups.zip(held.axes.last_mut()) {
+            axis.lanes /= groups.size();
+        }
 
-        let mut reduction = Self { coverage, kinds, held, running: None, blocks: None };
+        let mut reduction = Self { coverage, kinds, groups, held, running: None, blocks: None };
         let initial = nest.initial_values(rw, &outer, state);
         reduction.running = Some(match &reduction.kinds {
             Some(kinds) => {
@@ -221,7 +233,13 @@ impl<'a> Reduction<'a> {
     }
 
     fn step(&mut self, rw: &mut Rewriter, tile: &Tile, state: &mut State) {
+        self.coverage.read_ahead(rw, tile);
         let old = self.take_running(rw, state);
+        if let Some(groups) = self.groups {
+            let sums = [self.held.spread(rw, old[0]), groups.build(rw, self.coverage.nest, tile)];
+            self.running = Some(Values::from_slice(&[rw.arith(ArithOp::AddI, &sums)]));
+            return;
+        }
         let mut new = self.coverage.step(rw, tile, &old, state);
         if let Some(mask) = tile.mask(rw, |axis| self.coverage.nest.is_reduction(axis.dim)) {
             for (new, old) in new.iter_mut().zip(old) {

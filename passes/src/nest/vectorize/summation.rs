@@ -14,7 +14,7 @@
 //! ```
 
 use veclift_ir::dialect::arith::ArithOp;
-use veclift_ir::dialect::{CombiningKind, FloatPredicate, IntPredicate};
+use veclift_ir::dialect::{CombiningKind, FloatPredicate, IntPredicate, vector};
 use veclift_ir::{AffineMap, Mixed, Number, Rewriter, Scalar, Type, Value};
 
 use super::{Axis, State, Tile, repeat, stack_buffer};
@@ -85,7 +85,7 @@ impl Cut {
     }
 }
 
-/// The totals of a tile of running sums: a scalar, or a vector of one or two dimensions.
+/// The totals of a tile of running sums: a scalar, or a vector.
 ///
 /// They stay in memory and are updated piece by piece in a loop, so that a short sum pays for them
 /// neither in registers nor in code.
@@ -151,7 +151,14 @@ impl Totals {
         running: Value,
         change: fn(&mut Rewriter, Value, Value) -> (Value, Value),
     ) -> Value {
-        let shape = rw.ty(running).shape();
+        let ty = rw.ty(running).clone();
+        if ty.rank() > 2 {
+            let flat = Type::vector(&[self.rows, self.lanes], rw.scalar(running));
+            let rows = rw.value(vector::ShapeCast { source: running }, flat);
+            let source = self.update(rw, rows, change);
+            return rw.value(vector::ShapeCast { source }, ty);
+        }
+        let shape = ty.shape();
         let mut whole = Tile::origin(2);
         whole.axes =
             (2 - shape.len()..2).zip(shape).map(|(dim, &lanes)| Axis::full(dim, lanes)).collect();

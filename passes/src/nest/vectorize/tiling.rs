@@ -70,14 +70,8 @@ pub fn build(rw: &mut Rewriter, nest: &Nest, tiling: &Tiling) -> Values {
                 tile.prefetch_rows(rw, output.value, &output.indexing, distance);
             }
         }
-        if let Some(ReadAhead { dim, steps }) = tiling.read_ahead {
-            let mut later = tile.clone();
-            later.point[dim] = rw.add(tile.point[dim], steps);
-            for input in nest.main.inputs.iter().filter(|input| input.uses(dim)) {
-                later.prefetch_lines(rw, input, false);
-            }
-        }
         if reductions.is_empty() {
+            coverage.read_ahead(rw, tile);
             coverage.step(rw, tile, &[], state);
         } else {
             Reduction::build(coverage, rw, reductions, tile, state);
@@ -129,6 +123,19 @@ impl Coverage<'_> {
         self.cover(rw, dim, tile, state, &mut |rw, tile, state| {
             self.cover_all(rw, inner, tile, state, body);
         });
+    }
+
+    /// Prefetches for a later tile. An input that a reduction's lanes share is read too rarely.
+    pub fn read_ahead(self, rw: &mut Rewriter, tile: &Tile) {
+        let Some(ReadAhead { dim, steps }) = self.tiling.read_ahead else { return };
+        let mut later = tile.clone();
+        later.point[dim] = rw.add(tile.point[dim], steps);
+        let reduced = tile.axes.last().filter(|axis| self.nest.is_reduction(axis.dim));
+        for input in &self.nest.main.inputs {
+            if input.uses(dim) && reduced.is_none_or(|axis| input.uses(axis.dim)) {
+                later.prefetch_lines(rw, input, false);
+            }
+        }
     }
 
     /// Runs the main stage on one tile. `running` has the value of each accumulator, and so has the

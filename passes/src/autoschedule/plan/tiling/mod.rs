@@ -12,7 +12,7 @@ use veclift_ir::{Module, Scalar, Shape, Target, Type, cost};
 
 use super::{Context, body};
 use crate::nest::extremum::Extremum;
-use crate::nest::vectorize::{Arrangement, CACHE_LINE, Rest, Strip, Tiling};
+use crate::nest::vectorize::{Arrangement, CACHE_LINE, Groups, Rest, Strip, Tiling};
 use crate::nest::{Nest, Operand, Stage, estimate};
 use crate::numbers::div_ceil;
 
@@ -337,9 +337,15 @@ impl<'a> Model<'a> {
             let width = self.key_lanes().map_or(2 * self.short_lanes(), |lanes| registers * lanes);
             self.strip(dim, width, Rest::Masked)
         } else if self.nest.is_reduction(dim) {
-            rows = self.rows(self.innermost_parallel(dim), registers / 2, dim);
+            // Where one register holds a whole row, only more rows give more accumulators.
+            let least = if self.extent(dim) <= lanes { registers.min(ROW_ACCUMULATORS) } else { 1 };
+            rows = self.rows(self.innermost_parallel(dim), least.max(registers / 2), dim);
             let across = (registers / rows.map_or(1, |rows| rows.width)).min(ROW_ACCUMULATORS);
-            self.strip(dim, across * lanes, Rest::Masked)
+            let grouped = Groups::of(self.module, self.nest).and_then(|groups| {
+                let strip = self.strip(dim, across.max(groups.size()) * lanes, Rest::Masked);
+                groups.suit(self.nest, &strip).then_some(strip)
+            });
+            grouped.unwrap_or_else(|| self.strip(dim, across * lanes, Rest::Masked))
         } else if let Some(steps) = self.ordered_rows(dim) {
             rows = Some(steps);
             self.strip(dim, lanes.clamp(COMPUTED_SIDE, COPY_SIDE), Rest::Masked)
