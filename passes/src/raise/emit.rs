@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::linalg::{Accumulation, Structured};
-use veclift_ir::dialect::{IteratorKind, memref, scf};
+use veclift_ir::dialect::{IntPredicate, IteratorKind, memref, scf};
 use veclift_ir::*;
 
 use super::body::Body;
 use super::groups::Group;
 use super::plan::{Plan, is_free_of_order};
 use super::scan::{Access, Buffer, Place};
+use super::triangles::{BLOCK_ROWS, Edge, Part, Triangle};
 use super::views::{Motion, Views};
 use crate::analysis::{DISJOINT, Indices};
 use crate::nest::vectorize::stack_buffer;
@@ -45,7 +46,7 @@ impl<'a> Emitter<'a> {
     fn raised(rw: &mut Rewriter, indices: &'a mut Indices, plan: &'a Plan) -> Values {
         let mut views = Views::new(rw, indices, &plan.levels);
         for cell in &plan.source.cells {
-            let scalar = rw.scalar(cell.argument);
+            let scalar = rw.scalar(cell.model);
             let sizes: Vec<_> = cell.loops.iter().map(|&level| views.counts[level]).collect();
             views.cells.push(match sizes[..] {
                 [] => stack_buffer(rw, &[], scalar),
@@ -53,9 +54,19 @@ impl<'a> Emitter<'a> {
             });
         }
         let mut emitter = Self { plan, views };
+        emitter.snapshots(rw);
         emitter.groups(rw, 0..plan.groups.len(), 0);
         let results = Values::from_slice(rw.results(plan.root));
         results.into_iter().map(|result| emitter.result(rw, result)).collect()
+    }
+
+    fn snapshots(&mut self, rw: &mut Rewriter) {
+        for (position, cell) in self.plan.source.cells.iter().enumerate() {
+            let Some(original) = &cell.original else { continue };
+            self.views.take_all(rw, 0, false);
+            let (view, _) = self.views.operand(rw, original, &[0]);
+            rw.copy(view, self.views.cells[position]);
+        }
     }
 
     fn result(&self, rw: &mut Rewriter, result: Value) -> Value {
@@ -84,9 +95,10 @@ impl<'a> Emitter<'a> {
             };
             groups.start += groups.clone().take_while(|&it| next_kept(it) == Some(level)).count();
             rw.for_loop([0.into(), self.views.counts[level], 1.into()], &[], |rw, iteration, _| {
-                self.views.enter(level, iteration);
+                self.views.take_part(level, [iteration.into(), 1.into()]);
+                self.views.open_scope();
                 self.groups(rw, first..groups.start, depth + 1);
-                self.views.leave();
+                self.views.close_scope();
                 Values::new()
             });
         }
@@ -109,14 +121,65 @@ impl<'a> Emitter<'a> {
         let first_store = group.stores().next().expect("a group stores");
         for &level in &raised {
             let is_backwards = group.is_parallel(level) && runs_backwards(first_store, level);
-            self.views.set_direction(rw, level, is_backwards);
+            self.views.take_all(rw, level, is_backwards);
         }
+        match raised.iter().find(|&&level| plan.levels[level].edge.is_some()) {
+            Some(&level) => self.triangle(rw, group, level),
+            None => self.structured(rw, group, &raised),
+        }
+    }
 
+    /// The pieces of a group whose loop at `level` has an edge.
+    fn triangle(&mut self, rw: &mut Rewriter, group: &Group, level: usize) {
+        let first_length = match &self.plan.levels[level].edge {
+            Some(Edge::Upper(length)) => Some(self.views.invariant(rw, length)),
+            _ => None,
+        };
+        let [rows, columns] = [0, level].map(|level| self.views.counts[level]);
+        let triangle = Triangle { first_length, rows, columns };
+        let has_blocks = group.loops.iter().any(|&level| !group.is_parallel(level));
+        if has_blocks {
+            let [first, end] = triangle.blocked_rows(rw);
+            rw.for_loop([first, end, BLOCK_ROWS.into()], &[], |rw, row, _| {
+                let columns = triangle.block(rw, row.into());
+                self.views.take_part(0, [row.into(), BLOCK_ROWS.into()]);
+                self.piece(rw, group, &group.loops, level, columns);
+                Values::new()
+            });
+        }
+        rw.for_loop([0.into(), rows, 1.into()], &[], |rw, row, _| {
+            let part = if has_blocks { Triangle::remainder } else { Triangle::row };
+            let columns = part(&triangle, rw, row.into());
+            self.views.take_part(0, [row.into(), 1.into()]);
+            self.piece(rw, group, &group.loops[1..], level, columns);
+            Values::new()
+        });
+    }
+
+    fn piece(
+        &mut self,
+        rw: &mut Rewriter,
+        group: &Group,
+        loops: &[usize],
+        level: usize,
+        part: Part,
+    ) {
+        let has_points = rw.compare_indices(IntPredicate::Sgt, part[1], 0);
+        rw.if_then(has_points, |rw| {
+            self.views.take_part(level, part);
+            self.views.open_scope();
+            self.structured(rw, group, loops);
+            self.views.close_scope();
+        });
+    }
+
+    fn structured(&mut self, rw: &mut Rewriter, group: &Group, raised: &[usize]) {
+        let plan = self.plan;
         let outputs = distinct_places(group.stores(), &[]);
         let inputs = distinct_places(group.accesses.iter(), &outputs);
         let places = [&inputs[..], &outputs].concat();
         let counters: Vec<(Value, Motion)> = (group.counters.iter())
-            .map(|&value| (value, self.views.motion(rw, &plan.counters[&value].form, &raised)))
+            .map(|&value| (value, self.views.motion(rw, &plan.counters[&value].form, raised)))
             .collect();
         let body = |rw: &mut Rewriter, elements: &[Value]| {
             let elements = &elements[elements.len() - places.len()..];
@@ -124,9 +187,9 @@ impl<'a> Emitter<'a> {
             Values::from_slice(&body.build(rw, &counters)[inputs.len()..])
         };
         let mut operands: Vec<_> =
-            places.iter().map(|place| self.views.operand(rw, place, &raised)).collect();
+            places.iter().map(|place| self.views.operand(rw, place, raised)).collect();
         if !(0..raised.len()).all(|dim| operands.iter().any(|(_, map)| map.uses_dim(dim))) {
-            let carrier = self.views.extents(rw, operands[operands.len() - 1].0, &raised);
+            let carrier = self.views.extents(rw, operands[operands.len() - 1].0, raised);
             operands.insert(0, (carrier, AffineMap::identity(raised.len())));
         }
         let (mut values, maps): (Values, Vec<_>) = operands.into_iter().unzip();

@@ -81,8 +81,9 @@ fn plan(
     let addresses = scan::addresses(module, memory, root).ok()?;
     let mut space = Space::new(module, &mut memory.indices, root);
     let source = scan::scan(&mut space, &addresses).ok()?;
-    // There is no fallback here, so the accesses must be valid as they stand.
+    // There is no fallback here, so the accesses must be valid as they stand, in all of the box.
     if module.has_effect(root, |effect| effect == Effect::Check)
+        || space.levels.iter().any(|level| level.edge.is_some())
         || !space.premises.iter().all(|premise| matches!(premise, Premise::Less(..)))
     {
         return None;

@@ -1,20 +1,21 @@
 //! Raises loops of scalar loads and stores into structured ops, for the default schedule to take.
 //!
 //! ```text
-//! scf.for %i = 0 to %n {                      scf.for %i = 0 to %n {
-//!   scf.for %k = 0 to %n {                      scf.if (both loops run, and are worth lanes) {
-//!     scf.for %j = 0 to %i {                      linalg.generic {(k), (k, j), (j)}
-//!       r[i, j] += a[k, i] * a[k, j]     =>         ins(a[0..n, i], a[0..n, 0..i]) outs(r[i, 0..i])
-//!     }                                         } else {
-//!   }                                             the two loops, as they were
-//! }                                             }
-//!                                             }
+//! scf.for %t = 0 to %m {                     scf.for %t = 0 to %m {
+//!   scf.for %k = 0 to %n {                     scf.if (both loops run, and are worth lanes) {
+//!     scf.for %j = 0 to %n {                     linalg.generic {(k), (k, j), (j)}
+//!       x[t + 1, j] += x[t, k] * a[k, j]  =>       ins(x[t, 0..n], a) outs(x[t + 1, 0..n])
+//!     }                                        } else {
+//!   }                                            the two loops, as they were
+//! }                                            }
+//!                                            }
 //! ```
 //!
 //! Loops are tried from the outside in. One that cannot be raised stays, and those in it get their
 //! turn. An attempt has these steps, of which only the last changes anything:
 //!
 //! 1. [`scan`] reads the loop as statements in a box of loops, with [affine] subscripts.
+//!    [Triangles](triangles) count as the box around them.
 //! 2. [`groups`] gathers neighbouring statements that can be one op.
 //! 3. [`plan`] asks the [dependence] test which loops may move into those ops. What cannot be
 //!    proved but can be tested becomes a [premise](premises).
@@ -32,7 +33,9 @@ mod groups;
 mod plan;
 mod premises;
 mod scan;
+mod snapshots;
 mod space;
+mod triangles;
 mod views;
 
 use veclift_ir::{Module, Op, OpId, Remark, Rewriter};

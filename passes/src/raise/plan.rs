@@ -12,14 +12,15 @@ use veclift_ir::dialect::CombiningKind;
 use veclift_ir::dialect::arith::{Arith, ArithOp, Flags};
 use veclift_ir::dialect::linalg::Accumulation;
 use veclift_ir::dialect::scf;
-use veclift_ir::{Module, OpId, Remark, Value, cost};
+use veclift_ir::{Effect, Module, OpId, Remark, Value, cost};
 
 use super::dependence::Relation;
 use super::groups::{self, Group};
 use super::premises::Premise;
-use super::scan::{self, Access, Buffer, Source};
-use super::space::{Counter, Level, Space};
-use super::{PASS, Refusal};
+use super::scan::{self, Access, Addresses, Buffer, Source};
+use super::space::{CHANGING_BOUNDS, Counter, Level, Space};
+use super::triangles::BLOCK_ROWS;
+use super::{PASS, Refusal, snapshots};
 use crate::analysis::{Aliases, Linear, Loop, Memory, Origin};
 
 /// With fewer steps than this in every loop that could take lanes, scalar code is as fast.
@@ -54,13 +55,30 @@ impl Plan {
             return Err((root, "its number of steps is not known when it starts"));
         }
         let addresses = scan::addresses(module, memory, root)?;
+        Self::attempt(module, memory, root, &addresses, false).or_else(|refusal| {
+            Self::attempt(module, memory, root, &addresses, true).map_err(|_| refusal)
+        })
+    }
+
+    fn attempt(
+        module: &Module,
+        memory: &mut Memory,
+        root: OpId,
+        addresses: &Addresses,
+        takes_snapshots: bool,
+    ) -> Result<Self, Refusal> {
         let mut space = Space::new(module, &mut memory.indices, root);
-        let source = scan::scan(&mut space, &addresses)?;
+        let mut source = scan::scan(&mut space, addresses)?;
+        if takes_snapshots && !(space.levels.len() == 1 && snapshots::take(&mut space, &mut source))
+        {
+            return Err((root, "no copy helps"));
+        }
         let groups = groups::form(&mut space, &source)?;
         let is_kept = vec![false; space.levels.len()];
         let mut planner = Planner { module, space, source: &source, groups: &groups, is_kept };
         planner.keep_carriers()?;
         planner.check_buffers(&mut memory.aliases)?;
+        planner.check_triangles()?;
         planner.check_cells()?;
         planner.check_worth()?;
 
@@ -170,9 +188,34 @@ impl<'s> Planner<'s, '_> {
         Ok(())
     }
 
+    /// A triangle runs in pieces, so its points must be independent. That gains over keeping the
+    /// outermost loop only where a block of rows has a reduction to share.
+    fn check_triangles(&self) -> Result<(), Refusal> {
+        let levels = &self.space.levels;
+        let Some(first) = levels.iter().find(|level| level.edge.is_some()) else { return Ok(()) };
+        let refusal = Err((first.op, CHANGING_BOUNDS));
+        let mut has_reduction = false;
+        for group in self.groups {
+            let mut edged = group.loops.iter().filter(|&&level| levels[level].edge.is_some());
+            let Some(&level) = edged.next() else { continue };
+            if edged.next().is_some() || !group.is_parallel(0) || !group.is_parallel(level) {
+                return refusal;
+            }
+            has_reduction |= group.loops.iter().any(|&level| !group.is_parallel(level));
+        }
+        let may_fail = |op| self.module.has_effect(op, |effect| effect == Effect::Check);
+        // A check may have moved into a group whose rows are empty.
+        let has_check = self.groups.iter().flat_map(Group::ops).any(may_fail);
+        let has_blocks = self.count(0).is_none_or(|rows| rows > BLOCK_ROWS);
+        if has_check || self.is_kept.contains(&true) || !has_reduction || !has_blocks {
+            return refusal;
+        }
+        Ok(())
+    }
+
     /// A cell must not need far more memory than the program has anyway.
     fn check_cells(&self) -> Result<(), Refusal> {
-        for cell in &self.source.cells {
+        for cell in self.source.cells.iter().filter(|cell| cell.original.is_none()) {
             let counts = cell.loops.iter().map(|&level| self.count(level).unwrap_or(i64::MAX));
             let is_as_large = |access: &Access| {
                 let rank = access.place.subscripts.as_ref().map_or(0, Vec::len);

@@ -72,10 +72,12 @@ pub enum Statement {
 }
 
 pub struct Cell {
-    /// The carried value.
-    pub argument: Value,
-    /// The loops around the one that carries it.
+    /// A value of its type.
+    pub model: Value,
+    /// It has an element for each of their iterations.
     pub loops: Path,
+    /// What it is a [copy](super::snapshots) of, if no loop carries it.
+    pub original: Option<Place>,
 }
 
 #[derive(Default)]
@@ -251,8 +253,7 @@ impl Scanner<'_, '_> {
             return cell;
         }
         let cell = self.source.cells.len();
-        let argument = module.arguments(module.body(op))[position + 1];
-        self.source.cells.push(Cell { argument, loops: self.loops.clone() });
+        self.source.cells.push(Cell { model: init, loops: self.loops.clone(), original: None });
         self.assign(op, cell, init);
         cell
     }

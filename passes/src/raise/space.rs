@@ -7,7 +7,10 @@ use veclift_ir::{Module, OpId, Value};
 use super::Refusal;
 use super::affine::Affine;
 use super::premises::Premise;
+use super::triangles::Edge;
 use crate::analysis::{Indices, Linear, Loop, Range};
+
+pub const CHANGING_BOUNDS: &str = "the bounds of an inner loop change from one step to the next";
 
 /// The loops around something, outermost first, by their positions in [`Space::levels`].
 pub type Path = SmallVec<[usize; 4]>;
@@ -17,6 +20,8 @@ pub struct Level {
     pub op: OpId,
     /// The number of its last iteration.
     pub last: Linear,
+    /// If it has one, the numbers are those of all rows together.
+    pub edge: Option<Edge>,
 }
 
 /// An integer that grows evenly with the iterations.
@@ -57,11 +62,12 @@ impl<'a> Space<'a> {
     pub fn add_level(&mut self, of: Loop) -> Result<usize, Refusal> {
         let bounds = of.bounds(self.module, self.indices);
         let (lower, upper) = bounds.ok_or((of.op, "a loop compares without a sign"))?;
-        if !self.is_invariant(&lower) || !self.is_invariant(&upper) {
-            return Err((of.op, "the bounds of an inner loop change from one step to the next"));
-        }
+        let (lower, upper, edge) = self.widest(lower, upper).ok_or((of.op, CHANGING_BOUNDS))?;
         let step = of.step(self.module, self.indices).as_constant().filter(|&step| step > 0);
         let step = step.ok_or((of.op, "a loop's step is not a constant"))?;
+        if edge.is_some() && (step != 1 || !self.module.results(of.op).is_empty()) {
+            return Err((of.op, CHANGING_BOUNDS));
+        }
         let last = self.last_iteration(&lower, &upper, step);
         let last = last.ok_or((of.op, "a loop's number of steps may overflow"))?;
         if self.proves(&(&lower - &upper)) {
@@ -75,8 +81,28 @@ impl<'a> Space<'a> {
         if !self.indices.proves(self.module, self.root, &(&upper - &lower - 1)) {
             self.assume(Premise::Less(lower, upper));
         }
-        self.levels.push(Level { op: of.op, last });
+        self.levels.push(Level { op: of.op, last, edge });
         Ok(level)
+    }
+
+    /// Invariant bounds around these, of which one may grow by one with the outermost loop.
+    fn widest(&mut self, lower: Linear, upper: Linear) -> Option<(Linear, Linear, Option<Edge>)> {
+        let moving = match [&lower, &upper].map(|bound| self.is_invariant(bound)) {
+            [true, true] => return Some((lower, upper, None)),
+            [true, false] => &upper,
+            [false, true] => &lower,
+            [false, false] => return None,
+        };
+        let mut claims = Vec::new();
+        let Affine { start, slopes } = self.affine(moving, &mut claims)?;
+        if !claims.is_empty() || slopes != Affine::along(0, 1.into()).slopes {
+            return None;
+        }
+        if *moving == lower {
+            return Some((start, upper, Some(Edge::Lower)));
+        }
+        let edge = Edge::Upper(&start - &lower);
+        Some((lower, start + &self.levels[0].last, Some(edge)))
     }
 
     fn last_iteration(&mut self, lower: &Linear, upper: &Linear, step: i64) -> Option<Linear> {

@@ -11,6 +11,7 @@ use veclift_ir::*;
 use super::affine::Affine;
 use super::scan::{Buffer, Place};
 use super::space::Level;
+use super::triangles::Part;
 use crate::analysis::{Indices, Linear};
 
 /// An integer at the first point of an op, and how it changes along each of the op's loops.
@@ -29,46 +30,62 @@ struct Window {
     dims: Vec<(Linear, bool, Vec<Linear>)>,
 }
 
+#[derive(Clone, Copy)]
+struct Course {
+    origin: Mixed,
+    count: Mixed,
+    is_backwards: bool,
+    is_partial: bool,
+}
+
 pub struct Views<'a> {
     indices: &'a mut Indices,
     levels: &'a [Level],
     /// For each level, its number of iterations.
     pub counts: Vec<Mixed>,
     pub cells: Vec<Value>,
-    /// For each level, its iteration at the first point of the present op.
-    origins: Vec<Mixed>,
-    is_backwards: Vec<bool>,
-    /// The views that were made outside all kept loops, and then in each around the cursor.
+    /// For each level, the iterations that the present op takes.
+    courses: Vec<Course>,
+    /// The views that were made in each scope around the cursor.
     made: Vec<Vec<(Window, Value)>>,
 }
 
 impl<'a> Views<'a> {
     pub fn new(rw: &mut Rewriter, indices: &'a mut Indices, levels: &'a [Level]) -> Self {
+        let unset =
+            Course { origin: 0.into(), count: 0.into(), is_backwards: false, is_partial: true };
         Self {
             counts: levels.iter().map(|level| indices.build(rw, &(&level.last + 1))).collect(),
             indices,
             levels,
             cells: Vec::new(),
-            origins: vec![0.into(); levels.len()],
-            is_backwards: vec![false; levels.len()],
+            courses: vec![unset; levels.len()],
             made: vec![Vec::new()],
         }
     }
 
-    /// Goes into a kept loop.
-    pub fn enter(&mut self, level: usize, iteration: Value) {
-        self.origins[level] = iteration.into();
+    /// The views that are made from here on are forgotten when the scope closes.
+    pub fn open_scope(&mut self) {
         self.made.push(Vec::new());
     }
 
-    pub fn leave(&mut self) {
+    pub fn close_scope(&mut self) {
         self.made.pop();
     }
 
-    /// Says from which end the next op takes a raised loop.
-    pub fn set_direction(&mut self, rw: &mut Rewriter, level: usize, is_backwards: bool) {
-        self.is_backwards[level] = is_backwards;
-        self.origins[level] = if is_backwards { rw.sub(self.counts[level], 1) } else { 0.into() };
+    /// Lets the next op take all of a loop, from either end.
+    pub fn take_all(&mut self, rw: &mut Rewriter, level: usize, is_backwards: bool) {
+        let count = self.counts[level];
+        let origin = if is_backwards { rw.sub(count, 1) } else { 0.into() };
+        self.courses[level] = Course { origin, count, is_backwards, is_partial: false };
+    }
+
+    pub fn take_part(&mut self, level: usize, [origin, count]: Part) {
+        self.courses[level] = Course { origin, count, is_backwards: false, is_partial: true };
+    }
+
+    pub fn invariant(&self, rw: &mut Rewriter, form: &Linear) -> Mixed {
+        self.indices.build(rw, form)
     }
 
     pub fn memref(&self, buffer: Buffer) -> Value {
@@ -83,10 +100,11 @@ impl<'a> Views<'a> {
         let mut steps = vec![Mixed::Static(0); loops.len()];
         for (&level, slope) in &form.slopes {
             let slope = self.indices.build(rw, slope);
-            let distance = rw.mul(slope, self.origins[level]);
+            let distance = rw.mul(slope, self.courses[level].origin);
             start = rw.add(start, distance);
             if let Some(dim) = loops.iter().position(|&other| other == level) {
-                steps[dim] = if self.is_backwards[level] { rw.sub(0, slope) } else { slope };
+                steps[dim] =
+                    if self.courses[level].is_backwards { rw.sub(0, slope) } else { slope };
             }
         }
         Motion { start, steps }
@@ -111,11 +129,18 @@ impl<'a> Views<'a> {
         let loops: Vec<_> = dims.iter().map(|&dim| raised[dim]).collect();
         let map = AffineMap::projection(raised.len(), dims);
 
+        if loops.iter().any(|&level| self.courses[level].is_partial) {
+            return (self.view(rw, place.buffer, subscripts, &loops), map);
+        }
         let window = self.window(place.buffer, subscripts, &loops);
         if let Some((_, view)) = self.made.iter().flatten().find(|(made, _)| *made == window) {
             return (*view, map);
         }
-        let view = self.view(rw, place.buffer, subscripts, &loops);
+        let view = if self.is_whole(rw, place.buffer, subscripts, &loops) {
+            self.memref(place.buffer)
+        } else {
+            self.view(rw, place.buffer, subscripts, &loops)
+        };
         self.made.last_mut().expect("the outermost list").push((window, view));
         (view, map)
     }
@@ -127,22 +152,19 @@ impl<'a> Views<'a> {
         }
         let dim = |&level: &usize| {
             let slopes = subscripts.iter().map(|index| index.slope(level)).collect();
-            (self.levels[level].last.clone(), self.is_backwards[level], slopes)
+            (self.levels[level].last.clone(), self.courses[level].is_backwards, slopes)
         };
         Window { buffer, corner, dims: loops.iter().map(dim).collect() }
     }
 
     fn view(
-        &mut self,
+        &self,
         rw: &mut Rewriter,
         buffer: Buffer,
         indices: &[Affine],
         loops: &[usize],
     ) -> Value {
         let source = self.memref(buffer);
-        if self.is_whole(rw, buffer, indices, loops) {
-            return source;
-        }
         let mut offset = offset_of(rw, source);
         let mut strides = vec![Mixed::Static(0); loops.len()];
         for (index, stride) in indices.iter().zip(rw.strides(source)) {
@@ -154,7 +176,7 @@ impl<'a> Views<'a> {
                 *sum = rw.add(*sum, distance);
             }
         }
-        let sizes = loops.iter().map(|&level| self.counts[level]).collect();
+        let sizes = loops.iter().map(|&level| self.courses[level].count).collect();
         reinterpret(rw, source, Slice { offsets: vec![offset], sizes, strides })
     }
 
@@ -171,7 +193,7 @@ impl<'a> Views<'a> {
             let has_its_size = matches!(buffer, Buffer::Cell(_))
                 || self.indices.size(module, source, dim) == count;
             has_its_size
-                && !self.is_backwards[level]
+                && !self.courses[level].is_backwards
                 && indices[dim] == Affine::along(level, 1.into())
         };
         indices.len() == loops.len() && loops.iter().enumerate().all(covers)
@@ -179,7 +201,7 @@ impl<'a> Views<'a> {
 
     /// An input that is never read, and only gives the extents of loops that no other has.
     pub fn extents(&self, rw: &mut Rewriter, source: Value, loops: &[usize]) -> Value {
-        let sizes = loops.iter().map(|&level| self.counts[level]).collect();
+        let sizes = loops.iter().map(|&level| self.courses[level].count).collect();
         let (offsets, strides) = (vec![offset_of(rw, source)], vec![0.into(); loops.len()]);
         reinterpret(rw, source, Slice { offsets, sizes, strides })
     }
