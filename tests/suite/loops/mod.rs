@@ -1,5 +1,6 @@
 //! Random nests of scalar loops give the interpreter's bits, or fail as it does, when they are raised.
 
+mod idioms;
 mod nests;
 mod places;
 
@@ -17,7 +18,7 @@ fn random_loop_nests() {
     let were_raised = for_each_seed(80, check);
     let count = were_raised.iter().filter(|&&was_raised| was_raised).count();
     let all = were_raised.len();
-    assert!(all < 20 || count * 4 >= all, "only {count} of {all} programs were raised");
+    assert!(all < 20 || count * 3 >= all, "only {count} of {all} programs were raised");
 }
 
 /// Says whether any loop was raised.
@@ -50,5 +51,41 @@ fn assert_same_bits(found: &[Tensor], expected: &[Tensor]) {
             let is_same = a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
             assert!(is_same, "element {at} of array {array} is {a}, not {b}");
         }
+    }
+}
+
+#[test]
+fn each_loop_that_stays_scalar_says_why() {
+    let store = "memref.store %v, %x[%i] : memref<64xf32>";
+    let bodies = [
+        (
+            "may depend on an earlier one",
+            format!("%v = affine.load %x[%i - 1] : memref<64xf32>\n{store}"),
+        ),
+        ("more than load, compute and store", "vector.print %i : index".into()),
+        (
+            "not affine",
+            "%j = arith.muli %i, %i : index\nmemref.store %f, %x[%j] : memref<64xf32>".into(),
+        ),
+        (
+            "fastmath<reassoc>",
+            "%v = affine.load %x[%i] : memref<64xf32>
+             %s = affine.load %x[0] : memref<64xf32>
+             %t = arith.addf %s, %v : f32
+             affine.store %t, %x[0] : memref<64xf32>"
+                .into(),
+        ),
+    ];
+    for (reason, body) in bodies {
+        let text = format!(
+            "func.func @main(%x: memref<64xf32>, %f: f32) {{
+               affine.for %i = 1 to 64 {{\n{body}\n}}
+               return
+             }}"
+        );
+        let kernel = Jit::new().compile(&text).unwrap().function("main").unwrap();
+        let mut remarks = kernel.report().unwrap().remarks;
+        remarks.retain(|remark| remark.pass == "raise" && !remark.applied);
+        assert!(matches!(&remarks[..], [it] if it.message.contains(reason)), "{text}\n{remarks:?}");
     }
 }

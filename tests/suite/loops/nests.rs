@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use veclift_dice::Dice;
 
+use super::idioms;
 use super::places::{Array, Place, SIDE, Subscript, Variable};
 use crate::random::{Case, Input, Number};
 
@@ -27,21 +28,26 @@ pub fn generate(dice: &mut Dice) -> Case {
         places: Vec::new(),
         points: 1,
     };
-    writer.arrays();
-    if writer.dice.one_in(3) {
-        writer.fill();
+    writer.constants = vec![writer.argument(&[SIDE, SIDE]), writer.argument(&[SIDE * SIDE])];
+    if writer.dice.flip() {
+        writer.dice.pick(&idioms::ALL)(&mut writer);
+    } else {
+        writer.arrays();
+        if writer.dice.one_in(3) {
+            writer.fill(&writer.arrays[0].clone());
+        }
+        writer.counted_loop();
     }
-    writer.counted_loop();
     let Writer { text, parameters, inputs, .. } = writer;
     let text = format!("func.func @kernel({}) {{\n{text}return\n}}\n", parameters.join(", "));
     Case { text, inputs, schedule: None, tolerance: 0.0, points: 0 }
 }
 
-struct Writer<'a> {
-    dice: &'a mut Dice,
-    number: Number,
+pub struct Writer<'a> {
+    pub dice: &'a mut Dice,
+    pub number: Number,
     /// Whether sizes, and some other integers, are arguments.
-    is_dynamic: bool,
+    pub is_dynamic: bool,
     /// Whether subscripts are computed in `i32`.
     has_narrow_indices: bool,
     text: String,
@@ -51,9 +57,9 @@ struct Writer<'a> {
     /// Those that may be written.
     arrays: Vec<Array>,
     /// Those that are only read.
-    constants: Vec<Array>,
+    pub constants: Vec<Array>,
     /// What is in scope.
-    variables: Vec<Variable>,
+    pub variables: Vec<Variable>,
     values: Vec<String>,
     /// Those that were accessed so far, in arrays that may be written.
     places: Vec<Place>,
@@ -61,22 +67,22 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn name(&mut self) -> String {
+    pub fn name(&mut self) -> String {
         self.names += 1;
         format!("%v{}", self.names)
     }
 
-    fn line(&mut self, line: impl AsRef<str>) {
+    pub fn line(&mut self, line: impl AsRef<str>) {
         writeln!(self.text, "{}", line.as_ref()).unwrap();
     }
 
-    fn define(&mut self, op: impl AsRef<str>) -> String {
+    pub fn define(&mut self, op: impl AsRef<str>) -> String {
         let name = self.name();
         self.line(format!("{name} = {}", op.as_ref()));
         name
     }
 
-    fn argument(&mut self, shape: &[i64]) -> Array {
+    pub fn argument(&mut self, shape: &[i64]) -> Array {
         let spell = |size: &i64| if self.is_dynamic { "?x".into() } else { format!("{size}x") };
         let ty =
             format!("memref<{}{}>", shape.iter().map(spell).collect::<String>(), self.number.name);
@@ -89,7 +95,7 @@ impl Writer<'_> {
     }
 
     /// An index that the compiler does not know.
-    fn parameter(&mut self, value: i64) -> String {
+    pub fn parameter(&mut self, value: i64) -> String {
         let name = format!("%is{}", value.to_string().replace('-', "_"));
         let parameter = format!("{name}: index");
         if !self.parameters.contains(&parameter) {
@@ -105,11 +111,11 @@ impl Writer<'_> {
         name
     }
 
-    fn constant(&mut self, value: i64) -> String {
+    pub fn constant(&mut self, value: i64) -> String {
         self.define(format!("arith.constant {value} : index"))
     }
 
-    fn index(&mut self, value: i64) -> String {
+    pub fn index(&mut self, value: i64) -> String {
         let is_hidden = self.is_dynamic && (value.abs() > 3 || self.dice.one_in(8));
         if is_hidden { self.parameter(value) } else { self.constant(value) }
     }
@@ -117,7 +123,6 @@ impl Writer<'_> {
     fn arrays(&mut self) {
         const ALL: i64 = SIDE * SIDE;
         let element = self.number.name;
-        self.constants = vec![self.argument(&[SIDE, SIDE]), self.argument(&[ALL])];
         let matrix = self.argument(&[SIDE, SIDE]);
         let vector = self.argument(&[ALL]);
         let short = self.argument(&[SIDE]);
@@ -136,15 +141,7 @@ impl Writer<'_> {
                 let view = format!("memref<{SIDE}x{SIDE}x{element}, strided<[{row}, 1]>>");
                 (format!("reinterpret_cast {name} to {layout} : {ty}"), view, vec![SIDE, SIDE])
             }
-            3 => {
-                let other = self.argument(&[SIDE, SIDE]).name;
-                let choice = self.dice.integer(0..=1);
-                let (choice, zero) = (self.parameter(choice), self.constant(0));
-                let is_same = self.define(format!("arith.cmpi eq, {choice}, {zero} : index"));
-                let Array { name, ty, .. } = &matrix;
-                let name = self.define(format!("arith.select {is_same}, {name}, {other} : {ty}"));
-                return self.arrays = vec![Array { name, ..matrix.clone() }, matrix];
-            }
+            3 => return self.arrays = vec![self.perhaps(&matrix), matrix],
             4 => {
                 let ty = format!("memref<{element}>");
                 let name = self.define(format!("memref.alloca() : {ty}"));
@@ -156,18 +153,25 @@ impl Writer<'_> {
         self.arrays = vec![vector, Array { name, ty: view, shape }];
     }
 
-    fn fill(&mut self) {
+    /// `array` or a new one, as the call decides.
+    pub fn perhaps(&mut self, array: &Array) -> Array {
+        let other = self.argument(&array.shape).name;
+        let choice = self.dice.integer(0..=1);
+        let (choice, zero) = (self.parameter(choice), self.constant(0));
+        let is_same = self.define(format!("arith.cmpi eq, {choice}, {zero} : index"));
+        let Array { name, ty, .. } = array;
+        let name = self.define(format!("arith.select {is_same}, {name}, {other} : {ty}"));
+        Array { name, ..array.clone() }
+    }
+
+    pub fn fill(&mut self, Array { name, ty, .. }: &Array) {
         let (value, element) = (self.constant(7), self.number.name);
         let value = self.converted(&value);
-        for Array { name, ty, .. } in self.arrays.clone() {
-            if !self.dice.one_in(4) {
-                self.line(format!("linalg.fill ins({value} : {element}) outs({name} : {ty})"));
-            }
-        }
+        self.line(format!("linalg.fill ins({value} : {element}) outs({name} : {ty})"));
     }
 
     /// Runs `write`, and then forgets what it has defined.
-    fn scoped(&mut self, write: impl FnOnce(&mut Self)) {
+    pub fn scoped(&mut self, write: impl FnOnce(&mut Self)) {
         let (variables, values, points) = (self.variables.len(), self.values.len(), self.points);
         write(self);
         self.variables.truncate(variables);
@@ -409,7 +413,7 @@ impl Writer<'_> {
         self.line("}");
     }
 
-    fn assertion(&mut self) {
+    pub fn assertion(&mut self) {
         let Variable { name, most, .. } = self.dice.pick(&self.variables);
         let limit = most + self.dice.pick(&[-2, 1, 1]);
         let limit = self.index(limit);
@@ -425,6 +429,10 @@ impl Writer<'_> {
             return self.define(format!("arith.cmpi {predicate}, {name}, {limit} : index"));
         }
         let (a, b) = (self.expression(0), self.expression(0));
+        self.is_less(&a, &b)
+    }
+
+    pub fn is_less(&mut self, a: &str, b: &str) -> String {
         let compare = if self.number.is_float() { "cmpf olt" } else { "cmpi slt" };
         self.define(format!("arith.{compare}, {a}, {b} : {}", self.number.name))
     }
@@ -435,7 +443,7 @@ impl Writer<'_> {
         self.combined(running, &term)
     }
 
-    fn combined(&mut self, a: &str, b: &str) -> String {
+    pub fn combined(&mut self, a: &str, b: &str) -> String {
         let ops: &[_] = match self.number.is_float() {
             true => &["addf", "addf", "addf", "subf", "mulf", "maximumf"],
             false => &["addi", "addi", "subi", "muli", "xori", "maxsi"],
@@ -445,7 +453,6 @@ impl Writer<'_> {
     }
 
     fn expression(&mut self, depth: usize) -> String {
-        let element = self.number.name;
         if depth > 0 && self.dice.flip() {
             let (a, b) = (self.expression(depth - 1), self.expression(depth - 1));
             return self.combined(&a, &b);
@@ -461,19 +468,26 @@ impl Writer<'_> {
                 let place = self.written_place();
                 return self.load(&place);
             }
-            _ => {
-                let array = self.dice.pick(&self.constants);
-                let mut place = Place::random(self.dice, array, &self.variables);
-                place.fit(&self.variables);
-                self.load(&place)
-            }
+            _ => return self.input(),
         };
-        if !self.number.is_float() {
-            return value;
-        }
-        // A product that is not exact shows any change in the order or in the roundings of a sum.
-        let factor = self.define(format!("arith.constant 0.37 : {element}"));
-        self.define(format!("arith.mulf {value}, {factor} : {element}"))
+        self.scaled(value)
+    }
+
+    /// A value from an array that is only read.
+    pub fn input(&mut self) -> String {
+        let array = self.dice.pick(&self.constants);
+        let mut place = Place::random(self.dice, array, &self.variables);
+        place.fit(&self.variables);
+        let value = self.load(&place);
+        self.scaled(value)
+    }
+
+    /// A product that is not exact shows any change in the order or in the roundings of a sum.
+    fn scaled(&mut self, value: String) -> String {
+        let element = self.number.name;
+        let (factor, op) = if self.number.is_float() { ("0.37", "mulf") } else { ("3", "muli") };
+        let factor = self.define(format!("arith.constant {factor} : {element}"));
+        self.define(format!("arith.{op} {value}, {factor} : {element}"))
     }
 
     fn converted(&mut self, index: &str) -> String {
@@ -520,12 +534,12 @@ impl Writer<'_> {
         place
     }
 
-    fn load(&mut self, place: &Place) -> String {
+    pub fn load(&mut self, place: &Place) -> String {
         let element = self.element(place);
         self.define(format!("memref.load {element}"))
     }
 
-    fn store(&mut self, value: &str, place: &Place) {
+    pub fn store(&mut self, value: &str, place: &Place) {
         let element = self.element(place);
         self.line(format!("memref.store {value}, {element}"));
     }

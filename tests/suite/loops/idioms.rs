@@ -1,0 +1,300 @@
+//! Nests that can be raised but for one twist, which chance alone would seldom arrange. Each is
+//! drawn on either side of the line.
+
+use super::nests::Writer;
+use super::places::{Array, Place, SIDE, Subscript, Variable};
+
+pub const ALL: [fn(&mut Writer); 11] = [
+    recurrence,
+    shifted_update,
+    flat_rows,
+    rows_chosen_at_run_time,
+    value_held_over_a_store,
+    sum_through_two_loops,
+    past_the_end,
+    empty_sibling,
+    two_stores_in_a_branch,
+    triangle,
+    overlapping_rows,
+];
+
+/// A place whose subscripts are each given as their slopes and then their offset.
+fn at(array: &Array, subscripts: &[&[i64]]) -> Place {
+    let subscript = |numbers: &&[i64]| {
+        let (&offset, slopes) = numbers.split_last().unwrap();
+        Subscript { slopes: slopes.into(), offset }
+    };
+    Place { array: array.clone(), subscripts: subscripts.iter().map(subscript).collect() }
+}
+
+impl Writer<'_> {
+    fn repeat(&mut self, steps: i64, body: impl FnOnce(&mut Self)) {
+        let [lower, step] = [0, 1].map(|number| self.constant(number));
+        let upper = if steps < 1 { self.parameter(steps) } else { self.index(steps) };
+        let name = self.name();
+        self.line(format!("scf.for {name} = {lower} to {upper} step {step} {{"));
+        self.within(Variable { name, least: 0, most: (steps - 1).max(0) }, body);
+    }
+
+    fn within(&mut self, variable: Variable, body: impl FnOnce(&mut Self)) {
+        self.scoped(|writer| {
+            writer.variables.push(variable);
+            body(writer);
+        });
+        self.line("}");
+    }
+
+    /// Enough for a loop to be raised.
+    fn steps(&mut self) -> i64 {
+        self.dice.integer(12..=20)
+    }
+
+    fn update(&mut self, place: &Place, from: &Place) {
+        let (old, term) = (self.load(from), self.input());
+        let new = self.combined(&old, &term);
+        self.store(&new, place);
+    }
+
+    fn overwrite(&mut self, place: &Place) {
+        let value = self.input();
+        self.store(&value, place);
+    }
+
+    fn on_data(&mut self, body: impl FnOnce(&mut Self)) {
+        let (a, b) = (self.input(), self.input());
+        let condition = self.is_less(&a, &b);
+        self.line(format!("scf.if {condition} {{"));
+        body(self);
+        self.line("}");
+    }
+}
+
+/// A filled matrix whose elements depend on a neighbour in any direction.
+fn recurrence(w: &mut Writer) {
+    let matrix = w.argument(&[SIDE, SIDE]);
+    w.fill(&matrix);
+    let read = if w.dice.one_in(5) { w.perhaps(&matrix) } else { matrix.clone() };
+    let [down, across] = [(); 2].map(|()| w.dice.pick(&[-2, -1, 0, 0, 1]));
+    let [rows, columns] = w.dice.pick(&[[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[1, 0], [1, 0]]]);
+    let place = |array, down: i64, across: i64| {
+        at(array, &[&[rows[0], rows[1], 2 + down], &[columns[0], columns[1], 2 + across]])
+    };
+    let (outer, inner) = (w.steps(), if w.dice.one_in(5) { -1 } else { w.steps() });
+    w.repeat(outer, |w| {
+        w.repeat(inner, |w| {
+            let (written, read) = (place(&matrix, 0, 0), place(&read, down, across));
+            match w.dice.below(5) {
+                0 => w.on_data(|w| w.overwrite(&written)),
+                1 => w.overwrite(&written),
+                _ => w.update(&written, &read),
+            }
+        });
+    });
+}
+
+/// Statements of one loop that read and write a vector a few elements apart.
+fn shifted_update(w: &mut Writer) {
+    let (vector, steps) = (w.argument(&[4 * SIDE]), w.steps());
+    let slope = w.dice.pick(&[1, 1, 1, 2, -1]);
+    w.repeat(steps, |w| {
+        for _ in 0..w.dice.between(1, 2) {
+            let shifts = [(); 2].map(|()| w.dice.pick(&[0, 0, 1, 2, 3, steps - 1, steps]));
+            let [written, read] = shifts.map(|shift| at(&vector, &[&[slope, SIDE + shift]]));
+            w.update(&written, &read);
+        }
+    });
+}
+
+/// One or two passes over each row of a flat matrix, whose rows may overlap.
+fn flat_rows(w: &mut Writer) {
+    let (flat, rows, columns) = (w.argument(&[SIDE * SIDE]), w.steps(), w.steps());
+    let length = columns + w.dice.pick(&[-5, -1, -1, 0, 1]);
+    let place = at(&flat, &[&[length, 1, 0]]);
+    let has_reader = w.dice.flip();
+    let copy = at(&w.argument(&[SIDE, SIDE]), &[&[1, 0, 0], &[0, 1, 0]]);
+    w.is_dynamic |= w.dice.flip();
+    w.repeat(rows, |w| {
+        if !has_reader {
+            return w.repeat(columns, |w| w.update(&place, &place));
+        }
+        // The rows that are written do not overlap each other, but may reach into those that are read.
+        w.repeat(length.min(columns), |w| w.overwrite(&place));
+        w.repeat(columns, |w| w.update(&copy, &place));
+    });
+}
+
+/// A store to one row and then a load from another, which may be the same.
+fn rows_chosen_at_run_time(w: &mut Writer) {
+    let (matrix, vector, steps) = (w.argument(&[SIDE, SIDE]), w.argument(&[SIDE]), w.steps());
+    let rows = [(); 2].map(|()| w.dice.integer(5..=6));
+    let hidden = w.parameter(rows[0]);
+    w.repeat(steps, |w| {
+        let (value, column) = (w.input(), w.variables[0].name.clone());
+        w.line(format!(
+            "memref.store {value}, {}[{hidden}, {column}] : {}",
+            matrix.name, matrix.ty
+        ));
+        w.update(&at(&vector, &[&[1, 0]]), &at(&matrix, &[&[0, rows[1]], &[1, 0]]));
+    });
+}
+
+/// An inner loop uses a value that was loaded or stored above it, and that may have been overwritten.
+fn value_held_over_a_store(w: &mut Writer) {
+    let (vector, matrix) = (w.argument(&[SIDE]), w.argument(&[SIDE, SIDE]));
+    let (element, outer, inner) = (at(&vector, &[&[1, 0]]), w.steps(), w.steps());
+    w.repeat(outer, |w| {
+        let is_loaded = w.dice.flip();
+        let held = if is_loaded { w.load(&element) } else { w.input() };
+        match w.dice.below(3) {
+            _ if !is_loaded && w.dice.flip() => w.on_data(|w| w.store(&held, &element)),
+            0 => w.overwrite(&element),
+            1 if !is_loaded => w.store(&held, &element),
+            _ => {}
+        }
+        w.repeat(inner, |w| {
+            let all = at(&matrix, &[&[1, 0, 0], &[0, 1, 0]]);
+            let place = if w.dice.flip() { all } else { element.clone() };
+            let old = w.load(&place);
+            let new = w.combined(&old, &held);
+            w.store(&new, &place);
+        });
+    });
+}
+
+/// Two running values for each row, which pass through two loops, and may be seen or swapped between.
+fn sum_through_two_loops(w: &mut Writer) {
+    let (matrix, rows) = (w.argument(&[SIDE, SIDE]), w.steps());
+    let types = format!("{0}, {0}", w.number.name);
+    let carry = |w: &mut Writer,
+                 inits: &[String; 2],
+                 body: &dyn Fn(&mut Writer, [String; 2]) -> [String; 2]| {
+        let [lower, upper, step] = [0, 5, 1].map(|number| w.constant(number));
+        let [name, a, b, first, second] = [(); 5].map(|()| w.name());
+        let range = format!("{name} = {lower} to {upper} step {step}");
+        let carried = format!("iter_args({a} = {}, {b} = {}) -> ({types})", inits[0], inits[1]);
+        w.line(format!("{first}, {second} = scf.for {range} {carried} {{"));
+        w.within(Variable { name, least: 0, most: 4 }, |w| {
+            let next = body(w, [a, b]);
+            w.line(format!("scf.yield {} : {types}", next.join(", ")));
+        });
+        [first, second]
+    };
+    w.repeat(rows, |w| {
+        let inits = [w.input(), w.input()];
+        let results = carry(w, &inits, &|w, outer| {
+            let [a, b] = carry(w, &outer, &|w, inner| {
+                inner.map(|running| {
+                    let term = w.input();
+                    w.combined(&running, &term)
+                })
+            });
+            match w.dice.below(3) {
+                0 => return [b, a],
+                1 => w.store(&outer[0], &at(&matrix, &[&[1, 0, 0], &[0, 1, 2]])),
+                _ => {}
+            }
+            [a, b]
+        });
+        for (column, result) in (0..).zip(&results) {
+            w.store(result, &at(&matrix, &[&[1, 0], &[0, column]]));
+        }
+    });
+}
+
+/// A loop that may be longer than an array, which only checks inside it can tell.
+fn past_the_end(w: &mut Writer) {
+    w.is_dynamic = true;
+    let steps = w.steps();
+    let size = steps - w.dice.pick(&[0, 1, 1, 4]);
+    let (short, long) = (w.argument(&[size]), w.argument(&[SIDE]));
+    let limit = size + w.dice.pick(&[0, 0, 1]);
+    let limit = w.parameter(limit);
+    w.repeat(steps, |w| {
+        let [short, long] = [&short, &long].map(|array| at(array, &[&[1, 0]]));
+        let (written, read) = if w.dice.flip() { (short, long) } else { (long, short) };
+        if w.dice.flip() {
+            // No check of a narrow sum that may wrap leaves its loop.
+            let position = w.variables[0].name.clone();
+            let zero = w.parameter(0);
+            let [a, b] = [position, zero]
+                .map(|it| w.define(format!("arith.index_cast {it} : index to i32")));
+            let sum = w.define(format!("arith.addi {a}, {b} : i32"));
+            w.variables[0].name = w.define(format!("arith.index_cast {sum} : i32 to index"));
+            return w.update(&written, &read);
+        }
+        let is_inside =
+            w.define(format!("arith.cmpi slt, {}, {limit} : index", w.variables[0].name));
+        w.line(format!("scf.if {is_inside} {{"));
+        w.update(&written, &read);
+        w.line("}");
+    });
+}
+
+/// An assertion above a loop that may not run, beside one that does.
+fn empty_sibling(w: &mut Writer) {
+    let (matrix, vector) = (w.argument(&[SIDE, SIDE]), w.argument(&[SIDE]));
+    let (rows, columns, terms) = (w.steps(), w.steps(), w.dice.pick(&[0, 0, -2, 3]));
+    w.repeat(rows, |w| {
+        w.assertion();
+        let sum = at(&vector, &[&[1, 0]]);
+        w.repeat(terms, |w| w.update(&sum, &sum));
+        w.repeat(columns, |w| w.overwrite(&at(&matrix, &[&[1, 0, 0], &[0, 1, 0]])));
+    });
+}
+
+/// One store runs backwards along the loop that the other sums over.
+fn two_stores_in_a_branch(w: &mut Writer) {
+    let (matrix, vector) = (w.argument(&[SIDE, SIDE]), w.argument(&[SIDE]));
+    let (rows, columns) = (w.steps(), w.steps());
+    w.repeat(rows, |w| {
+        w.repeat(columns, |w| {
+            w.on_data(|w| {
+                w.overwrite(&at(&matrix, &[&[1, 0, 0], &[0, -1, columns]]));
+                let sum = at(&vector, &[&[1, 0, 0]]);
+                w.update(&sum, &sum);
+            });
+        });
+    });
+}
+
+/// Sums over a triangle that is large enough for blocks of rows.
+fn triangle(w: &mut Writer) {
+    const LARGE: i64 = 72;
+    w.is_dynamic = w.dice.one_in(4);
+    let matrix = w.argument(&[LARGE, LARGE]);
+    w.constants = vec![w.argument(&[LARGE, LARGE])];
+    if w.dice.flip() {
+        w.fill(&matrix);
+    }
+    let (rows, shift) = (w.dice.pick(&[33, 40, 64, 67]), w.dice.integer(-3..=3));
+    let columns = w.dice.integer(30..=LARGE);
+    w.repeat(rows, |w| {
+        let is_upper = w.dice.flip();
+        let shift = w.constant(if is_upper { shift } else { shift.abs() });
+        let edge = w.define(format!("arith.addi {}, {shift} : index", w.variables[0].name));
+        let [zero, end, step] = [0, columns, 1].map(|number| w.constant(number));
+        let [lower, upper] = if is_upper { [zero, edge] } else { [edge, end] };
+        let name = w.name();
+        w.line(format!("scf.for {name} = {lower} to {upper} step {step} {{"));
+        w.within(Variable { name, least: 0, most: LARGE - 1 }, |w| {
+            let [row, column] = w.dice.pick(&[[1, 1], [1, 1], [1, 1], [0, 1], [1, 0]]);
+            let sum = at(&matrix, &[&[row, 0, 0], &[0, column, 0]]);
+            if w.dice.flip() {
+                w.overwrite(&sum);
+            }
+            w.repeat(2, |w| w.update(&sum, &sum));
+        });
+    });
+}
+
+/// A view whose indices may name one element several times.
+fn overlapping_rows(w: &mut Writer) {
+    let Array { name, ty, .. } = w.argument(&[SIDE * SIDE]);
+    let (row, element) = (w.dice.pick(&[0, 1, 3, SIDE]), w.number.name);
+    let layout = format!("offset: [0], sizes: [{SIDE}, {SIDE}], strides: [1, {row}]");
+    let view = format!("memref<{SIDE}x{SIDE}x{element}, strided<[1, {row}]>>");
+    let name = w.define(format!("memref.reinterpret_cast {name} to {layout} : {ty} to {view}"));
+    let place = at(&Array { name, ty: view, shape: vec![SIDE, SIDE] }, &[&[1, 0, 0], &[0, 1, 0]]);
+    let (rows, columns) = (w.steps(), w.steps());
+    w.repeat(rows, |w| w.repeat(columns, |w| w.update(&place, &place)));
+}
