@@ -38,6 +38,7 @@ pub fn instructions(module: &Module, op: OpId) -> i64 {
         Op::Arith(arith) => match arith.op {
             DivF | Sqrt | Rsqrt => DIVISION,
             AbsF | AbsI | Fma | Floor | Ceil | Trunc | RoundEven | CopySign => 1,
+            IsNan | IsInf | IsFinite | IsNormal => 1,
             RemF => FUNCTION,
             op if op.is_integer_division() || op.name().starts_with("math.") => FUNCTION,
             _ => 1,

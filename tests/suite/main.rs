@@ -21,6 +21,7 @@ mod lowering;
 mod ops;
 mod products;
 mod random;
+mod records;
 mod rounding;
 mod schedules;
 mod searches;

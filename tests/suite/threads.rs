@@ -67,6 +67,18 @@ fn reductions_along_either_axis() -> Result<()> {
 }
 
 #[test]
+fn short_rows() -> Result<()> {
+    let a = numbers([100_003, 3]);
+    let norms = (&a * &a).sum_axis(Axis(1)).insert_axis(Axis(1));
+    let wanted = &a * &norms + a.mean_axis(Axis(0)).unwrap();
+    check([&a, &a], [["r", "c"]; 2], &wanted, |f, [a, b]| {
+        let norms = f.einsum("rc,rc->r", [a, b])?;
+        let sums = f.reduce("rc->c", b, Reduction::Sum)?;
+        f.map("rc,r,c->rc", [a, norms, sums], |[a, norm, sum]| a * norm + sum / 100_003.0)
+    })
+}
+
+#[test]
 fn fewer_rows_than_a_block_that_are_worth_sharing() -> Result<()> {
     let a = numbers([2, 15_000]);
     let wanted = (&a - a.sum_axis(Axis(1)).insert_axis(Axis(1))).mapv(|x| x.sin().tanh());

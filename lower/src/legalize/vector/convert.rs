@@ -48,6 +48,9 @@ impl Emitter {
             let (register, start) = vector.grid.locate(cell.start);
             let source = (vector.registers[register], start, cell.count);
             *widened.entry(source).or_insert_with(|| {
+                if let Some(extended) = self.extend_shuffled(vector, kind, cell) {
+                    return extended;
+                }
                 let part = Column { ty: Type::fitting(from, cell.count), ..cell };
                 let reread = may_reread.then(|| self.reread(vector, part, 1));
                 let part = reread.flatten().unwrap_or_else(|| self.run(vector, part, 1));

@@ -6,9 +6,9 @@
 
 use smallvec::SmallVec;
 
-use super::Registers;
+use super::{Column, Registers, Vector};
 use crate::legalize::emitter::Emitter;
-use crate::lir::{Builder, Bytes, Lane, Type, Value};
+use crate::lir::{Binary, Builder, Bytes, Convert, Lane, Op, Type, Value};
 
 /// Lanes of any width are cheap to shuffle within blocks of this many bytes.
 const BLOCK: usize = Type::NARROW_BYTES;
@@ -22,10 +22,9 @@ impl Emitter {
         let sources = sources_of(picks);
         let is_slow = !self.isa().has_full_shuffle(ty);
         let is_narrow = ty.lane().bytes() < 4;
-        if sources.len() > 2 || sources.len() == 2 && is_slow && is_narrow {
-            if let Some(picks) = self.halved(ty, &sources, picks) {
-                return self.permute(ty, &picks);
-            }
+        let is_many = sources.len() > 2 || sources.len() == 2 && is_slow && is_narrow;
+        if is_many && let Some(picks) = self.halved(ty, &sources, picks) {
+            return self.permute(ty, &picks);
         }
         if sources.len() <= 2 || !is_slow {
             return self.chain(ty, &sources, picks);
@@ -34,6 +33,62 @@ impl Emitter {
         let picks = local.as_ref().unwrap_or(picks);
         let sources = sources_of(picks);
         self.blend_first(ty, &sources, picks).unwrap_or_else(|| self.chain(ty, &sources, picks))
+    }
+
+    /// Extends a `cell` of a shuffled vector, if one shuffle can put its lanes in their wider places
+    /// at once. That saves the shuffles which reach a part of a register and extend it.
+    pub(super) fn extend_shuffled(
+        &mut self,
+        vector: &Vector,
+        kind: Convert,
+        cell: Column,
+    ) -> Option<Value> {
+        let (from, to) = (vector.grid.lane, cell.ty.lane());
+        let ty = cell.ty.with_lane(from);
+        let extends = matches!(kind, Convert::Zext | Convert::Sext) && from != to;
+        if !extends || !self.isa().is_avx512() || !self.isa().has_full_shuffle(ty) {
+            return None;
+        }
+        let (register, first) = vector.grid.locate(cell.start);
+        let register = vector.registers[register];
+        if self.ty(register) != ty || self.before_shuffles(register, first).0 == register {
+            return None;
+        }
+        // A signed lane goes to the top, from where a shift brings it down with its sign.
+        let ratio = to.bytes() / from.bytes();
+        let place = if kind == Convert::Sext { ratio - 1 } else { 0 };
+        let mut picks = Picks::from_elem(None, ty.lanes());
+        for lane in 0..cell.count {
+            picks[lane * ratio + place] = Some(self.before_shuffles(register, first + lane));
+        }
+        if sources_of(&picks).len() > 2 {
+            return None;
+        }
+        let spread = self.permute(ty, &picks);
+        let spread = self.bitcast(cell.ty, spread);
+        Some(match kind {
+            Convert::Sext => {
+                self.binary_imm(Binary::Sshr, spread, (to.bits() - from.bits()).into())
+            }
+            _ => self.binary_imm(Binary::And, spread, from.ones() as i64),
+        })
+    }
+
+    /// Where a lane was before the last few shuffles.
+    fn before_shuffles(&self, mut register: Value, mut lane: usize) -> (Value, usize) {
+        const MOST_SHUFFLES: usize = 4;
+        let (function, lanes) = (self.function(), self.ty(register).lanes());
+        for _ in 0..MOST_SHUFFLES {
+            let inst = &function.insts[register];
+            let Op::Shuffle(pattern) = inst.op else { break };
+            let source = function.pool[pattern][lane];
+            if source == Builder::ANY_LANE {
+                break;
+            }
+            let source = usize::from(source);
+            (register, lane) = (inst.args[source / lanes], source % lanes);
+        }
+        (register, lane)
     }
 
     fn chain(&mut self, ty: Type, sources: &[Value], picks: &Picks) -> Value {

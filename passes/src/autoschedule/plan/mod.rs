@@ -175,6 +175,7 @@ impl Plan {
         let choice = tiling::choose(module, &nest, context);
         let choice = few_rows::improve(module, &nest, choice, context);
         let mut root = contraction::plan(module, &nest, context, choice.cycles_as_contraction())
+            .map(|plan| tiling::tiny::with_tiny_products(module, &nest, plan, context))
             .or_else(|| chunks::plan(module, &nest, &choice, context))
             .unwrap_or_else(|| streaming::plan(module, &nest, choice, context));
         if !may_alias.is_empty() {

@@ -7,7 +7,7 @@ use super::{LoopPlan, Part, Plan};
 use crate::Options;
 use crate::nest::Nest;
 use crate::nest::extremum::Extremum;
-use crate::nest::vectorize::Tiling;
+use crate::nest::vectorize::{Arrangement, Tiling};
 
 impl Plan {
     pub fn remark(&self, rw: &Rewriter, options: &Options) {
@@ -78,7 +78,16 @@ fn on_tiling(module: &Module, nest: &Nest, loops: &[usize], tiling: &Tiling) -> 
     } else {
         ", of which those that change the result are repeated in scalar code"
     };
-    Remark::applied("vectorize", span, format!("vectorized in tiles of {}{how}", widths.join("x")))
+    let tiles = match tiling.arrangement {
+        Arrangement::Strided => "tiles",
+        Arrangement::Planar => "planar tiles",
+        Arrangement::Flat => "flat tiles",
+    };
+    Remark::applied(
+        "vectorize",
+        span,
+        format!("vectorized in {tiles} of {}{how}", widths.join("x")),
+    )
 }
 
 fn on_contraction(nest: &Nest, contraction: &Contraction) -> Remark {

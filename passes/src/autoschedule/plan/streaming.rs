@@ -56,5 +56,8 @@ fn shared_loop(module: &Module, nest: &Nest, choice: &Choice, context: Context) 
     dims.retain(|&dim| !nest.is_reduction(dim) && nest.is_linear_in(dim));
     let loops: Vec<_> = dims.iter().map(|&dim| (nest.extents[dim], tiling.width(dim))).collect();
     let dim = dims[threads::loop_to_share(&loops, context.target.threads)?];
+    if nest.extents[dim] == tiling.width(dim).into() {
+        return None;
+    }
     Some(Split::of_loop(dim, Size::extent(module, nest, dim).share(&tasks, tiling.width(dim))))
 }

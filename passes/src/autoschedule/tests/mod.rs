@@ -122,6 +122,57 @@ fn products_whose_left_factor_is_transposed_first() {
 }
 
 #[test]
+fn records_in_the_order_of_the_output() {
+    check("f32", "flat tiles", |text, pick| {
+        text.loops("i", 70).fixed_loops("cjk", 3);
+        let (operands, output) = [
+            ("p[i+k,c] q[k,c]", "o[i,c]"),
+            ("p[2*i+k,c] q[i,k]", "o[i,c]"),
+            ("p[i,j,k] q[i,k,c]", "o[i,j,c]"),
+            ("p[i,k] q[c,k]", "o[i,c]"),
+        ][pick % 4];
+        text.fill(output, "1.0").op(operands, output, MULTIPLY_ADD).returning("o")
+    });
+}
+
+#[test]
+fn records_taken_apart() {
+    check("f32", "planar tiles", |text, pick| {
+        text.loops("i", 90).fixed_loops("c", 5);
+        match pick % 4 {
+            0 => text.op("p[i,c] q[i,0]", "o[c,i]", "y = arith.subf x0, x1"),
+            1 => text.op("p[c,i]", "o[i,c]", "y = arith.negf x0"),
+            2 => text.fill("o[c]", "0.0").op("p[i,c]", "o[c]", SUM),
+            _ => text.fill("s[i]", "0.0").op("p[i,c]", "s[i]", SUM).op(
+                "p[i,c] s[i]",
+                "o[i,c]",
+                BIAS_RELU,
+            ),
+        };
+        text.returning("o")
+    });
+}
+
+#[test]
+fn dynamic_extents_that_turn_out_tiny() {
+    check("f32", "; else", |text, pick| {
+        let distance = "t0 = arith.subf x0, x1; t = arith.mulf t0, t0; y = arith.addf a0, t";
+        text.loops("ijk", [4, 8, 12][pick / 8]);
+        match pick % 4 {
+            3 => text.loops("b", 3).fill("o[b,i,j]", "1.0").op(
+                "p[b,i,k] q[b,k,j]",
+                "o[b,i,j]",
+                MULTIPLY_ADD,
+            ),
+            0 => text.fill("o[i,j]", "0.0").op("p[i,k] q[j,k]", "o[i,j]", distance),
+            1 => text.fill("o[i]", "0.0").op("p[i,k]", "o[i]", SUM),
+            _ => text.op("p[i,k] q[k]", "o[i,k]", BIAS_RELU),
+        };
+        text.returning("o")
+    });
+}
+
+#[test]
 fn convolutions() {
     check("f32", "as a contraction", |text, pick| {
         text.loops("hw", 4).loops("rs", 3).loops("c", 7).loops("f", 17);

@@ -166,7 +166,8 @@ impl Model<'_> {
             stage.tables(self.module).next().is_some()
                 && loops.any(|&dim| stage.positions.uses(dim))
         };
-        !candidate.short.is_empty()
+        // A last loop that fills registers has the lanes by itself.
+        candidate.short.last().is_some_and(|&dim| self.extent(dim) % self.lanes != 0)
             && !self.nest.is_reduction(candidate.dim)
             && !self.nest.stages().any(looks_up)
     }

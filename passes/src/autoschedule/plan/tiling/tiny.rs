@@ -5,9 +5,9 @@
 //! Every call that compiles the kernel pays for this code, so it is small, and only for short bodies.
 
 use smallvec::SmallVec;
-use veclift_ir::Module;
+use veclift_ir::{Backend, Module};
 
-use super::Model;
+use super::{Model, instructions};
 use crate::autoschedule::plan::{Context, LoopPlan, Size, VARYING};
 use crate::nest::Nest;
 use crate::nest::vectorize::summation::BLOCK_STEPS;
@@ -26,6 +26,12 @@ const SHARING_ROWS: i64 = 8;
 /// The same in a block of fused kernels, which may have no more.
 const BLOCK_ROWS: i64 = 4;
 
+/// Up to this many steps, scalar code beats a partial access that the machine cannot mask.
+const SCALAR_STEPS: i64 = 7;
+
+/// The most rows, columns and steps of a tiny product.
+const TINY_SIDE: i64 = 8;
+
 /// `body`, which covers the nest with `usual` tiles, with a version for a tiny extent if one pays.
 pub fn with_version(
     module: &Module,
@@ -39,24 +45,67 @@ pub fn with_version(
         return body;
     }
     let model = Model::new(module, nest, None, context.target);
-    let version = if model.instructions > LONGEST_BODY || usual.arrangement != Arrangement::Strided
-    {
+    let version = if usual.arrangement != Arrangement::Strided {
         None
     } else if nest.is_reduction(dim) {
         model.across_reduction(dim)
     } else {
         model.in_one_tile(usual)
     };
-    let Some((most, strips)) = version else { return body };
-    let order = model.order(&strips);
-    let tiling = Tiling { order, strips, unroll: 1, slides: false, prefetch: None, ..*usual };
-    LoopPlan::Tiny { extent: Size::extent(module, nest, dim), most, tiling, body: body.into() }
+    match version {
+        Some(version) => model.choice_by(Size::extent(module, nest, dim), version, body),
+        None => body,
+    }
+}
+
+/// The plan of a contraction, with a version for a batch of tiny products. Packing and blocking
+/// each would take ten times as long as its arithmetic.
+pub fn with_tiny_products(
+    module: &Module,
+    nest: &Nest,
+    body: LoopPlan,
+    context: Context,
+) -> LoopPlan {
+    let LoopPlan::Contraction { contraction, .. } = &body else { return body };
+    if contraction.batch.is_empty() {
+        return body;
+    }
+    let model = Model::new(module, nest, None, context.target);
+    let (most, strips) = model.without_loop(contraction.column, model.lanes.min(TINY_SIDE));
+    let columns = Size::extent(module, nest, contraction.column);
+    let rows = Size::points(module, nest, contraction.rows.iter().copied());
+    let depth = Size::points(module, nest, nest.reduction_loops());
+    let sides = [&columns, &rows, &depth].map(Size::fixed);
+    if sides.iter().all(Option::is_some) || sides.iter().any(|&side| side > Some(most)) {
+        return body;
+    }
+    // Without a column there is no tile.
+    let side = (&columns.at_least(rows).at_least(depth) * columns.at_most(1)).named("side");
+    model.choice_by(side, (most, strips), body)
 }
 
 /// The most steps that a version is for, and its strips.
 type Version = (i64, SmallVec<[Strip; 2]>);
 
 impl Model<'_> {
+    fn choice_by(&self, extent: Size, (most, strips): Version, body: LoopPlan) -> LoopPlan {
+        let length: i64 = self.nest.stages().map(|stage| instructions(self.module, stage)).sum();
+        if length > LONGEST_BODY {
+            return body;
+        }
+        let (order, arrangement) = (self.order(&strips), Arrangement::Strided);
+        let tiling = Tiling {
+            order,
+            strips,
+            arrangement,
+            unroll: 1,
+            slides: false,
+            prefetch: None,
+            read_ahead: None,
+        };
+        LoopPlan::Tiny { extent, most, tiling, body: body.into() }
+    }
+
     fn across_reduction(&self, reduction: usize) -> Option<Version> {
         let nest = self.nest;
         // Another reduction loop may be long, and then the sums need their blocks.
@@ -92,7 +141,19 @@ impl Model<'_> {
 
     fn in_one_tile(&self, usual: &Tiling) -> Option<Version> {
         let [strip] = usual.strips[..] else { return None };
-        let strip = Strip { width: self.short_lanes(), rest: Rest::Only, ..strip };
-        (!self.nest.has_reduction()).then(|| (strip.width, SmallVec::from_slice(&[strip])))
+        (!self.nest.has_reduction()).then(|| self.without_loop(strip.dim, self.short_lanes()))
+    }
+
+    /// One masked tile along `dim`, or scalar code where the machine has no such masks.
+    fn without_loop(&self, dim: usize, width: i64) -> Version {
+        let mut moving = self.nest.operands().filter(|operand| operand.uses(dim));
+        let has_masks = self.target.vector_bytes() == 64
+            || self.target.backend == Backend::Wide
+                && moving.all(|operand| self.module.scalar(operand.value).bytes() >= 4);
+        if has_masks {
+            (width, SmallVec::from_slice(&[Strip { dim, width, rest: Rest::Only }]))
+        } else {
+            (SCALAR_STEPS, SmallVec::new())
+        }
     }
 }
