@@ -23,7 +23,7 @@ fn the_plans_are_those_on_file() {
     let mut kernels: Vec<_> =
         fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     kernels.retain(|path| path.extension().is_some_and(|extension| extension == "mlir"));
-    assert_eq!(kernels.len(), 22);
+    assert_eq!(kernels.len(), 23);
     let mut changes = String::new();
     for path in kernels {
         let text = fs::read_to_string(&path).unwrap();

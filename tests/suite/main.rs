@@ -19,6 +19,7 @@ mod limits;
 mod loops;
 mod lowering;
 mod ops;
+mod permuted;
 mod products;
 mod random;
 mod records;

@@ -53,6 +53,25 @@ fn products_of_prime_sizes_with_a_finish() -> Result<()> {
 }
 
 #[test]
+fn two_products_that_run_block_by_block() -> Result<()> {
+    let (a, b) = (numbers([2101, 4]), numbers([521, 4]));
+    let wanted = a.dot(&b.t()).mapv(|x| x * x).dot(&b);
+    check([&a, &b], [["i", "d"], ["j", "d"]], &wanted, |f, [a, b]| {
+        let scores = f.einsum("id,jd->ij", [a, b])?;
+        let weights = f.map("ij->ij", [scores], |[score]| score * score)?;
+        f.einsum("ij,jd->id", [weights, b])
+    })
+}
+
+#[test]
+fn a_product_whose_left_factor_is_transposed() -> Result<()> {
+    let (a, b) = (numbers([67, 1024]), numbers([67, 263]));
+    check([&a, &b], [["k", "m"], ["k", "n"]], &a.t().dot(&b), |f, [a, b]| {
+        f.einsum("km,kn->mn", [a, b])
+    })
+}
+
+#[test]
 fn reductions_along_either_axis() -> Result<()> {
     let (a, b) = (numbers([509, 383]), numbers([509, 383]));
     for (axis, reduce, spread) in [(0, "rc->c", "rc,c->rc"), (1, "rc->r", "rc,r->rc")] {

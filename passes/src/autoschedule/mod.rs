@@ -22,6 +22,7 @@ use crate::nest::Nest;
 use crate::nest::overlap::MayAlias;
 use crate::nest::{overlap, sums, vectorize};
 use kernels::Kernel;
+use plan::chain::{Chain, Link};
 use plan::pipeline::Pipeline;
 use plan::rows::Group;
 use plan::{Context, LoopPlan, Plan};
@@ -77,6 +78,11 @@ fn schedule_run(rw: &mut Rewriter, aliases: &mut Aliases, run: &[OpId], context:
     let kernels = kernels::form(rw, aliases, run, context.options);
     let mut rest = &kernels[..];
     while !rest.is_empty() {
+        if let Some(chain) = Chain::starting(rw, aliases, rest, context) {
+            schedule_chain(rw, &chain, context);
+            rest = &rest[chain.whole.kernels.len()..];
+            continue;
+        }
         if let Some(pipeline) = Pipeline::starting(rw, aliases, rest, context) {
             schedule_pipeline(rw, &pipeline, context);
             rest = &rest[pipeline.kernels.len()..];
@@ -87,7 +93,10 @@ fn schedule_run(rw: &mut Rewriter, aliases: &mut Aliases, run: &[OpId], context:
         let (taken, others) = rest.split_at(count);
         rw.before(taken[count - 1].last_op());
         let plan = match group {
-            Some(group) => plan_group(rw, &group, context),
+            Some(group) => {
+                let nests = taken.iter().map(|kernel| kernel.nest.clone()).collect();
+                plan_group(rw, &group, nests, context)
+            }
             None => plan_kernel(rw, &taken[0], context),
         };
         plan.remark(rw, context.options);
@@ -121,6 +130,43 @@ fn schedule_pipeline(rw: &mut Rewriter, pipeline: &Pipeline, context: Context) {
         Values::new()
     });
     for kernel in pipeline.kernels {
+        kernel.erase(rw);
+    }
+}
+
+fn schedule_chain(rw: &mut Rewriter, chain: &Chain, context: Context) {
+    let kernels = chain.whole.kernels;
+    rw.before(kernels[kernels.len() - 1].last_op());
+    let blocks = chain.plan(rw, context);
+    rw.remark(|| chain.remark());
+    blocks.remark(rw, context.options);
+    // The threads share the blocks.
+    let context = Context { target: &Target { threads: 1, ..context.target.clone() }, ..context };
+    emit::emit_blocks(rw, &blocks, |rw, parts| {
+        let mut parts = parts.into_iter().enumerate().map(|(index, mut part)| {
+            let order = chain.whole.rows_first(index);
+            let mut inverse: Vec<_> = part.loops().collect();
+            inverse.sort_by_key(|&position| order[position]);
+            part.keep_loops(&inverse);
+            part
+        });
+        for link in &chain.links {
+            let plan = match link {
+                Link::Rows(group) => {
+                    let nests = parts.by_ref().take(group.kernels.len()).collect();
+                    plan_group(rw, group, nests, context)
+                }
+                Link::Kernel(kernel) => {
+                    let mut nest = parts.next().expect("a part of each kernel");
+                    nest.keep_loops(&nest.needed_loops());
+                    plan_nest(rw, nest, &MayAlias::new(), kernel.last_op(), context)
+                }
+            };
+            plan.remark(rw, context.options);
+            emit::emit(rw, &plan);
+        }
+    });
+    for kernel in kernels {
         kernel.erase(rw);
     }
 }
@@ -160,18 +206,15 @@ fn plan_nest(
     Plan::kernel(rw, nest, may_alias, op, context)
 }
 
-fn plan_group(rw: &mut Rewriter, group: &Group, context: Context) -> Plan {
+/// `nests` are those of the group's kernels, or parts of them with the same loops.
+fn plan_group(rw: &mut Rewriter, group: &Group, mut nests: Vec<Nest>, context: Context) -> Plan {
     let temporaries = group.temporaries(rw);
-    let mut nests = Vec::new();
-    for (kernel, rows) in group.kernels.iter().zip(&group.row_loops) {
-        let mut nest = kernel.nest.clone();
+    for (index, nest) in nests.iter_mut().enumerate() {
         // With the row loops first, collapsing the others leaves their numbers alone.
-        let others = nest.loops().filter(|dim| !rows.contains(dim));
-        nest.keep_loops(&rows.iter().copied().chain(others).collect::<Vec<_>>());
+        nest.keep_loops(&group.rows_first(index));
         if context.options.collapse {
-            collapse_within_rows(rw, &mut nest, rows.len(), &temporaries);
+            collapse_within_rows(rw, nest, group.row_loops[index].len(), &temporaries);
         }
-        nests.push(nest);
     }
     group.plan(rw, nests, &temporaries, context)
 }

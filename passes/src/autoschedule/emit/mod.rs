@@ -24,6 +24,22 @@ pub fn emit(rw: &mut Rewriter, plan: &Plan) {
     Scope::new(&plan.nests, &sizes).emit(rw, &plan.root);
 }
 
+/// Builds a plan that is only a grid, and lets `body` fill a block, given each nest's part in it.
+pub fn emit_blocks(rw: &mut Rewriter, plan: &Plan, body: impl FnOnce(&mut Rewriter, Vec<Nest>)) {
+    let LoopPlan::Parallel { grid, temporaries, .. } = &plan.root else { unreachable!("a grid") };
+    rw.set_span(plan.nests[0].main.span);
+    let sizes = Sizes::compute(rw, &plan.root);
+    let scope = Scope::new(&plan.nests, &sizes);
+    let cells = scope.cells(rw, grid);
+    cells.for_each_task(rw, |rw, share| {
+        let task = scope.with_temporaries(rw, temporaries);
+        cells.for_each(rw, &task, share, |rw, cell, _| {
+            let parts = (0..plan.nests.len()).map(|index| cell.window(rw, index)).collect();
+            body(rw, parts);
+        });
+    });
+}
+
 impl Scope<'_> {
     fn emit(&self, rw: &mut Rewriter, node: &LoopPlan) {
         match node {

@@ -15,6 +15,7 @@
 
 mod bands;
 mod body;
+pub mod chain;
 mod chunks;
 pub mod contraction;
 mod few_rows;

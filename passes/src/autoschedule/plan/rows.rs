@@ -13,7 +13,7 @@ use crate::autoschedule::kernels::{Kernel, is_private};
 use crate::nest::{Nest, Operand};
 
 /// Keeps the search linear.
-const MOST_KERNELS: usize = 12;
+pub const MOST_KERNELS: usize = 12;
 
 /// Reductions finish this many rows together, so a block is a multiple of it.
 const ROWS_TOGETHER: i64 = 4;
@@ -63,7 +63,7 @@ impl<'a> Group<'a> {
     }
 
     /// The group, if its last kernel shares a buffer with the others and each row stands alone.
-    fn of(module: &Module, aliases: &mut Aliases, kernels: &'a [Kernel]) -> Option<Self> {
+    pub fn of(module: &Module, aliases: &mut Aliases, kernels: &'a [Kernel]) -> Option<Self> {
         let written = written_buffers(kernels);
         let (last, earlier) = kernels.split_last()?;
         let is_shared = |&buffer: &Value| {
@@ -84,6 +84,13 @@ impl<'a> Group<'a> {
             loops.truncate(depth);
         }
         Some(Self { kernels, row_loops })
+    }
+
+    /// The loops of the kernel at `index`, with those that count the rows first.
+    pub fn rows_first(&self, index: usize) -> Vec<usize> {
+        let rows = &self.row_loops[index];
+        let others = self.kernels[index].nest.loops().filter(|dim| !rows.contains(dim));
+        rows.iter().copied().chain(others).collect()
     }
 
     /// The estimated size of one row of every buffer.
@@ -213,7 +220,7 @@ pub fn task_count(module: &Module, nests: &[Nest], context: Context) -> Size {
 }
 
 /// A buffer for `height` of all the `rows`, which `depth` loops count.
-fn shrink(module: &Module, whole: Value, depth: usize, height: i64, rows: &Size) -> Temporary {
+pub fn shrink(module: &Module, whole: Value, depth: usize, height: i64, rows: &Size) -> Temporary {
     let shape = module.ty(whole).shape();
     let positions: Vec<_> = row_positions(shape).take(depth).collect();
     // Rows of a dynamic length may be huge, and fewer than a block.

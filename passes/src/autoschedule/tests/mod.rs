@@ -285,6 +285,23 @@ fn chains_that_work_row_by_row() {
 }
 
 #[test]
+fn contractions_with_kernels_between_them() {
+    check("f64", "block of rows by block of rows", |text, pick| {
+        text.long_loop('h', 8).long_loop('i', 16).loops("j", 12).loops("de", 3);
+        text.fill("s[h,i,j]", "0.0").op("q[h,i,d] k[h,j,d]", "s[h,i,j]", MULTIPLY_ADD);
+        if pick % 3 > 0 {
+            text.fill("m[h,i]", "-9.0").op("s[h,i,j]", "m[h,i]", "y = arith.maximumf a0, x0");
+            let by_row = "t = linalg.index 1 : index; t0 = arith.index_cast t : index to i32; \
+                t1 = arith.sitofp t0 : i32 to f64; t2 = arith.subf x0, x1; y = arith.addf t1, t2";
+            text.op("s[h,i,j] m[h,i]", "w[h,i,j]", by_row);
+        }
+        let operands = if pick % 3 > 0 { "w[h,i,j] v[h,j,e]" } else { "s[h,i,j] v[j,e]" };
+        text.fill("o[h,i,e]", "0.0").op(operands, "o[h,i,e]", MULTIPLY_ADD);
+        text.returning(if pick % 6 == 1 { "o w" } else { "o" })
+    });
+}
+
+#[test]
 fn a_nest_that_is_bound_by_memory_is_shared_at_every_vector_width() {
     for machine in [Target::NEON, Target::AVX2, Target::AVX512] {
         for (size, is_shared) in [(10_000, false), (200_000, true)] {

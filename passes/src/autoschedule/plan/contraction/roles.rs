@@ -49,13 +49,15 @@ pub fn choose(module: &Module, nest: &Nest, context: Context) -> Option<(Contrac
             if !matches!(contraction.right_source, RightSource::Constant(_)) {
                 slabs = Slab::candidates(module, nest, &contraction);
             }
-            candidates.push((contraction.clone(), cycles));
-            for slab in slabs {
+            let with_slab = |slab: Slab| {
                 let mut contraction = contraction.clone();
                 contraction.batch.retain(|dim| !slab.columns.contains(dim));
                 let cycles = contraction.tune(module, &slab.flattened(nest), Some(slab), context);
-                candidates.push((contraction, cycles));
-            }
+                (contraction, cycles)
+            };
+            let others: Vec<_> = slabs.into_iter().map(with_slab).collect();
+            candidates.push((contraction, cycles));
+            candidates.extend(others);
         }
     }
     candidates.into_iter().min_by(|a, b| a.1.total_cmp(&b.1))
@@ -273,7 +275,8 @@ impl Contraction {
             costs.copy / filled(self.column_count(nest), target.lanes(self.scalar))
         } else if output.stride(module, self.innermost_row()) != 1 {
             costs.stray_copy
-        } else if is_even {
+        } else if is_even && (self.tile_rows as u64).is_power_of_two() {
+            // The tile is transposed in registers, and each of its columns is one store.
             costs.copy.min(costs.transposing_copy / self.tile_rows as f32)
         } else {
             costs.copy

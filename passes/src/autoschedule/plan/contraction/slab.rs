@@ -10,7 +10,7 @@
 //! - Its layers are steps of the loop along which the factor lies. Packing transposes them with the
 //!   columns in registers, and the micro-kernel then takes one layer after the other.
 
-use veclift_ir::{AffineMap, Layout, Module, Type};
+use veclift_ir::{AffineMap, Layout, Module, Type, static_product};
 
 use super::Contraction;
 use super::roles::stride;
@@ -20,6 +20,9 @@ use crate::numbers::div_ceil;
 
 /// Packing rounds a block of columns out to whole runs, so those must be short.
 const LONGEST_RUN: i64 = 256;
+
+/// A slab spans the inner loops of the depth, and is too wide to stay in L2 if they are longer.
+const MOST_INNER_STEPS: i64 = 1024;
 
 #[derive(Clone)]
 pub struct Slab {
@@ -36,8 +39,11 @@ pub struct Slab {
 impl Slab {
     /// The slabs that may serve a contraction better than panels do.
     pub fn candidates(module: &Module, nest: &Nest, contraction: &Contraction) -> Vec<Self> {
-        let Contraction { right, left, batch, column, .. } = contraction;
-        if contraction.dots().is_some() {
+        let Contraction { right, left, batch, column, depth, .. } = contraction;
+        let inner =
+            depth[1..].iter().map(|&dim| nest.extents[dim].in_type()).fold(1, static_product);
+        let is_bounded = (1..=MOST_INNER_STEPS).contains(&inner);
+        if batch.is_empty() || !is_bounded || contraction.dots().is_some() {
             return Vec::new();
         }
         let layers = batch.iter().copied().find(|&dim| stride(module, right, dim) == 1);
