@@ -2,7 +2,7 @@
 //! on any number of threads.
 
 use ndarray::{Array2, Axis};
-use veclift::{Backend, Function, Jit, Reduction, Result, Value};
+use veclift::{Backend, Function, Jit, Reduction, Result, Value, Window};
 
 /// Numbers whose sums round, so that another order would show.
 fn numbers(shape: [usize; 2]) -> Array2<f32> {
@@ -149,5 +149,24 @@ fn a_transposed_operand() -> Result<()> {
     let (a, b) = (numbers([521, 499]), numbers([499, 521]));
     check([&a, &b], [["r", "c"], ["c", "r"]], &(&a * 0.3 + b.t()), |f, [a, b]| {
         f.map("rc,cr->rc", [a, b], |[a, b]| a * 0.3 + b)
+    })
+}
+
+#[test]
+fn a_padded_filter_along_both_axes() -> Result<()> {
+    const TAPS: [f32; 5] = [0.1, -0.7, 1.3, 0.6, -0.2];
+    let filtered = |x: Array2<f32>| {
+        Array2::from_shape_fn(x.dim(), |(row, column)| {
+            let tap = |k: usize| x.get(((row + k).wrapping_sub(2), column)).map(|x| x * TAPS[k]);
+            (0..TAPS.len()).filter_map(tap).sum::<f32>()
+        })
+    };
+    let (a, b) = (numbers([307, 401]), numbers([401, 307]));
+    let wanted = filtered(filtered(a.clone()).reversed_axes()) * &b;
+    check([&a, &b], [["r", "c"], ["c", "r"]], &wanted.reversed_axes(), |f, [a, b]| {
+        let taps = f.constant(&TAPS)?;
+        let down = f.convolve("rc,r->rc", [a, taps], &[Window::along('r').padding(2, 2)])?;
+        let across = f.convolve("rc,c->rc", [down, taps], &[Window::along('c').padding(2, 2)])?;
+        f.map("rc,cr->rc", [across, b], |[a, b]| a * b)
     })
 }

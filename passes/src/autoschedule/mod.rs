@@ -7,6 +7,7 @@
 mod emit;
 mod kernels;
 mod plan;
+mod taps;
 #[cfg(test)]
 mod tests;
 mod transpose;
@@ -29,8 +30,11 @@ use plan::{Context, LoopPlan, Plan};
 
 /// Replaces every structured op on buffers in `scope` with loops.
 pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
-    if !options.strict_fp {
-        for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
+    for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
+        if options.vectorize {
+            taps::unroll(rw, op);
+        }
+        if !options.strict_fp {
             sums::widen_half_sums(rw, op);
         }
     }

@@ -84,7 +84,9 @@ impl Emitter {
         }
         let is_dense = self.as_int(run.stride) == Some(run.bytes as i64);
         let loaded = match (run.limit, run.mask) {
-            _ if !is_dense => self.read_by_lanes(run),
+            _ if !is_dense => {
+                self.read_first_with_gaps(run).unwrap_or_else(|| self.read_by_lanes(run))
+            }
             (Some(limit), None) => self.load_first(run.ty, run.start, limit),
             _ => {
                 let active = self.active_lanes(run);
@@ -121,6 +123,26 @@ impl Emitter {
                 places.map(|at| (loads[at / length], at - first_of(at / length))),
             ),
         )
+    }
+
+    /// The same for the lanes below a limit, up to the last of them.
+    fn read_first_with_gaps(&mut self, run: Run) -> Option<Value> {
+        let limit = run.limit.filter(|_| run.mask.is_none() && self.can_mask(run.ty))?;
+        let step = self.as_int(run.stride)? / run.bytes as i64;
+        if step < 2 || !has_short_gaps(step, run.count as i64) {
+            return None;
+        }
+        let lanes = run.ty.lanes();
+        let end = self.binary_imm(Binary::Mul, limit, step);
+        let load = |load: usize| {
+            let first = (load * lanes) as i64;
+            let count = self.binary_imm(Binary::Sub, end, first + step - 1);
+            self.load_first(run.ty, run.start.plus(first * run.bytes as i64), count)
+        };
+        let span = step as usize * (run.count - 1) + 1;
+        let loads: Registers = (0..span.div_ceil(lanes)).map(load).collect();
+        let places = (0..run.count).map(|lane| lane * step as usize);
+        Some(self.assemble(run.ty, places.map(|at| (loads[at / lanes], at % lanes))))
     }
 
     fn read_by_lanes(&mut self, run: Run) -> Value {

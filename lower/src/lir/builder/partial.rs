@@ -179,7 +179,7 @@ impl Builder {
         }
     }
 
-    fn can_mask(&self, ty: Type) -> bool {
+    pub fn can_mask(&self, ty: Type) -> bool {
         self.isa.is_avx512() || self.is_wide() && ty.lane().bytes() >= 4
     }
 

@@ -8,7 +8,7 @@ use veclift_ir::{Block, Mixed, Rewriter, Value};
 use super::scope::Scope;
 use super::sizes::Sizes;
 use crate::autoschedule::plan::LoopPlan;
-use crate::autoschedule::plan::pipeline::{Pipeline, Window};
+use crate::autoschedule::plan::pipeline::{Bypass, Cut, Pipeline, Window};
 use crate::nest::Nest;
 use crate::nest::edges::{Edges, Loops, Reach};
 use crate::nest::vectorize::{State, repeat};
@@ -117,9 +117,10 @@ fn emit_block(
             }
         }
         let pieces = Pieces { nest, parts: &parts, schedule };
-        unless_empty(rw, &doubtful, |rw| match &kernel.edges {
-            Some(edges) => pieces.split(rw, edges, steps),
-            None => pieces.build(rw, nest.clone(), &steps),
+        unless_empty(rw, &doubtful, |rw| match (&kernel.edges, &pipeline.bypasses[index]) {
+            (Some(edges), _) => pieces.with_edges(rw, edges, steps),
+            (_, Some(bypass)) => pieces.with_bypass(rw, bypass, steps),
+            _ => pieces.build(rw, nest.clone(), &steps),
         });
     }
 }
@@ -153,40 +154,44 @@ impl Steps {
         Self { start, count: rw.sub(end, start) }
     }
 
-    /// Those that lie between the edges of a loop, and how many do not.
-    fn interior(self, rw: &mut Rewriter, [low, high]: [Mixed; 2], extent: Mixed) -> (Self, Mixed) {
+    /// Those from `low` up to `high`.
+    fn within(self, rw: &mut Rewriter, [low, high]: [Mixed; 2]) -> Self {
         let end = rw.add(self.start, self.count);
         let after_low = rw.max(self.start, low);
         let start = rw.min(after_low, end);
-        let limit = rw.sub(extent, high);
-        let before_high = rw.min(end, limit);
+        let before_high = rw.min(end, high);
         let length = rw.sub(before_high, start);
-        let count = rw.max(length, 0);
-        (Self { start, count }, rw.sub(self.count, count))
+        Self { start, count: rw.max(length, 0) }
     }
 }
 
 impl Pieces<'_> {
-    /// Both edges of a loop share one version, in which the loops inside it are in their interior.
-    fn split(&self, rw: &mut Rewriter, edges: &Edges, mut steps: Vec<Steps>) {
-        let mut inside: Loops = 0;
-        let mut counts = Vec::new();
+    fn with_edges(&self, rw: &mut Rewriter, edges: &Edges, steps: Vec<Steps>) {
+        let mut interiors = Vec::new();
         for &dim in &edges.split {
-            let all = steps[dim];
-            let widths = edges.build_widths(rw, dim);
-            let (interior, outside) = all.interior(rw, widths, self.nest.extents[dim]);
-            let end = rw.add(all.start, outside);
-            unless_empty(rw, &counts, |rw| {
-                repeat(rw, [all.start, end], 1, &mut State::new(), |rw, step, _| {
-                    steps[dim] = Steps { start: skipping(rw, step, interior), count: 1.into() };
-                    self.version(rw, edges, inside, &steps);
-                });
-            });
-            steps[dim] = interior;
-            counts.push(interior.count);
-            inside |= 1 << dim;
+            let [start, high] = edges.build_widths(rw, dim);
+            interiors.push((dim, [start, rw.sub(self.nest.extents[dim], high)]));
         }
-        unless_empty(rw, &counts, |rw| self.version(rw, edges, inside, &steps));
+        split(rw, &interiors, steps, |rw, count, steps| {
+            let inside = edges.split[..count].iter().fold(0, |loops, dim| loops | 1 << dim);
+            self.version(rw, edges, inside, steps);
+        });
+    }
+
+    fn with_bypass(&self, rw: &mut Rewriter, bypass: &Bypass, steps: Vec<Steps>) {
+        let mut interiors = Vec::new();
+        for &Cut { dim, start, size, slack, step } in &bypass.cuts {
+            let reached = rw.add(size, slack);
+            let reached = rw.max(reached, 0);
+            interiors.push((dim, [start.into(), rw.div(reached, step)]));
+        }
+        split(rw, &interiors, steps, |rw, count, steps| {
+            if count < interiors.len() {
+                self.build(rw, self.nest.clone(), steps);
+            } else if let Some(interior) = &bypass.interior {
+                self.build(rw, interior.clone(), steps);
+            }
+        });
     }
 
     fn version(&self, rw: &mut Rewriter, edges: &Edges, inside: Loops, steps: &[Steps]) {
@@ -239,6 +244,33 @@ impl Pieces<'_> {
         nest.take_views(rw);
         (self.schedule)(rw, nest);
     }
+}
+
+/// Covers `steps` with the edges of each loop in turn, and then with the interior of them all.
+/// `interiors` has each one's start and end. `piece` is told how many loops are in their interior.
+fn split(
+    rw: &mut Rewriter,
+    interiors: &[(usize, [Mixed; 2])],
+    mut steps: Vec<Steps>,
+    piece: impl Fn(&mut Rewriter, usize, &[Steps]),
+) {
+    let mut counts = Vec::new();
+    for &(dim, bounds) in interiors {
+        let all = steps[dim];
+        let interior = all.within(rw, bounds);
+        let outside = rw.sub(all.count, interior.count);
+        let end = rw.add(all.start, outside);
+        // Both edges share one loop, and so one copy of the body.
+        unless_empty(rw, &counts, |rw| {
+            repeat(rw, [all.start, end], 1, &mut State::new(), |rw, step, _| {
+                steps[dim] = Steps { start: skipping(rw, step, interior), count: 1.into() };
+                piece(rw, counts.len(), &steps);
+            });
+        });
+        steps[dim] = interior;
+        counts.push(interior.count);
+    }
+    unless_empty(rw, &counts, |rw| piece(rw, counts.len(), &steps));
 }
 
 /// Where a count of the steps outside an interior has got to.

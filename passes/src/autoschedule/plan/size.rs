@@ -94,7 +94,7 @@ impl Size {
             (Min, Some(a), Some(b)) => a.min(b).into(),
             (Max, Some(a), Some(b)) => a.max(b).into(),
             (Mul | Div | DivCeil, Some(0), _) | (Mul, _, Some(0)) => 0.into(),
-            (Mul | Div | DivCeil, _, Some(1)) => self.clone(),
+            (Add, _, Some(0)) | (Mul | Div | DivCeil, _, Some(1)) => self.clone(),
             (Mul, Some(1), _) => other,
             _ => Self::Rule(Rule::Binary(operator, self.clone(), other).into()),
         }

@@ -38,7 +38,7 @@ fn stencil_pipelines_match_the_interpreter() {
         assert!(is_right, "{:?}, {target:?}, {options:?}\n{}", found.err(), text());
         listener.into_vec()
     });
-    for expected in ["overlapping blocks", "split the edges"] {
+    for expected in ["overlapping blocks", "split the edges", "only a frame"] {
         let has_expected = remarks.iter().flatten().any(|remark| remark.message.contains(expected));
         assert!(has_expected || remarks.len() < CASES, "{expected}");
     }
@@ -207,22 +207,31 @@ impl Writer<'_> {
         [self.op(format!("arith.constant dense<[{numbers}]> : {ty}")), ty, format!("d{dim}")]
     }
 
-    /// Reads at computed positions: a few taps, or a loop over them.
+    /// Reads at computed positions: a few taps, perhaps in a loop of the op or of its body.
     fn lookups(&mut self, image: &Image) -> Image {
         let (rank, ty) = (image.shape.len(), self.ty(&image.shape));
         let sliding = self.dice.one_in(3).then(|| self.dice.below(rank));
         let weights: Vec<_> = sliding.map(|_| self.weights(3, rank)).into_iter().collect();
         let style = self.dice.below(9);
+        let looping = (sliding.is_none() && self.dice.one_in(3)).then(|| self.dice.below(rank));
         self.generic(image, weights.len(), &weights, |this, weights| {
             let ask = |dim| this.op(format!("linalg.index {dim} : index"));
-            let point: Vec<_> = (0..rank + weights.len()).map(ask).collect();
+            let mut point: Vec<_> = (0..rank + weights.len()).map(ask).collect();
             let outside = this.op("arith.constant 7 : i32".into());
             let mut terms = weights.to_vec();
+            let total = looping.map(|_| {
+                let [from, to, step] = [-1, 2, 1].map(|number| this.number(number));
+                point.push("%k".into());
+                terms.push("%sum".into());
+                this.op(format!(
+                    "scf.for %k = {from} to {to} step {step} iter_args(%sum = {outside}) -> i32 {{"
+                ))
+            });
             for _ in 0..this.dice.between(1, 3) {
                 let mut indices = point[..rank].to_vec();
                 let mut inside = this.op("arith.constant true".into());
                 for (dim, offset) in this.offsets(rank).into_iter().enumerate() {
-                    if sliding == Some(dim) {
+                    if sliding.or(looping) == Some(dim) {
                         indices[dim] = this.index("addi", &point[dim], &point[rank]);
                     } else if offset == 0 {
                         continue;
@@ -243,7 +252,11 @@ impl Writer<'_> {
                 };
                 terms.push(this.op(term));
             }
-            this.mixed(&terms)
+            let sum = this.mixed(&terms);
+            if total.is_some() {
+                writeln!(this.text, "scf.yield {sum} : i32\n}}").unwrap();
+            }
+            total.unwrap_or(sum)
         })
     }
 

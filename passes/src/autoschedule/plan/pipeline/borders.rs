@@ -16,10 +16,6 @@ pub fn is_constant(module: &Module, buffers: &Buffers, levels: &[Level], index: 
     let Some(temporary) = buffers.temporaries.iter().position(|&t| t == filled.value) else {
         return false;
     };
-    let is_fill = filled.element.is_none()
-        && nest.main.inputs.iter().all(|input| module.ty(input.value).is_scalar())
-        && nest.main.ops.iter().all(|&op| module.operands(op).is_empty() && module.is_pure(op))
-        && nest.loops().all(|dim| !nest.main.positions.uses(dim));
     let spans_block = |level: &Level| {
         let window = &level.windows[index];
         window.dim.is_some()
@@ -28,10 +24,21 @@ pub fn is_constant(module: &Module, buffers: &Buffers, levels: &[Level], index: 
             && window.sticks_out == [false; 2]
             && level.rows[temporary].1 == Reach::OWN
     };
-    if !is_fill || !levels.iter().all(spans_block) {
-        return false;
-    }
+    is_fill(module, nest) && levels.iter().all(spans_block) && writes_alone(module, buffers, index)
+}
 
+/// Whether a nest writes the same at every point.
+pub fn is_fill(module: &Module, nest: &Nest) -> bool {
+    nest.main.outputs.iter().all(|output| output.element.is_none())
+        && nest.main.inputs.iter().all(|input| module.ty(input.value).is_scalar())
+        && nest.main.ops.iter().all(|&op| module.operands(op).is_empty() && module.is_pure(op))
+        && nest.loops().all(|dim| !nest.main.positions.uses(dim))
+}
+
+/// Whether no other kernel writes where the one at `index` writes its first output.
+pub fn writes_alone(module: &Module, buffers: &Buffers, index: usize) -> bool {
+    let nest = &buffers.nests[index];
+    let filled = &nest.main.outputs[0];
     let mut indices = Indices::default();
     let own = written_box(module, &mut indices, nest, filled);
     let mut others = buffers.nests.iter().enumerate().filter(|&(other, _)| other != index);

@@ -15,29 +15,31 @@
 //! Each kernel's part of a block is then a nest with a plan of its own. A kernel with
 //! [edges](crate::nest::edges) is a pipeline by itself, so that they run while their rows are near.
 
+mod blocks;
 mod borders;
 mod buffers;
+mod bypass;
 mod windows;
 
-use rustc_hash::FxHashSet;
-use veclift_ir::{Module, Remark, Target, Value, Values};
+use veclift_ir::{Module, Remark, Value, Values};
 
 use super::{Context, Grid, LoopPlan, Plan, Size, Split, Temporary, contraction, rows};
 use crate::analysis::{Aliases, root_of};
 use crate::autoschedule::kernels::Kernel;
-use crate::nest::{Nest, Operand, estimate};
+use crate::nest::{Nest, Operand};
+use borders::is_fill;
 use buffers::Buffers;
+pub use bypass::{Bypass, Cut};
 pub use windows::{Level, Window};
 
 /// Keeps the search linear. A padded stage is six kernels.
 const MOST_KERNELS: usize = 48;
 
-/// The rows that a block has for each that the next one computes again: at least, and if L2 has room.
-const ROWS_PER_OVERLAP: [i64; 2] = [4, 16];
+/// How many lengths are tried from one kernel, the longest first.
+const MOST_TRIES: usize = 6;
 
-/// The rows of a block are a multiple of a tile's, and its columns a multiple of a strip's.
-const TILE_ROWS: i64 = 4;
-const STRIP_LANES: i64 = 64;
+/// The most taps of a window whose edges are better off without lanes.
+const SHORT_WINDOW: i64 = 64;
 
 pub struct Pipeline<'a> {
     pub kernels: &'a [Kernel],
@@ -48,6 +50,8 @@ pub struct Pipeline<'a> {
     pub levels: Vec<Level>,
     /// For each kernel, whether it runs just once for each buffer, ahead of the blocks.
     pub is_constant: Vec<bool>,
+    /// For each kernel, how it is split around the source of a pad.
+    pub bypasses: Vec<Option<Bypass>>,
     /// The blocks of the last nest and their buffers, around an empty body.
     pub blocks: Plan,
 }
@@ -63,9 +67,11 @@ impl<'a> Pipeline<'a> {
         let can_join = |kernel: &&Kernel| {
             kernel.is_reorderable() && !contraction::is_contraction(module, &kernel.nest)
         };
-        let joining = kernels.iter().take(MOST_KERNELS).take_while(can_join).count();
-        if context.options.fuse && kernels[..joining].iter().any(|k| has_window(module, k)) {
-            for length in buffers::closed_lengths(module, &kernels[..joining]).into_iter().rev() {
+        let near = &kernels[..kernels.len().min(MOST_KERNELS)];
+        if context.options.fuse && near.len() > 1 && near.iter().any(|k| has_window(module, k)) {
+            let joining = near.iter().take_while(can_join).count();
+            let lengths = buffers::closed_lengths(module, &kernels[..joining]);
+            for length in lengths.into_iter().rev().take(MOST_TRIES) {
                 if let Some(fused) = Self::fused(module, aliases, &kernels[..length], context) {
                     return Some(fused);
                 }
@@ -101,9 +107,14 @@ impl<'a> Pipeline<'a> {
 
     fn new(module: &Module, kernels: &'a [Kernel], buffers: Buffers, context: Context) -> Self {
         let last = &buffers.nests[kernels.len() - 1];
-        let bytes = total_bytes(module, &buffers.nests);
+        let bypasses = bypass::plan(module, kernels, &buffers);
+        let interiors = buffers.nests.iter().zip(&bypasses).filter_map(|(nest, bypass)| {
+            bypass.as_ref().map_or(Some(nest), |bypass| bypass.interior.as_ref())
+        });
+        // The borders of a pad are next to nothing.
+        let bytes = blocks::total_bytes(module, interiors.filter(|nest| !is_fill(module, nest)));
         let mut levels = windows::levels(module, kernels, &buffers);
-        let splits = splits(module, last, &levels, bytes, context.target);
+        let splits = blocks::splits(module, last, &levels, bytes, context.target);
         levels.truncate(splits.len());
 
         let shrunk = |(index, &whole): (usize, &Value)| {
@@ -127,7 +138,7 @@ impl<'a> Pipeline<'a> {
         let is_constant = |index| borders::is_constant(module, &buffers, &levels, index);
         let is_constant = (0..kernels.len()).map(is_constant).collect();
         let Buffers { nests, temporaries, .. } = buffers;
-        Self { kernels, nests, temporaries, levels, is_constant, blocks }
+        Self { kernels, nests, temporaries, levels, is_constant, bypasses, blocks }
     }
 
     pub fn remarks(&self) -> Vec<Remark> {
@@ -145,14 +156,19 @@ impl<'a> Pipeline<'a> {
         if !self.levels.is_empty() {
             remarks.push(Remark::applied("plan", span, self.blocks.to_string()));
         }
+        for (nest, bypass) in self.nests.iter().zip(&self.bypasses) {
+            if bypass.as_ref().is_some_and(|bypass| bypass.interior.is_none()) {
+                let message = "copies only a frame: inside it, the source is read in place";
+                remarks.push(Remark::applied("fuse", nest.main.span, message));
+            }
+        }
         for kernel in self.kernels {
             let Some(edges) = &kernel.edges else { continue };
             for &dim in &edges.split {
                 let widths = edges.fixed_widths(dim);
-                let [start, end] = widths.map(|w| w.map_or("some".into(), |w| w.to_string()));
+                let [start, end] = widths.map(|w| w.map_or("few".into(), |w| w.to_string()));
                 let message = format!(
-                    "split the edges off d{dim}: {start} steps at its start and {end} at its end \
-                     run one at a time"
+                    "split the edges off d{dim}: its first {start} and last {end} steps run one at a time"
                 );
                 remarks.push(Remark::applied("vectorize", kernel.nest.main.span, message));
             }
@@ -171,92 +187,9 @@ pub fn is_column(module: &Module, piece: &Nest) -> bool {
     };
     !piece.loops().any(is_dense)
         && !last.outputs.iter().any(is_strided)
-        && piece.points(piece.reduction_loops()) <= STRIP_LANES
+        && piece.points(piece.reduction_loops()) <= SHORT_WINDOW
 }
 
 fn has_window(module: &Module, kernel: &Kernel) -> bool {
     kernel.edges.is_some() || kernel.nest.operands().any(|a| buffers::is_window(module, a))
-}
-
-/// The blocks of as many levels as it takes for one to fit a cache. None if the whole does.
-///
-/// They do not depend on the threads, because the tiles in them and so the order of a sum would.
-fn splits(
-    module: &Module,
-    last: &Nest,
-    levels: &[Level],
-    bytes: i64,
-    target: &Target,
-) -> Vec<Split> {
-    let small = target.l1_bytes as i64 * 3 / 4;
-    let large = target.l2_bytes as i64 / 2;
-    let is_static = last.parallel_loops().all(|dim| module.known(last.extents[dim]).is_some());
-    let overlaps = levels.first().is_some_and(|level| level.overlap > 0);
-    if is_static && bytes <= if overlaps { large } else { small } {
-        return Vec::new();
-    }
-    let point_bytes = (bytes / last.points(last.parallel_loops()).max(1)).max(1);
-    let mut within: Vec<_> = last.parallel_loops().collect();
-    // How many rows of the outer levels a block has at least.
-    let mut outer_rows: i64 = 1;
-    let mut splits = Vec::new();
-    for level in levels {
-        within.retain(|&dim| dim != level.dim);
-        let granule = match within.len() {
-            0 => STRIP_LANES,
-            1 => TILE_ROWS,
-            _ => 1,
-        };
-        let row_bytes = last.points(within.iter().copied()).max(1).saturating_mul(point_bytes);
-        let roomy = large / row_bytes.saturating_mul(outer_rows);
-        let [fewest, plenty] = ROWS_PER_OVERLAP.map(|rows| rows * level.overlap);
-        let least = roomy.clamp(fewest, plenty).max(granule);
-        let budget = if outer_rows > 1 { large / outer_rows } else { small };
-        let row = Size::points(module, last, within.iter().copied()).at_least(1);
-        let fitting = &Size::from(budget / point_bytes / granule) / row;
-        let mut height = (&fitting * granule).at_least(least).named("rows");
-        if let (Some(most), Some(extent)) = (height.fixed(), module.known(last.extents[level.dim]))
-        {
-            height = even_height(extent, most).into();
-        }
-        splits.push(Split::of_loop(level.dim, height));
-
-        outer_rows = outer_rows.saturating_mul(least);
-        if row_bytes.saturating_mul(outer_rows) <= large {
-            break;
-        }
-    }
-    splits
-}
-
-/// A height a little below `most` that divides the extent, so that all blocks have static sizes.
-fn even_height(extent: i64, most: i64) -> i64 {
-    const TRIES: usize = 16;
-    if extent <= most {
-        return extent.max(1);
-    }
-    let mut heights = (most * 2 / 3 + 1..=most).rev().take(TRIES);
-    heights.find(|height| extent % height == 0).unwrap_or(most)
-}
-
-/// The estimated size of all the buffers that the nests touch.
-fn total_bytes(module: &Module, nests: &[Nest]) -> i64 {
-    let mut seen = FxHashSet::default();
-    let mut total: i64 = 0;
-    for nest in nests {
-        // An accumulator with a stage on either side never leaves the registers.
-        let is_held = !nest.prologues.is_empty() && nest.epilogue.is_some();
-        seen.extend(nest.main.outputs.iter().map(|output| output.value).filter(|&value| {
-            is_held && nest.epilogue.iter().flat_map(|s| &s.outputs).all(|o| o.value != value)
-        }));
-        let tables = nest.stages().flat_map(|stage| stage.tables(module));
-        for buffer in nest.operands().map(|operand| operand.value).chain(tables) {
-            if seen.insert(root_of(module, buffer)) {
-                let sizes = module.ty(buffer).shape().iter().map(|&size| estimate(size));
-                let bytes = module.scalar(buffer).bytes() as i64;
-                total = total.saturating_add(sizes.fold(bytes, i64::saturating_mul));
-            }
-        }
-    }
-    total
 }

@@ -8,7 +8,7 @@ use crate::analysis::{Indices, Linear, Range};
 use crate::autoschedule::kernels::Kernel;
 use crate::autoschedule::plan::rows::leading_loops;
 use crate::nest::edges::Reach;
-use crate::nest::{Nest, Operand, Stage};
+use crate::nest::{Motion, Nest, Operand, Stage};
 
 /// What follows from cutting one loop of the last kernel.
 pub struct Level {
@@ -209,8 +209,13 @@ impl Inference<'_> {
 }
 
 /// The dimension of an operand that a loop moves along, and how far the window around it goes.
-fn reach_of(module: &Module, nest: &Nest, operand: &Operand, dim: usize) -> Option<(usize, Reach)> {
-    let crate::nest::Motion::Along { position, step } = operand.indexing.motion(dim) else {
+pub fn reach_of(
+    module: &Module,
+    nest: &Nest,
+    operand: &Operand,
+    dim: usize,
+) -> Option<(usize, Reach)> {
+    let Motion::Along { position, step } = operand.indexing.motion(dim) else {
         return None;
     };
     let index = operand.indexing.map.results()[position].linear(nest.extents.len())?;
