@@ -2,16 +2,21 @@
 
 use std::ops::ControlFlow;
 
-use veclift_ir::{Rewriter, Target};
+use veclift_ir::{Feature, Rewriter, Target};
 use veclift_lower::LoopStatistics;
 use veclift_passes::{Options, pipeline};
 
-/// The innermost loops that multiply, of matmuls of several shapes and element types.
-fn tile_loops(target: &Target) -> impl Iterator<Item = LoopStatistics> {
+const FLOATS: &[[&str; 2]] = &[["f32", "f32"], ["f64", "f64"]];
+const BYTES: &[[&str; 2]] = &[["i8", "i32"]];
+
+/// The innermost loops that multiply, of matmuls of several shapes with these `types` of factors and
+/// of sums.
+fn tile_loops(target: &Target, types: &[[&str; 2]]) -> impl Iterator<Item = LoopStatistics> {
     let shapes = [["128", "128", "128"], ["1024", "1024", "1024"], ["97", "211", "53"], ["?"; 3]];
-    let cases = shapes.into_iter().flat_map(|shape| ["f32", "f64"].map(|scalar| (shape, scalar)));
-    cases.flat_map(|([m, n, k], scalar)| {
-        let [a, b, c] = [(m, k), (k, n), (m, n)].map(|(i, j)| format!("memref<{i}x{j}x{scalar}>"));
+    let cases = shapes.into_iter().flat_map(|shape| types.iter().map(move |&types| (shape, types)));
+    cases.flat_map(|([m, n, k], [factor, sum])| {
+        let operands = [(m, k, factor), (k, n, factor), (m, n, sum)];
+        let [a, b, c] = operands.map(|(i, j, scalar)| format!("memref<{i}x{j}x{scalar}>"));
         let text = format!(
             "func.func @main(%a: {a}, %b: {b}, %c: {c}) {{
                linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c})
@@ -36,7 +41,7 @@ fn tile_loops(target: &Target) -> impl Iterator<Item = LoopStatistics> {
 /// A tile of C that stayed in memory would be stored in the loop.
 #[test]
 fn the_wide_matmul_loop_has_no_spill_no_move_and_no_access_to_c() {
-    for counts in tile_loops(&Target::AVX2).chain(tile_loops(&Target::AVX512)) {
+    for counts in tile_loops(&Target::AVX2, FLOATS).chain(tile_loops(&Target::AVX512, FLOATS)) {
         assert_eq!((counts.spills, counts.moves, counts.stores), (0, 0, 0), "{counts:?}");
     }
 }
@@ -44,7 +49,24 @@ fn the_wide_matmul_loop_has_no_spill_no_move_and_no_access_to_c() {
 #[cfg(target_arch = "aarch64")]
 #[test]
 fn the_aarch64_matmul_loop_uses_its_registers_without_a_spill() {
-    for counts in tile_loops(&Target::NEON) {
+    for counts in tile_loops(&Target::NEON, FLOATS) {
         assert_eq!((counts.spills, counts.stores), (0, 0), "{counts:?}");
+    }
+}
+
+/// Only an instruction that multiplies and adds counts among the FMAs, so this also notices if
+/// Cranelift stops selecting one.
+#[test]
+fn bytes_are_multiplied_and_added_at_once_without_a_spill() {
+    let mut targets =
+        vec![Target::AVX2.with(Feature::AvxVnni), Target::AVX512.with(Feature::Avx512Vnni)];
+    if cfg!(target_arch = "aarch64") {
+        targets.extend([Feature::DotProd, Feature::I8mm].map(|feature| Target::NEON.with(feature)));
+    }
+    for target in targets {
+        // The others sum the columns as they pack them.
+        for counts in tile_loops(&target, BYTES).filter(|counts| counts.stores == 0) {
+            assert_eq!(counts.spills, 0, "{counts:?} on {target:?}");
+        }
     }
 }

@@ -145,7 +145,10 @@ pub struct Costs {
     pub fma_chain: f32,
     /// What a step of a micro-kernel loses to each element of its left factor. Tuned.
     pub broadcast_load: f32,
-    /// Likewise to each register of its right factor, which comes from L2. Tuned.
+    /// What a step of dot products loses to each beyond that. Count: where Cranelift has no form by
+    /// element, a `dup` on a unit that could multiply.
+    pub dot_broadcast: f32,
+    /// What a step loses to each register of its right factor, which comes from L2. Tuned.
     pub l2_load: f32,
     /// The most registers of sums in a micro-kernel. Count, where the back end needs spare ones.
     pub most_accumulators: i64,
@@ -187,6 +190,7 @@ impl Costs {
         loads_per_cycle: 2.0,
         fma_chain: 4.4,
         broadcast_load: 0.05,
+        dot_broadcast: 0.0,
         l2_load: 0.17,
         most_accumulators: 32,
         scattered_row: 8.0,
@@ -202,5 +206,5 @@ impl Costs {
     pub const CRANELIFT_X86: Self =
         Self { broadcast_load: 0.2, l2_load: 0.05, most_accumulators: 8, ..Self::WIDE_X86 };
 
-    pub const AARCH64: Self = Self::WIDE_X86;
+    pub const AARCH64: Self = Self { dot_broadcast: 0.5, ..Self::WIDE_X86 };
 }

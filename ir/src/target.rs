@@ -127,6 +127,11 @@ impl Target {
         }
     }
 
+    /// Whether a factor is best taken from a lane of a register, and not broadcast from memory.
+    pub fn multiplies_by_lane(&self) -> bool {
+        self.arch == Arch::AArch64
+    }
+
     /// The width of the vector registers that the back end uses.
     pub fn vector_bytes(&self) -> usize {
         match self.backend {

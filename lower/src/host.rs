@@ -97,5 +97,12 @@ fn cache_sizes() -> [usize; 2] {
 /// User code cannot ask an AArch64 processor about its caches, so their sizes are typical ones.
 #[cfg(not(target_arch = "x86_64"))]
 fn detect() -> Target {
-    Target::NEON
+    let mut target = Target::NEON;
+    if std::arch::is_aarch64_feature_detected!("dotprod") {
+        target = target.with(Feature::DotProd);
+    }
+    if std::arch::is_aarch64_feature_detected!("i8mm") {
+        target = target.with(Feature::I8mm);
+    }
+    target
 }

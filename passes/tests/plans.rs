@@ -7,13 +7,13 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use veclift_ir::{Remarks, Rewriter, Target};
+use veclift_ir::{Feature, Remarks, Rewriter, Target};
 use veclift_passes::{Options, pipeline};
 
 const TARGETS: [(&str, Target); 4] = [
     ("AVX2", Target::AVX2),
-    ("AVX-512", Target::AVX512),
-    ("NEON", Target::NEON),
+    ("AVX-512", Target::AVX512.with(Feature::Avx512Vnni)),
+    ("NEON", Target::NEON.with(Feature::DotProd)),
     ("AVX-512 on 4 threads", Target { threads: 4, ..Target::AVX512 }),
 ];
 

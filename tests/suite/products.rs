@@ -49,9 +49,9 @@ impl Product {
         for name in "hwmnrsck".chars().filter(|&name| layout.concat().contains(name)) {
             let most = match name {
                 'k' if !layout[2].contains('n') => 600,
-                'k' => 40,
+                'k' => 140,
                 'n' if !is_convolution => 70,
-                'm' | 'n' | 'c' => 11,
+                'm' | 'n' | 'c' => 9,
                 _ => 3,
             };
             let is_static = !is_dynamic || has_constant_weights && layout[1].contains(name);

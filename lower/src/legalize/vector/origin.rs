@@ -34,10 +34,14 @@ impl Emitter {
         };
         let (width, bytes) = (vector.grid.width, vector.element.bytes());
         let (row, place) = (cell.start / width, cell.start % width);
-        let is_contiguous = self.as_int(lane_stride) == Some(bytes as i64)
-            && stride == 1
-            && place + cell.count <= width;
-        if !is_contiguous && !is_one_lane {
+        let is_dense = self.as_int(lane_stride) == Some(bytes as i64);
+        let is_contiguous = is_dense && stride == 1 && place + cell.count <= width;
+        // AArch64 multiplies by a lane directly, so a vector of one full register is worth keeping.
+        let is_kept = self.isa().aarch64
+            && is_dense
+            && vector.grid.elements() * bytes == self.isa().vector_bytes
+            && vector.grid.rows == 1;
+        if !is_contiguous && !is_one_lane || is_one_lane && is_kept {
             return None;
         }
         let start = self.advance(rows[row], lane_stride, place);

@@ -103,13 +103,26 @@ impl Builder {
         let ty = self.ty(sums);
         debug_assert!(ty.is_vector() && ty.lane() == Lane::I32);
         debug_assert!(self.ty(a) == ty && self.ty(b) == ty);
-        let is_selected = match kind {
-            DotKind::Pairs => true,
-            DotKind::SignedQuads => self.isa.dot_signed_quads,
-            DotKind::MixedQuads => self.isa.dot_mixed_quads,
+        let (has_own, other, has_other) = match kind {
+            DotKind::Pairs => return self.pure(Op::Dot(kind), ty, &[a, b, sums]),
+            DotKind::SignedQuads => {
+                (self.isa.dot_signed_quads, DotKind::MixedQuads, self.isa.dot_mixed_quads)
+            }
+            DotKind::MixedQuads => {
+                (self.isa.dot_mixed_quads, DotKind::SignedQuads, self.isa.dot_signed_quads)
+            }
         };
-        if is_selected {
+        if has_own {
             return self.pure(Op::Dot(kind), ty, &[a, b, sums]);
+        }
+        if has_other {
+            // With its top bit flipped and read with the other sign, a byte is off by that bit.
+            let top_bits = self.constant(ty, 0x8080_8080);
+            let flipped = self.binary(Binary::Xor, a, top_bits);
+            let sums = self.dot(other, flipped, b, sums);
+            let zero = self.int(ty, 0);
+            let excess = self.dot(other, top_bits, b, zero);
+            return self.sub(sums, excess);
         }
         let a = self.bytes_as_pairs(a, kind == DotKind::SignedQuads);
         let b = self.bytes_as_pairs(b, true);

@@ -6,7 +6,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::contraction::{
-    Contraction, Heights, Instruction, MicroKernel, Packing, RightSource, Side,
+    Contraction, Direct, Heights, Instruction, MicroKernel, Packing, RightSource, Side,
 };
 use super::{Grid, LoopPlan, Operator, Part, Plan, Rule, Size, Split, Temporary};
 use crate::nest::Nest;
@@ -128,7 +128,12 @@ impl Printer<'_> {
                 }
                 self.under("pack right as a slab".into(), copy, names);
             }
-            Packing::Right { full_panels, clearing, last_panel } => {
+            Packing::Right { direct, full_panels, clearing, last_panel } => {
+                match direct {
+                    Some(Direct::Interleaved) => self.line("pack right, interleaving rows".into()),
+                    Some(Direct::Transposed) => self.line("pack right, transposing words".into()),
+                    None => {}
+                }
                 let copies = [
                     ("pack right", full_panels),
                     ("clear the last panel", clearing),
@@ -152,6 +157,9 @@ impl Printer<'_> {
         };
         self.tile =
             format!("{}x{}, {instruction}", contraction.tile_rows, contraction.tile_columns);
+        if contraction.left_lanes > 1 {
+            self.tile += " by lane";
+        }
         let column = [contraction.column];
         let columns = contraction.slab().map_or(&column[..], |slab| &slab.columns);
         let mut text = format!(

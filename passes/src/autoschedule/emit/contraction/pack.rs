@@ -5,7 +5,7 @@ use veclift_ir::*;
 use super::task::Task;
 use crate::autoschedule::plan::LoopPlan;
 use crate::autoschedule::plan::contraction::pack::{in_panels, left_map, panel_map, zeros};
-use crate::autoschedule::plan::contraction::{Contraction, Packing, Side};
+use crate::autoschedule::plan::contraction::{Contraction, Direct, Packing, Side};
 use crate::nest::vectorize::{State, repeat};
 use crate::nest::{Nest, Operand, Stage};
 
@@ -31,7 +31,7 @@ impl Packed {
 
 impl Task<'_> {
     pub fn pack(&self, rw: &mut Rewriter, packing: &Packing) {
-        let (full_panels, clearing, last_panel) = match packing {
+        let (direct, full_panels, clearing, last_panel) = match packing {
             Packing::Left { rows, clearing } => {
                 self.pack_left(rw, rows, clearing.as_deref());
                 return self.sum_rows(rw, clearing.is_some());
@@ -39,8 +39,8 @@ impl Task<'_> {
             Packing::Slab { copy, clearing } => {
                 return self.pack_slab(rw, copy, clearing.as_deref());
             }
-            Packing::Right { full_panels, clearing, last_panel } => {
-                (full_panels, clearing, last_panel)
+            Packing::Right { direct, full_panels, clearing, last_panel } => {
+                (*direct, full_panels, clearing, last_panel)
             }
         };
         let plan = self.plan;
@@ -79,7 +79,18 @@ impl Task<'_> {
             );
         }
         if let Some(dots) = plan.dots() {
-            self.interleave_panels(rw, dots);
+            let border = if direct.is_some() { full_count } else { 0.into() };
+            match direct {
+                Some(Direct::Interleaved) => {
+                    self.interleave_panels(rw, dots, [0.into(), border], Some(&block.main));
+                }
+                Some(Direct::Transposed) => self.transpose_panels(rw, dots, border, &block.main),
+                None => {}
+            }
+            if direct.is_none() || last_panel.is_some() {
+                let panels = rw.div_ceil(self.columns, plan.tile_columns);
+                self.interleave_panels(rw, dots, [border, panels], None);
+            }
         }
     }
 

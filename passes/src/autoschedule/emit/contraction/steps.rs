@@ -63,7 +63,11 @@ impl SumTile<'_> {
                         if unroll > 1 && self.kernel.prefetches {
                             self.prefetch(rw, &positions[0], unroll);
                         }
-                        self.steps(rw, sums, &positions);
+                        if unroll > 1 && self.task.plan.left_lanes > 1 {
+                            self.steps_by_lane(rw, sums, &positions);
+                        } else {
+                            self.steps(rw, sums, &positions);
+                        }
                     }
                     _ => self.depth_loops(rw, sums, inner, &positions[0]),
                 }
@@ -91,11 +95,36 @@ impl SumTile<'_> {
     /// Adds the products at some positions in the block of the depth.
     fn steps(&self, rw: &mut Rewriter, sums: Sums, positions: &[Vec<Mixed>]) {
         for position in positions {
-            let (left, right) = (self.left(rw, position), self.right(rw, position));
-            let old = sums.read(rw, 0.into(), &self.shape());
-            let new = self.multiply_add(rw, left, right, old);
-            sums.write(rw, new, 0.into());
+            let left = self.left(rw, position);
+            self.step(rw, sums, position, left);
         }
+    }
+
+    /// The same for consecutive positions, of which each row loads a register at a time.
+    fn steps_by_lane(&self, rw: &mut Rewriter, sums: Sums, positions: &[Vec<Mixed>]) {
+        let (plan, height) = (self.task.plan, self.rows.height);
+        for run in positions.chunks(plan.left_lanes as usize) {
+            let rows: Values = (0..height).map(|row| self.left_run(rw, row, &run[0])).collect();
+            for (lane, position) in (0..).zip(run) {
+                let elements =
+                    rows.iter().map(|&row| vector::build::extract(rw, row, &[lane])).collect();
+                let column = vector::FromElements { elements };
+                let left = if plan.dots().is_some() {
+                    let words = rw.value(column, Type::vector(&[height, 1], plan.scalar));
+                    rw.broadcast(words, &self.shape())
+                } else {
+                    rw.value(column, Type::vector(&[height], plan.scalar))
+                };
+                self.step(rw, sums, position, left);
+            }
+        }
+    }
+
+    fn step(&self, rw: &mut Rewriter, sums: Sums, position: &[Mixed], left: Value) {
+        let right = self.right(rw, position);
+        let old = sums.read(rw, 0.into(), &self.shape());
+        let new = self.multiply_add(rw, left, right, old);
+        sums.write(rw, new, 0.into());
     }
 
     fn multiply_add(&self, rw: &mut Rewriter, lhs: Value, rhs: Value, sums: Value) -> Value {
@@ -150,6 +179,21 @@ impl SumTile<'_> {
                 Type::vector(&[self.rows.height], plan.scalar),
             ),
         }
+    }
+
+    /// The left factor of one row, in a register of steps from `position`.
+    fn left_run(&self, rw: &mut Rewriter, row: i64, position: &[Mixed]) -> Value {
+        let plan = self.task.plan;
+        if let Some(packed) = self.task.buffers.left {
+            let indices = [&[rw.add(self.rows.packed, row)], position].concat();
+            let along_depth = AffineMap::minor_identity(indices.len(), 1);
+            return rw.read(packed.words, &indices, along_depth, &[plan.left_lanes]);
+        }
+        let operand = plain_operand(&plan.left).expect("a factor that is read in place");
+        let point = self.rows.point_of(rw, plan, row);
+        let axis = Axis::full(plan.depth[plan.depth.len() - 1], plan.left_lanes);
+        let point = self.at_depth(rw, &point, position);
+        Tile::new(point, [axis].into_iter().collect()).read(rw, operand.value, &operand.indexing)
     }
 
     /// The right factor of each column.

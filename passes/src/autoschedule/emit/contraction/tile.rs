@@ -7,8 +7,8 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::*;
 
 use super::task::Task;
-use crate::autoschedule::plan::contraction::MicroKernel;
 use crate::autoschedule::plan::contraction::factors::plain_operand;
+use crate::autoschedule::plan::contraction::{Contraction, MicroKernel};
 use crate::nest::Motion;
 use crate::nest::vectorize::summation::{Cut, Totals};
 use crate::nest::vectorize::{Axis, State, Tile, repeat, stack_buffer};
@@ -81,6 +81,14 @@ impl Rows {
         rows
     }
 
+    /// The nest's point for one row of a factor that is read in place.
+    pub fn point_of(&self, rw: &mut Rewriter, plan: &Contraction, row: i64) -> Vec<Mixed> {
+        let [first] = &self.points[..] else { return self.points[row as usize].clone() };
+        let mut point = first.clone();
+        point[plan.innermost_row()] = rw.add(point[plan.innermost_row()], row);
+        point
+    }
+
     /// Whether the rows all exist and are consecutive steps of one loop.
     fn is_one_loop(&self, task: &Task) -> bool {
         let is_even = task.plan.rows.len() == 1 || task.plan.has_aligned_tiles(task.nest);
@@ -112,7 +120,7 @@ impl<'a> SumTile<'a> {
                 .waiting_place(rw)
                 .map(|(buffer, row)| (buffer, rw.add(row, task.buffers.first_total)));
             let totals = Totals::new(rw, &tile.shape(), task.plan.scalar, place);
-            tile.totals = Some((Cut::of(&tile.depth_extents(rw)), totals));
+            tile.totals = Some((Cut::of(&task.depth_words(rw)), totals));
         }
         tile
     }
@@ -146,7 +154,7 @@ impl<'a> SumTile<'a> {
         if self.kernel.prefetches_output {
             when(rw, is_last, |rw| self.prefetch_output(rw));
         }
-        let extents = self.depth_extents(rw);
+        let extents = self.task.depth_words(rw);
         self.depth_loops(rw, running, &extents, &[]);
         self.if_long(rw, is_last, |rw, totals| {
             let sums = running.read(rw, 0.into(), &self.shape());
@@ -154,14 +162,6 @@ impl<'a> SumTile<'a> {
             running.write(rw, sums, 0.into());
         });
         self.finish(rw, running, parked, is_last);
-    }
-
-    /// In words, for narrow integers.
-    fn depth_extents(&self, rw: &mut Rewriter) -> Vec<Mixed> {
-        let mut extents = self.task.depth_steps();
-        let innermost = extents.last_mut().expect("a loop over the depth");
-        *innermost = rw.div_ceil(*innermost, self.task.plan.steps_per_word());
-        extents
     }
 
     /// Where only the first row's point is at hand, the others are taken to follow it in the

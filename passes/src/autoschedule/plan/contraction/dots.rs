@@ -14,8 +14,8 @@ use veclift_ir::dialect::DotKind;
 use veclift_ir::dialect::arith::{Arith, ArithOp};
 use veclift_ir::{Module, Scalar, Target, Value};
 
-use super::Side;
-use crate::nest::{Nest, Stage};
+use super::{Contraction, Side};
+use crate::nest::{Nest, Stage, estimate};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Dots {
@@ -37,6 +37,15 @@ pub struct Narrow {
     /// Whether the instruction reads its parts as signed.
     pub is_read_signed: bool,
     pub is_flipped: bool,
+}
+
+/// How words come straight from the right factor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direct {
+    /// It lies along the columns, and the rows of a word's steps are interleaved.
+    Interleaved,
+    /// It lies along the depth, so it has words already, and squares of them are transposed.
+    Transposed,
 }
 
 /// The instructions, with whether they read the left and the right factor as signed.
@@ -86,6 +95,21 @@ impl Dots {
     pub fn needs_sums(&self, side: Side) -> bool {
         let other = if side == Side::Left { self.right } else { self.left };
         other.is_flipped || other.zero_point.is_some()
+    }
+}
+
+impl Direct {
+    pub fn choose(module: &Module, nest: &Nest, contraction: &Contraction) -> Option<Self> {
+        let dots = contraction.dots()?;
+        let (inputs, column) = (&contraction.right.inputs, contraction.column);
+        let lies_along = |dim: usize| inputs.iter().all(|input| input.stride(module, dim) <= 1);
+        if lies_along(column) {
+            return Some(Self::Interleaved);
+        }
+        let innermost = contraction.depth[contraction.depth.len() - 1];
+        let fills_squares = estimate(nest.extents[innermost]) >= dots.lanes * dots.kind.parts();
+        let has_squares = nest.admits_lanes(innermost, [column].into_iter());
+        (lies_along(innermost) && fills_squares && has_squares).then_some(Self::Transposed)
     }
 }
 

@@ -3,9 +3,10 @@
 use veclift_ir::{Module, Target};
 
 use super::blocks::Blocks;
+use super::factors::plain_operand;
 use super::{Contraction, Instruction, RightSource};
 use crate::autoschedule::plan::tiling::{UNROLLED_STEPS, instructions};
-use crate::nest::{Nest, Stage};
+use crate::nest::{Motion, Nest, Stage, estimate};
 use crate::numbers::div_ceil;
 
 /// Each row of a tile may need a general register for its address.
@@ -76,12 +77,13 @@ impl MicroKernel {
             Heights::Full
         };
         let innermost = block.extents[contraction.depth[contraction.depth.len() - 1]];
+        let unroll = if innermost.in_type() >= 0 { STATIC_UNROLL } else { DYNAMIC_UNROLL };
         let has_2d_transfers = (contraction.rows.len() == 1 || is_aligned)
             && block.admits_lanes(contraction.innermost_row(), [contraction.column].into_iter());
         let is_short = |stage: &Stage| instructions(module, stage) <= STRAIGHT_INSTRUCTIONS;
         Self {
             heights,
-            unroll: if innermost.in_type() >= 0 { STATIC_UNROLL } else { DYNAMIC_UNROLL },
+            unroll: unroll.max(contraction.left_lanes),
             straight_steps: UNROLLED_STEPS,
             starts_whole: has_2d_transfers && block.prologues.first().is_none_or(is_short),
             finishes_whole: has_2d_transfers && block.epilogue.as_ref().is_none_or(is_short),
@@ -99,6 +101,34 @@ pub struct RegisterTile {
     pub cycles: f32,
 }
 
+/// Where a multiplication takes a lane, each row of a tile loads a register of steps at a time, if
+/// those are neighbours. That spares most loads of the left factor.
+pub fn left_lanes(module: &Module, nest: &Nest, contraction: &Contraction, target: &Target) -> i64 {
+    if !target.multiplies_by_lane() || !contraction.instruction.is_single(target) {
+        return 1;
+    }
+    let lanes = target.lanes(contraction.scalar);
+    let innermost = contraction.depth[contraction.depth.len() - 1];
+    let words = estimate(nest.extents[innermost]) / contraction.steps_per_word();
+    let in_place = plain_operand(&contraction.left).filter(|_| contraction.dots().is_none());
+    let has_neighbours = in_place.is_none_or(|operand| {
+        operand.stride(module, innermost) == 1
+            && matches!(operand.indexing.motion(innermost), Motion::Along { step: 1, .. })
+    });
+    if has_neighbours && words >= STATIC_UNROLL { lanes } else { 1 }
+}
+
+impl Instruction {
+    /// Whether the target multiplies and adds in one instruction.
+    fn is_single(self, target: &Target) -> bool {
+        match self {
+            Self::MultiplyThenAdd => false,
+            Self::Fma => true,
+            Self::Dot(dots) => target.has_dot(dots.kind),
+        }
+    }
+}
+
 /// The tile that covers the contraction's rows and columns in the fewest cycles.
 pub fn choose_tile(nest: &Nest, contraction: &Contraction, target: &Target) -> RegisterTile {
     let lanes = target.lanes(contraction.scalar);
@@ -107,20 +137,19 @@ pub fn choose_tile(nest: &Nest, contraction: &Contraction, target: &Target) -> R
         registers: div_ceil(contraction.column_count(nest), lanes),
         has_static_rows: contraction.rows.iter().all(|&dim| nest.extents[dim].as_value().is_none()),
         has_static_columns: nest.extents[contraction.column].as_value().is_none(),
+        left_lanes: contraction.left_lanes,
+        has_dots: contraction.dots().is_some(),
         target,
     };
     // One holds the left factor, and one a product that is not fused.
-    let spare = match contraction.instruction {
-        Instruction::Fma => 1,
-        Instruction::Dot(dots) if target.has_dot(dots.kind) => 1,
-        _ => 2,
-    };
+    let spare = if contraction.instruction.is_single(target) { 1 } else { 2 };
     let registers = target.vector_registers() as i64 - spare;
     let mut tiles = Vec::new();
     for height in 1..=grid.rows.min(MOST_ROWS) {
         for across in 1..=grid.registers.min(MOST_REGISTERS_ACROSS) {
             let sums = height * across;
-            if sums + across <= registers && sums <= target.costs.most_accumulators {
+            let rows = if contraction.left_lanes > 1 { height } else { 0 };
+            if sums + across + rows <= registers && sums <= target.costs.most_accumulators {
                 let mut cycles = grid.cycles(height, across);
                 if contraction.rows.len() > 1 && !contraction.aligns_tiles(nest, height) {
                     let tile_rows = grid.rows as f32 * div_ceil(grid.registers, across) as f32;
@@ -151,6 +180,8 @@ struct TileGrid<'a> {
     registers: i64,
     has_static_rows: bool,
     has_static_columns: bool,
+    left_lanes: i64,
+    has_dots: bool,
     target: &'a Target,
 }
 
@@ -180,9 +211,12 @@ impl TileGrid<'_> {
     fn tile_cycles(&self, height: i64, across: i64) -> f32 {
         let costs = &self.target.costs;
         let products = (height * across) as f32 / costs.fmas_per_cycle;
-        let loads = (height + across) as f32 / costs.loads_per_cycle;
+        let left_loads = height as f32 / self.left_lanes as f32;
+        let loads = (left_loads + across as f32) / costs.loads_per_cycle;
+        let broadcasts = if self.has_dots { costs.dot_broadcast * height as f32 } else { 0.0 };
         products.max(loads).max(costs.fma_chain)
-            + costs.broadcast_load * height as f32
+            + costs.broadcast_load * left_loads
+            + broadcasts
             + costs.l2_load * across as f32
     }
 }

@@ -30,7 +30,7 @@ use super::{Axis, Context, Grid, LoopPlan, Size, Split, Temporary, Threshold, bl
 use crate::nest::vectorize::CACHE_LINE;
 use crate::nest::{Nest, Stage};
 use blocks::Blocks;
-pub use dots::Dots;
+pub use dots::{Direct, Dots};
 pub use layout::Transposition;
 pub use micro_kernel::{Heights, MicroKernel};
 pub use pack::Packing;
@@ -63,6 +63,8 @@ pub struct Contraction {
     pub tile_rows: i64,
     pub tile_columns: i64,
     pub packs_left: bool,
+    /// How many steps of the depth one load of a row takes, in words for narrow integers.
+    pub left_lanes: i64,
     pub right_source: RightSource,
     /// How many tiles wide a block of columns is.
     pub panels: Size,

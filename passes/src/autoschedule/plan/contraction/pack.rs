@@ -10,7 +10,7 @@ use veclift_ir::{AffineExpr, AffineMap, DYNAMIC, Mixed, Module, Shape, Type};
 use super::blocks::Blocks;
 use super::prefetch::{exceeds_l2, read_ahead};
 use super::roles::stride;
-use super::{Contraction, Heights, MicroKernel, Side, Slab};
+use super::{Contraction, Direct, Heights, MicroKernel, Side, Slab};
 use crate::autoschedule::plan::{Context, LoopPlan, Part, Size, VARYING, block_extent, tiling};
 use crate::nest::{Nest, Operand, Stage};
 
@@ -22,6 +22,8 @@ pub enum Packing {
         clearing: Option<Box<LoopPlan>>,
     },
     Right {
+        /// How full panels of words are made, unless from a copy.
+        direct: Option<Direct>,
         full_panels: Option<Box<LoopPlan>>,
         clearing: Option<Box<LoopPlan>>,
         last_panel: Option<Box<LoopPlan>>,
@@ -73,8 +75,10 @@ pub(super) fn right(
     let width = contraction.tile_columns;
     let columns = Some(block.extents[contraction.column].in_type()).filter(|&columns| columns >= 0);
 
+    let has_full_panels = columns.is_none_or(|columns| columns >= width);
+    let direct = Direct::choose(module, nest, contraction).filter(|_| has_full_panels);
     let mut full_panels = None;
-    if columns.is_none_or(|columns| columns >= width) {
+    if has_full_panels && direct.is_none() {
         let count = columns.map_or(VARYING, |columns| (columns / width).into());
         let (panels, map) = in_panels(&copy, contraction, count);
         full_panels = Some(planner.plan(panels, map));
@@ -90,7 +94,7 @@ pub(super) fn right(
             columns.map_or(VARYING, |columns| (columns % width).into());
         last_panel = Some(planner.plan(copy, map));
     }
-    LoopPlan::Pack(Packing::Right { full_panels, clearing, last_panel })
+    LoopPlan::Pack(Packing::Right { direct, full_panels, clearing, last_panel })
 }
 
 pub(super) fn slab(

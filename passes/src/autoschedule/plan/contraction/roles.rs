@@ -6,7 +6,7 @@ use veclift_ir::{AffineMap, Module, Target, static_product};
 
 use super::blocks::{depth_in_l1, slab_columns};
 use super::factors::{factors, fuses, own_loops, plain_operand};
-use super::micro_kernel::choose_tile;
+use super::micro_kernel::{choose_tile, left_lanes};
 use super::{Contraction, Dots, Instruction, RightSource, Slab, Weights};
 use crate::autoschedule::plan::{Axis, Context, Size};
 use crate::nest::vectorize::CACHE_LINE;
@@ -105,6 +105,7 @@ fn with_column(
         tile_rows: 1,
         tile_columns: 1,
         packs_left: false,
+        left_lanes: 1,
         right_source: RightSource::Packed,
         panels: Size::ONE,
         partial_rows: Size::ONE,
@@ -165,6 +166,7 @@ impl Contraction {
 
     /// Chooses the tile and what to pack, and returns the cycles for one point.
     fn tune(&mut self, module: &Module, nest: &Nest, slab: Option<Slab>, context: Context) -> f32 {
+        self.left_lanes = left_lanes(module, nest, self, context.target);
         let tile = choose_tile(nest, self, context.target);
         self.tile_rows = tile.rows;
         self.tile_columns = tile.columns;
