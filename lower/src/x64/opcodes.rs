@@ -395,6 +395,18 @@ table! {
     VCVTDQ2PD = avx(PF3, 0x0FE6);
     VCVTTPS2DQ = avx(PF3, 0x0F5B);
     VCVTTPD2DQ = avx(P66, 0x0FE6).with(QUADS);
+    VCVTUDQ2PS = evex(PF2, 0x0F7A);
+    VCVTUDQ2PD = evex(PF3, 0x0F7A);
+    VCVTQQ2PS = evex(NP, 0x0F5B).with(W);
+    VCVTQQ2PD = evex(PF3, 0x0FE6).with(W);
+    VCVTUQQ2PS = evex(PF2, 0x0F7A).with(W);
+    VCVTUQQ2PD = evex(PF3, 0x0F7A).with(W);
+    VCVTTPS2UDQ = evex(NP, 0x0F78);
+    VCVTTPD2UDQ = evex(NP, 0x0F78).with(W);
+    VCVTTPS2QQ = evex(P66, 0x0F7A);
+    VCVTTPD2QQ = evex(P66, 0x0F7A).with(W);
+    VCVTTPS2UQQ = evex(P66, 0x0F78);
+    VCVTTPD2UQQ = evex(P66, 0x0F78).with(W);
     VCVTPH2PS = avx(P66, 0x0F3813);
     VCVTPS2PH = avx(P66, 0x0F3A1D).form(Form::DefRm).imm(1);
 

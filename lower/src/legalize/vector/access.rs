@@ -96,9 +96,12 @@ impl Emitter {
         let is_broadcast = self.as_int(lanes.stride) == Some(0);
         let per_row = grid.registers_per_row();
         let mut registers = Registers::with_capacity(rows.len() * per_row);
+        let may_repeat = window.axes.iter().any(|axis| self.as_int(axis.stride) == Some(0));
         let mut first_at = FxHashMap::default();
         for (number, row) in rows.iter().enumerate() {
-            let first = *first_at.entry((row.start.base, row.start.offset)).or_insert(number);
+            let address = (row.start.base, row.start.offset);
+            let first =
+                if may_repeat { *first_at.entry(address).or_insert(number) } else { number };
             for column in grid.columns() {
                 let index = registers.len();
                 let register = if is_whole && first < number {

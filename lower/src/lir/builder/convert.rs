@@ -1,8 +1,8 @@
 //! Conversions between types.
 //!
 //! A back end sees: extensions; truncation of scalars; signed conversions between scalars and
-//! between `I32` lanes and floats; and conversions between floats. Both vectors are then no larger
-//! than their lanes need.
+//! between `I32` lanes and floats, and with AVX-512 any between lanes of 4 or 8 bytes and floats;
+//! and conversions between floats. Both vectors are then no larger than their lanes need.
 
 use super::Builder;
 use crate::lir::Convert::{self, *};
@@ -72,6 +72,7 @@ impl Builder {
             (FloatToSint | FloatToUint, _, Lane::I8 | Lane::I16) => {
                 self.convert_via([FloatToSint, Truncate], words, to, value)
             }
+            _ if self.isa.is_avx512() => self.pure(Op::Convert(kind), to, &[value]),
             (UintToFloat, Lane::I32, _) if self.bounds(value).min >= 0 => {
                 self.convert(SintToFloat, to, value)
             }

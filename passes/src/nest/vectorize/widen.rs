@@ -304,9 +304,11 @@ impl Widener<'_> {
         let is_uniform = args.iter().all(|arg| matches!(arg, Lanes::Uniform(_)));
         let widen = if is_uniform { Self::compact } else { Self::vector };
         let mut args: Values = args.iter().map(|&arg| widen(self, rw, arg)).collect();
+        let is_unsigned = matches!(op, ArithOp::DivUI | ArithOp::RemUI | ArithOp::CeilDivUI);
+        let may_fail = |by: Number| by.signed() == 0 || by.signed() == -1 && !is_unsigned;
         if op.is_integer_division()
             && !is_uniform
-            && rw.constant_splat(args[1]).is_none_or(|divisor| divisor.signed() <= 0)
+            && rw.constant_splat(args[1]).is_none_or(may_fail)
             && let Some(mask) = self.live(rw)
         {
             let one = self.constant(rw, Number::int(scalars[0], 1));
