@@ -468,15 +468,15 @@ impl Executor for Careless {
 #[test]
 fn each_iteration_runs_once_on_any_executor() -> Result<()> {
     let kernel = Jit::new().threads(3).compile(PARALLEL)?.function("f")?;
-    let (plan, careless) = (kernel.plan(&[&[100_000]])?, Careless(AtomicUsize::new(0)));
+    let (plan, careless) = (kernel.plan(&[&[1_000_000]])?, Careless(AtomicUsize::new(0)));
     let mut scratch = vec![0; plan.scratch_layout().size()];
-    let mut x = vec![10; 100_000];
+    let mut x = vec![10; 1_000_000];
     plan.run(&mut x, (), &mut scratch, &careless)?;
     assert!(x.iter().all(|&x| x == 100) && careless.0.into_inner() == 1);
     kernel.call::<()>(&mut x)?;
     assert!(x.iter().all(|&x| x == 10));
 
-    x[99_999] = 0;
+    x[999_999] = 0;
     assert_eq!(kernel.call::<()>(&mut x).unwrap_err().location().unwrap().line(), 7);
     Ok(())
 }
