@@ -49,7 +49,7 @@ pub fn plan(
         for dim in nest.reduction_loops() {
             stage.extents[dim] = 1.into();
         }
-        streaming::serial(module, part, stage, context)
+        streaming::serial(module, part, stage, None, context)
     };
     let mut steps: Vec<_> = (0..nest.prologues.len()).map(Part::Prologue).map(stage).collect();
     let body = sweeps(module, nest, tiling, dim, context.target).into();

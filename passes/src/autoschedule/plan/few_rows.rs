@@ -67,8 +67,10 @@ fn prefetch_next_tile(module: &Module, nest: &Nest, tiling: &mut Tiling) {
         rows.width /= 2;
         lanes.width *= 2;
     }
-    let rows = tiling.strips[tiling.strips.len() - 2];
-    tiling.read_ahead = Some(ReadAhead { dim: rows.dim, steps: rows.width });
+    let [.., rows, lanes] = tiling.strips[..] else { return };
+    // An operand that the lanes share is read too rarely.
+    let is_streamed = |operand: &Operand| operand.uses(lanes.dim);
+    tiling.read_ahead = Some(ReadAhead::of(nest, rows.dim, rows.width, is_streamed));
 }
 
 fn choose(module: &Module, nest: &Nest, context: Context) -> Option<Choice> {

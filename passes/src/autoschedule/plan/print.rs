@@ -293,7 +293,7 @@ fn vector(tiling: &Tiling, names: &[String]) -> String {
     }
     loops.extend(tiling.slides.then(|| "sliding".into()));
     loops.extend(tiling.prefetch.map(|steps| format!("prefetch the output {steps} ahead")));
-    if let Some(ReadAhead { dim, steps }) = tiling.read_ahead {
+    if let Some(ReadAhead { dim, steps, .. }) = tiling.read_ahead {
         loops.push(format!("prefetch {} + {steps}", names[dim]));
     }
     let kind = match tiling.arrangement {

@@ -10,6 +10,7 @@ use super::{Context, LoopPlan, Part, Plan, Size, Split, Temporary, VARYING};
 use super::{contraction, streaming, threads, tiling};
 use crate::analysis::Aliases;
 use crate::autoschedule::kernels::{Kernel, is_private};
+use crate::nest::vectorize::ReadAhead;
 use crate::nest::{Nest, Operand};
 
 /// Keeps the search linear.
@@ -120,6 +121,20 @@ impl<'a> Group<'a> {
         buffers
     }
 
+    /// The nest that prefetches the next block, if the rows come from beyond L2. Otherwise the first
+    /// would wait for memory, and the one with the most arithmetic would leave it idle.
+    fn prefetching_nest(&self, module: &Module, nests: &[Nest], context: Context) -> Option<usize> {
+        let rows = nests[0].points(0..self.row_loops[0].len());
+        if rows.saturating_mul(self.row_bytes(module)) <= context.target.l2_bytes as i64 {
+            return None;
+        }
+        let is_elementwise = |&index: &usize| {
+            !nests[index].has_reduction() && nests[index].extents.len() > self.row_loops[0].len()
+        };
+        let work = |&index: &usize| tiling::instructions(module, &nests[index].main);
+        (0..nests.len()).filter(is_elementwise).max_by_key(work)
+    }
+
     /// `nests` are those of the kernels, each with its row loops first.
     pub fn plan(
         &self,
@@ -135,12 +150,19 @@ impl<'a> Group<'a> {
 
         // A tiling orders the sums, so it is chosen for a block that no other thread has a part of.
         let usual_rows = rows.fixed().map_or(VARYING, |rows| rows.min(height).into());
+        let prefetching = self.prefetching_nest(module, &nests, context);
         let mut steps = Vec::new();
         for (index, nest) in nests.iter().enumerate() {
             let mut block = nest.clone();
             block.extents[..innermost].fill(1.into());
             block.extents[innermost] = usual_rows;
-            steps.push(streaming::serial(module, Part::Nest(index), block, context));
+            let has_own_rows = |operand: &Operand| {
+                let mut within = nest.loops().skip(innermost + 1);
+                within.any(|dim| operand.uses(dim)) && !temporaries.contains(&operand.value)
+            };
+            let next_block = (prefetching == Some(index))
+                .then(|| ReadAhead::of(nest, innermost, height, has_own_rows));
+            steps.push(streaming::serial(module, Part::Nest(index), block, next_block, context));
         }
 
         let granule = |level| if level == innermost { height } else { 1 };

@@ -5,7 +5,7 @@ use veclift_ir::Module;
 use super::tiling::{self, Choice, tiny};
 use super::{Context, LoopPlan, Part, Size, Split, bands, block_extent, threads};
 use crate::nest::Nest;
-use crate::nest::vectorize::Tiling;
+use crate::nest::vectorize::{ReadAhead, Tiling};
 
 pub fn plan(module: &Module, nest: &Nest, choice: Choice, context: Context) -> LoopPlan {
     // Bands change the order of a sum, so they are chosen for the whole and not for a task's part.
@@ -22,10 +22,22 @@ pub fn plan(module: &Module, nest: &Nest, choice: Choice, context: Context) -> L
 }
 
 /// The plan of `nest`, which is `part` of another, on one thread and without its loops of one step.
-pub fn serial(module: &Module, part: Part, mut nest: Nest, context: Context) -> LoopPlan {
+pub fn serial(
+    module: &Module,
+    part: Part,
+    mut nest: Nest,
+    read_ahead: Option<ReadAhead>,
+    context: Context,
+) -> LoopPlan {
     let loops = nest.needed_loops();
     nest.keep_loops(&loops);
-    let tiling = tiling::choose(module, &nest, context).tiling;
+    let mut tiling = tiling::choose(module, &nest, context).tiling;
+    if let Some(ahead) = read_ahead
+        && let Some(dim) = loops.iter().position(|&kept| kept == ahead.dim)
+        && matches!(tiling.strips[..], [lanes] if lanes.dim != dim)
+    {
+        tiling.read_ahead = Some(ReadAhead { dim, ..ahead });
+    }
     let banded = bands::loop_to_band(module, &nest, &tiling, context.target);
     let usual = tiles(module, &nest, tiling.clone(), banded, context);
     let body = tiny::with_version(module, &nest, &tiling, usual, context).into();

@@ -6,7 +6,7 @@ use veclift_ir::{Mixed, Rewriter, Value, Values};
 use super::Arrangement;
 use super::reduce::Reduction;
 use super::tile::{Axis, Tile};
-use crate::nest::Nest;
+use crate::nest::{Nest, Operand};
 
 /// How a nest becomes vector code.
 #[derive(Clone, Debug)]
@@ -22,15 +22,17 @@ pub struct Tiling {
     pub slides: bool,
     /// Each row of a tile prefetches the outputs, which are memrefs, this many lanes ahead.
     pub prefetch: Option<i64>,
-    /// Each tile prefetches the inputs, which are memrefs, of a later one.
+    /// Each tile prefetches operands, which are memrefs, of a later one.
     pub read_ahead: Option<ReadAhead>,
 }
 
 /// The tile that lies some `steps` of the loop `dim` further on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct ReadAhead {
     pub dim: usize,
     pub steps: i64,
+    /// Their positions among the main stage's inputs and then its outputs.
+    pub operands: Vec<usize>,
 }
 
 /// A loop that goes `width` steps at a time.
@@ -50,6 +52,14 @@ pub enum Rest {
     Masked,
     /// The extent is at least 1 and never exceeds the width: there is no loop, just that tile.
     Only,
+}
+
+impl ReadAhead {
+    /// For the operands of `nest` that move along `dim` and pass `test`.
+    pub fn of(nest: &Nest, dim: usize, steps: i64, test: impl Fn(&Operand) -> bool) -> Self {
+        let chosen = nest.main.operands().enumerate().filter(|(_, it)| it.uses(dim) && test(it));
+        Self { dim, steps, operands: chosen.map(|(position, _)| position).collect() }
+    }
 }
 
 impl Tiling {
@@ -125,15 +135,15 @@ impl Coverage<'_> {
         });
     }
 
-    /// Prefetches for a later tile. An input that a reduction's lanes share is read too rarely.
+    /// Prefetches for a later tile.
     pub fn read_ahead(self, rw: &mut Rewriter, tile: &Tile) {
-        let Some(ReadAhead { dim, steps }) = self.tiling.read_ahead else { return };
+        let Some(ReadAhead { dim, steps, operands }) = &self.tiling.read_ahead else { return };
         let mut later = tile.clone();
-        later.point[dim] = rw.add(tile.point[dim], steps);
-        let reduced = tile.axes.last().filter(|axis| self.nest.is_reduction(axis.dim));
-        for input in &self.nest.main.inputs {
-            if input.uses(dim) && reduced.is_none_or(|axis| input.uses(axis.dim)) {
-                later.prefetch_lines(rw, input, false);
+        later.point[*dim] = rw.add(tile.point[*dim], *steps);
+        let stage = &self.nest.main;
+        for (position, operand) in stage.operands().enumerate() {
+            if operands.contains(&position) {
+                later.prefetch_lines(rw, operand, position >= stage.inputs.len());
             }
         }
     }

@@ -49,7 +49,8 @@ pub fn read_ahead(module: &Module, copy: &Nest, tiling: &Tiling) -> Option<ReadA
         lines =
             lines.saturating_mul(extent.map_or(STEPS_OF_A_BLOCK, |steps| div_ceil(steps, width)));
         if is_open || lines >= LENGTHS_PER_LOOP * LINES_AHEAD {
-            return Some(ReadAhead { dim, steps: div_ceil(LINES_AHEAD, inside) * width });
+            let steps = div_ceil(LINES_AHEAD, inside) * width;
+            return Some(ReadAhead::of(copy, dim, steps, |operand| operand.element.is_some()));
         }
     }
     None
