@@ -59,7 +59,7 @@ pub(super) fn binary(op: ArithOp, lhs: Number, rhs: Number) -> Number {
         MinNumF | MaxNumF if b.is_nan() => a,
         MinimumF | MinNumF => std::cmp::min_by(a, b, f64::total_cmp),
         MaximumF | MaxNumF => std::cmp::max_by(a, b, f64::total_cmp),
-        PowF => libm::pow(a, b),
+        PowF => pow(a, b),
         FPowI => powi(a, rhs.signed()),
         Atan2 => libm::atan2(a, b),
         CopySign => {
@@ -94,13 +94,28 @@ fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
     f64::from_bits((sum.to_bits() - u64::from(is_too_large)) | 1)
 }
 
+/// The library is off by hundreds of ULP for an exponent past 2^31. The base is then so near 1 that a
+/// few terms give its logarithm.
+fn pow(base: f64, exponent: f64) -> f64 {
+    let power = libm::pow(base, exponent);
+    let t = base.abs() - 1.0;
+    if exponent.abs() <= f64::from(1u32 << 31) || t == 0.0 || power == 0.0 || !power.is_finite() {
+        return power;
+    }
+    let high = exponent * t;
+    let low = exponent.mul_add(t, -high) - high * t * (0.5 - t * (1.0 / 3.0 - t / 4.0));
+    let sum = high + low;
+    let lost = (high - sum) + low;
+    (libm::exp(sum) * (1.0 + lost)).copysign(power)
+}
+
 /// An exponent that an `f64` cannot hold is taken in two parts that it can.
 pub fn powi(base: f64, exponent: i64) -> f64 {
     if exponent.unsigned_abs() >> f64::MANTISSA_DIGITS == 0 {
-        return libm::pow(base, exponent as f64);
+        return pow(base, exponent as f64);
     }
     let rest = exponent % (1 << (i64::BITS - f64::MANTISSA_DIGITS));
-    libm::pow(base, (exponent - rest) as f64) * libm::pow(base, rest as f64)
+    pow(base, (exponent - rest) as f64) * pow(base, rest as f64)
 }
 
 pub(super) fn test(op: ArithOp, x: Number) -> bool {

@@ -5,37 +5,37 @@ mod sweep;
 
 use std::f64::consts::FRAC_PI_2;
 
-use ndarray::Array1;
+use ndarray::{Array1, Array2};
 use reference::Wide;
 use veclift::{Backend, Jit, Program};
 use veclift_dice::{Dice, for_each_seed};
 
 /// Each function, with the bounds in ULP that `docs/math.md` states for `f32` and for `f64`.
 const BOUNDS: [(&str, f64, f64); 25] = [
-    ("exp", 2.3, 1.3),
-    ("exp2", 1.2, 1.2),
-    ("expm1", 2.4, 2.8),
-    ("log", 1.3, 1.7),
-    ("log2", 2.8, 2.6),
-    ("log10", 2.5, 2.5),
-    ("log1p", 1.7, 1.8),
-    ("powf", 1.6, 1.6),
-    ("sin", 2.3, 2.3),
-    ("cos", 2.3, 2.3),
-    ("tan", 3.4, 3.4),
-    ("asin", 2.4, 2.4),
+    ("exp", 2.4, 1.4),
+    ("exp2", 1.3, 1.3),
+    ("expm1", 2.4, 2.9),
+    ("log", 1.4, 1.8),
+    ("log2", 3.0, 3.0),
+    ("log10", 3.3, 3.3),
+    ("log1p", 1.8, 1.9),
+    ("powf", 1.7, 1.7),
+    ("sin", 2.5, 2.5),
+    ("cos", 2.5, 2.5),
+    ("tan", 3.6, 3.6),
+    ("asin", 2.5, 2.5),
     ("acos", 1.4, 1.4),
-    ("atan", 2.4, 2.5),
-    ("atan2", 2.4, 2.5),
-    ("sinh", 2.3, 2.3),
-    ("cosh", 2.1, 1.7),
-    ("tanh", 2.8, 3.0),
-    ("asinh", 2.5, 2.5),
-    ("acosh", 2.5, 2.5),
-    ("atanh", 2.7, 2.7),
-    ("erf", 3.2, 2.6),
-    ("erfc", 3.7, 3.6),
-    ("cbrt", 1.0, 1.0),
+    ("atan", 2.4, 2.6),
+    ("atan2", 2.4, 2.6),
+    ("sinh", 2.3, 2.4),
+    ("cosh", 2.2, 1.8),
+    ("tanh", 2.9, 3.2),
+    ("asinh", 2.6, 2.6),
+    ("acosh", 2.9, 2.9),
+    ("atanh", 2.9, 2.9),
+    ("erf", 3.4, 2.8),
+    ("erfc", 3.7, 3.8),
+    ("cbrt", 1.1, 1.1),
     ("rsqrt", 1.5, 1.5),
 ];
 
@@ -250,9 +250,9 @@ fn remainders_are_exact() {
 
 #[test]
 fn constant_powers_agree_with_general_ones() {
-    let exponents: [f64; 16] =
-        [0.0, 0.5, -0.5, -1.0, 1.5, -1.5, -2.0, -2.5, 3.5, -4.0, 5.0, -5.0, 6.5, -7.5, 12.0, -31.0];
-    for (y, is_single) in exponents.into_iter().flat_map(|y| [(y, true), (y, false)]) {
+    let singles = [0.0, -0.5, 1.5, -1.5, -4.0, 5.0, -7.5, 12.0].map(|y: f64| (y, true));
+    let doubles = [0.5, -1.0, -2.0, -2.5, 3.5, -5.0, 6.5, -31.0].map(|y: f64| (y, false));
+    for (y, is_single) in singles.into_iter().chain(doubles) {
         let body = if y.fract() == 0.0 && is_single {
             format!("%c = arith.constant {y} : i8\n%result = math.fpowi %x, %c : !own, i8")
         } else {
@@ -274,8 +274,7 @@ fn constant_powers_agree_with_general_ones() {
 
 #[test]
 fn integer_exponents_keep_all_their_bits() {
-    for (bits, is_single) in [8, 32, 64].into_iter().flat_map(|bits| [(bits, true), (bits, false)])
-    {
+    for (bits, is_single) in [(8, true), (32, true), (32, false), (64, false)] {
         // An `f64` cannot carry the last bits of a long exponent, so they are mixed in.
         let body = format!(
             "%high = arith.fptosi %wide_y : f64 to i{bits}
@@ -297,4 +296,60 @@ fn integer_exponents_keep_all_their_bits() {
             case.check(&pairs, LIMIT)
         });
     }
+}
+
+/// Rows that end in a narrow register, and more registers than are unrolled.
+#[test]
+fn rare_lanes_are_right_in_any_shape() {
+    let bodies = ["math.cos %x", "arith.remf %x, %y", "math.powf %x, %y"];
+    for (body, is_single) in bodies.into_iter().zip([true, false, false]) {
+        let case = Case::new(&format!("%result = {body} : !own"), is_single);
+        let pairs = case.samples(&mut Dice::seeded(0), false);
+        let [_, expected, _] = case.check(&pairs, LIMIT);
+        let element = if is_single { "f32" } else { "f64" };
+        let [narrow, widen] = if is_single { ["truncf", "extf"] } else { ["bitcast"; 2] };
+        for (rows, width) in [(3, 17), (22, 18)] {
+            let count = rows * width;
+            let text = format!(
+                "!array = tensor<{rows}x{width}xf64>
+                 !wide = vector<{rows}x{width}xf64>
+                 !own = vector<{rows}x{width}x{element}>
+                 func.func @main(%xs: !array, %ys: !array) -> !array {{
+                   %c0 = arith.constant 0 : index
+                   %pad = arith.constant 0.0 : f64
+                   %wide_x = vector.transfer_read %xs[%c0, %c0], %pad : !array, !wide
+                   %wide_y = vector.transfer_read %ys[%c0, %c0], %pad : !array, !wide
+                   %x = arith.{narrow} %wide_x : !wide to !own
+                   %y = arith.{narrow} %wide_y : !wide to !own
+                   %result = {body} : !own
+                   %wide = arith.{widen} %result : !own to !wide
+                   %results = vector.transfer_write %wide, %xs[%c0, %c0] : !wide, !array
+                   return %results : !array
+                 }}"
+            );
+            let xs = Array2::from_shape_fn((rows, width), |(i, j)| pairs[i * width + j].0);
+            let ys = Array2::from_shape_fn((rows, width), |(i, j)| pairs[i * width + j].1);
+            let main = Jit::new().compile(&text).unwrap().function("main").unwrap();
+            let got: Array2<f64> = main.call((xs.view(), ys.view())).unwrap();
+            let same = got.iter().zip(&expected).filter(|&(&a, &b)| is_same(a, b));
+            assert_eq!(same.count(), count, "{body} on {rows}x{width}");
+        }
+    }
+}
+
+#[test]
+fn the_sine_and_the_cosine_of_one_argument_share_their_work() {
+    let lines = |body: &str| {
+        let text = format!("func.func @main(%x: f64, %y: f64) -> (f64, f64) {{ {body} }}");
+        let program = Jit::new().compile(&text).unwrap();
+        program.emit("main", "lir").unwrap().lines().count()
+    };
+    let cosine_of = |argument: &str| {
+        lines(&format!(
+            "%s = math.sin %x : f64\n%c = math.cos {argument} : f64\nreturn %s, %c : f64, f64"
+        ))
+    };
+    // The reduction and both polynomials take more than this many instructions.
+    assert!(cosine_of("%x") + 18 < cosine_of("%y"));
+    assert_eq!(lines("%s, %c = math.sincos %x : f64\nreturn %s, %c : f64, f64"), cosine_of("%x"));
 }

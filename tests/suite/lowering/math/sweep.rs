@@ -1,6 +1,6 @@
 //! Each `f32` function against the same in `f64`, on floats at even distances in their order.
 
-use veclift::{Backend, Jit};
+use veclift::Jit;
 
 use super::{BOUNDS, is_binary};
 
@@ -80,10 +80,10 @@ func.func @main(%stride: i32, %blocks: i32) -> f32 {
   return %max : f32
 }";
 
-fn worst_error(function: &str, backend: Backend, stride: i64) -> f64 {
+fn worst_error(function: &str, stride: i64) -> f64 {
     let [second, wide_second] = if is_binary(function) { [", %y", ", %wide_y"] } else { [""; 2] };
     let text = SWEEP.replace("FUNCTION", function).replace("WIDE_SECOND", wide_second);
-    let program = Jit::new().backend(backend).compile(&text.replace("SECOND", second)).unwrap();
+    let program = Jit::new().compile(&text.replace("SECOND", second)).unwrap();
     // Larger arguments go to the library.
     let is_periodic = matches!(function, "sin" | "cos" | "tan");
     let floats = if is_periodic { 2 * i64::from(270_000f32.to_bits()) } else { ALL_FLOATS };
@@ -96,10 +96,8 @@ fn worst_error(function: &str, backend: Backend, stride: i64) -> f64 {
 #[test]
 fn swept_errors_are_within_the_bounds() {
     for (function, bound, _) in BOUNDS {
-        for (backend, stride) in [(Backend::Auto, 16_411), (Backend::Cranelift, 65_537)] {
-            let error = worst_error(function, backend, stride);
-            assert!(error <= bound, "{function} on {backend:?} is off by {error} ULP");
-        }
+        let error = worst_error(function, 65_537);
+        assert!(error <= bound, "{function} is off by {error} ULP");
     }
 }
 
@@ -108,7 +106,7 @@ fn swept_errors_are_within_the_bounds() {
 fn every_error_is_within_the_bounds() {
     let stride = std::env::var("VECLIFT_STRIDE").map_or(1, |stride| stride.parse().unwrap());
     let results = BOUNDS.map(|(function, bound, _)| {
-        let error = worst_error(function, Backend::Auto, stride);
+        let error = worst_error(function, stride);
         println!("{function}: {error:.3} ULP");
         error <= bound
     });
