@@ -15,7 +15,7 @@
 //! turn. An attempt has these steps, of which only the last changes anything:
 //!
 //! 1. [`scan`] reads the loop as statements in a box of loops, with [affine] subscripts.
-//!    [Triangles](triangles) count as the box around them.
+//!    [Triangles](triangles) count as the box around them, and [`bounds`] sees to its corners.
 //! 2. [`groups`] gathers neighbouring statements that can be one op.
 //! 3. [`plan`] asks the [dependence] test which loops may move into those ops. What cannot be
 //!    proved but can be tested becomes a [premise](premises).
@@ -26,6 +26,7 @@
 
 mod affine;
 mod body;
+mod bounds;
 mod dependence;
 mod emit;
 mod fills;

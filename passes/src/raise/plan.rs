@@ -27,7 +27,7 @@ use crate::analysis::{Aliases, Linear, Loop, Memory, Origin};
 const LEAST_STEPS: i64 = 4;
 
 /// The least points in one, two and more loops. With fewer, the masks cost more than the lanes save,
-/// mostly since a load has to wait for a masked store. Deeper nests also pack and allocate.
+/// mostly since a load has to wait for a masked store. The last is also for what allocates.
 const LEAST_POINTS: [i64; 3] = [12, 64, 256];
 
 /// A cell may have this many elements without a buffer of the program that is as large.
@@ -281,7 +281,9 @@ impl<'s> Planner<'s, '_> {
         if let Some(points) = points.as_constant() {
             return points >= LEAST_POINTS[0] || points % LEAST_STEPS == 0;
         }
-        let least = LEAST_POINTS[loops.len().min(LEAST_POINTS.len()) - 1];
+        let allocates = self.source.cells.iter().any(|cell| !cell.loops.is_empty());
+        let deepest = LEAST_POINTS.len() - 1;
+        let least = LEAST_POINTS[if allocates { deepest } else { deepest.min(loops.len() - 1) }];
         self.space.assume_any(vec![points - least])
     }
 

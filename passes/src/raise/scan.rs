@@ -6,12 +6,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use veclift_ir::dialect::arith::{Arith, ArithOp};
-use veclift_ir::dialect::{IntPredicate, memref, scf, veclift};
+use veclift_ir::dialect::{memref, scf};
 use veclift_ir::{Block, Module, Op, OpId, Value};
 
 use super::Refusal;
-use super::affine::{Affine, Within};
-use super::premises::Verdict;
+use super::affine::Affine;
+use super::bounds::{Doubt, Doubts, When};
 use super::space::{Counter, Path, Space};
 use crate::analysis::{Linear, Loop, Memory};
 
@@ -132,30 +132,13 @@ pub fn scan(space: &mut Space, addresses: &Addresses) -> Result<Source, Refusal>
         source: Source::default(),
         loops: Path::new(),
         position: 0,
-        checks: Vec::new(),
-        doubts: Vec::new(),
+        doubts: Doubts::default(),
         threaded: FxHashMap::default(),
     };
     scanner.counted_loop(root)?;
-    scanner.settle_bounds()?;
-    Ok(scanner.source)
-}
-
-/// When an op in a loop runs, from the most to the least predictable.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum When {
-    Always,
-    /// Under a condition on loaded values, which is seldom there to keep an index in bounds.
-    OnData,
-    OnIndices,
-}
-
-/// What may keep an access from being valid in every iteration.
-struct Doubt {
-    access: usize,
-    when: When,
-    /// That its narrow integers do not wrap.
-    claims: Vec<Within>,
+    let Scanner { mut source, doubts, .. } = scanner;
+    doubts.settle(space, &mut source)?;
+    Ok(source)
 }
 
 struct Scanner<'s, 'a> {
@@ -165,8 +148,7 @@ struct Scanner<'s, 'a> {
     source: Source,
     loops: Path,
     position: usize,
-    checks: Vec<OpId>,
-    doubts: Vec<Doubt>,
+    doubts: Doubts,
     /// The cell of each value that only passes from a loop to one inside it, or back.
     threaded: FxHashMap<Value, usize>,
 }
@@ -185,7 +167,8 @@ impl Scanner<'_, '_> {
         for dim in Loop::all_of(module, op) {
             inside.push(self.space.add_level(dim)?);
         }
-        if inside.len() > MOST_DEPTH || self.source.accesses.len() > MOST_ACCESSES {
+        let accesses = self.source.accesses.len() + module.results(op).len();
+        if inside.len() > MOST_DEPTH || accesses > MOST_ACCESSES {
             return Err((self.space.root, TOO_LARGE));
         }
 
@@ -327,7 +310,7 @@ impl Scanner<'_, '_> {
         let inner = match module.op(op) {
             Op::MemRefLoad(_) | Op::MemRefStore(_) => return self.access(op, site, when),
             Op::Check(_) | Op::Assert(_) => {
-                self.checks.push(op);
+                self.doubts.checks.push((op, when));
                 return Ok(true);
             }
             Op::If(fields) if self.depends_on_load(fields.condition) => when.max(When::OnData),
@@ -391,71 +374,7 @@ impl Scanner<'_, '_> {
             site: site.clone(),
         });
         self.source.by_op.insert(op, access);
-        self.doubts.push(Doubt { access, when, claims });
+        self.doubts.accesses.push(Doubt { access, when, claims });
         Ok(stored.is_some())
-    }
-
-    /// An operand is accessed in every iteration, and ahead of any check in the loops. So where the
-    /// guards before the loops do not cover it, it must be shown to be in bounds, or be a lookup.
-    fn settle_bounds(&mut self) -> Result<(), Refusal> {
-        let mut settled = Vec::new();
-        for Doubt { access, when, mut claims } in std::mem::take(&mut self.doubts) {
-            let Access { op, place, writes, .. } = &self.source.accesses[access];
-            let (Buffer::Memref(frame), Some(subscripts)) = (place.buffer, &place.subscripts)
-            else {
-                continue;
-            };
-            if when != When::Always || !self.checks.is_empty() {
-                for (dim, index) in subscripts.iter().cloned().enumerate() {
-                    let size = self.space.indices.size(self.module, frame, dim);
-                    claims.push(Within { index, size });
-                }
-            }
-            let is_writer = |other: &Access| other.writes && other.place.buffer == place.buffer;
-            let is_worth_a_test =
-                when != When::OnIndices || self.source.accesses.iter().any(is_writer);
-            let mut premises = Vec::new();
-            let holds = claims.iter().all(|claim| match self.space.judge(claim) {
-                Verdict::Holds => true,
-                Verdict::Fails => false,
-                Verdict::HoldsIf(needed) => {
-                    premises.extend(needed);
-                    is_worth_a_test
-                }
-            });
-            if holds {
-                premises.into_iter().for_each(|premise| self.space.assume(premise));
-                settled.append(&mut claims);
-            } else if *writes {
-                return Err((*op, "a store would be out of bounds in some iterations"));
-            } else {
-                self.source.accesses[access].place.subscripts = None;
-            }
-        }
-        for check in std::mem::take(&mut self.checks) {
-            let claims = self.claims_of(check);
-            if claims.is_some_and(|claims| claims.iter().all(|claim| settled.contains(claim))) {
-                self.source.passed_checks.insert(check);
-            }
-        }
-        Ok(())
-    }
-
-    /// Claims under which a check passes, if it is about an affine index.
-    fn claims_of(&mut self, check: OpId) -> Option<Vec<Within>> {
-        // A loop that is part of a statement is copied as it is.
-        let around =
-            self.module.ancestors(check).skip(1).find(|&op| !self.module.is::<scf::If>(op));
-        self.space.levels.iter().find(|level| Some(level.op) == around)?;
-        let condition = self.module.get::<veclift::Check>(check)?.condition;
-        let Arith { op: ArithOp::CmpI(IntPredicate::Ult), args, .. } =
-            self.module.defined_by(condition)?
-        else {
-            return None;
-        };
-        let mut claims = Vec::new();
-        let index = self.space.affine_value(args[0], &mut claims)?;
-        claims.push(Within { index, size: self.space.indices.of(self.module, args[1]) });
-        Some(claims)
     }
 }

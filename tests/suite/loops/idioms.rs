@@ -4,11 +4,15 @@
 use super::nests::Writer;
 use super::places::{Array, Place, SIDE, Subscript, Variable};
 
-pub const ALL: [fn(&mut Writer); 11] = [
+pub const ALL: [fn(&mut Writer); 15] = [
     recurrence,
+    recurrence,
+    recurrence_and_reader,
+    shifted_update,
     shifted_update,
     flat_rows,
-    rows_chosen_at_run_time,
+    flat_rows,
+    planes_chosen_at_run_time,
     value_held_over_a_store,
     sum_through_two_loops,
     past_the_end,
@@ -71,15 +75,16 @@ impl Writer<'_> {
 
 /// A filled matrix whose elements depend on a neighbour in any direction.
 fn recurrence(w: &mut Writer) {
+    w.is_dynamic &= w.dice.flip();
     let matrix = w.argument(&[SIDE, SIDE]);
     w.fill(&matrix);
-    let read = if w.dice.one_in(5) { w.perhaps(&matrix) } else { matrix.clone() };
-    let [down, across] = [(); 2].map(|()| w.dice.pick(&[-2, -1, 0, 0, 1]));
+    let read = if w.dice.one_in(3) { w.perhaps(&matrix) } else { matrix.clone() };
+    let [down, across] = [(); 2].map(|()| w.dice.pick(&[-2, -1, 0, 0, 1, 1]));
     let [rows, columns] = w.dice.pick(&[[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[1, 0], [1, 0]]]);
     let place = |array, down: i64, across: i64| {
         at(array, &[&[rows[0], rows[1], 2 + down], &[columns[0], columns[1], 2 + across]])
     };
-    let (outer, inner) = (w.steps(), if w.dice.one_in(5) { -1 } else { w.steps() });
+    let (outer, inner) = (w.steps(), if w.dice.one_in(4) { -1_000_000 } else { w.steps() });
     w.repeat(outer, |w| {
         w.repeat(inner, |w| {
             let (written, read) = (place(&matrix, 0, 0), place(&read, down, across));
@@ -92,13 +97,30 @@ fn recurrence(w: &mut Writer) {
     });
 }
 
+/// A recurrence down each column, and a reader of what it left in this column or the one before.
+fn recurrence_and_reader(w: &mut Writer) {
+    let [matrix, copy] = [(); 2].map(|()| w.argument(&[SIDE, SIDE]));
+    w.constants = vec![w.argument(&[])];
+    let place = |array, row, column| at(array, &[&[0, 1, row], &[1, 0, column]]);
+    let (columns, rows) = (w.steps(), w.steps());
+    w.repeat(columns, |w| {
+        w.repeat(rows, |w| {
+            w.update(&place(&matrix, 1, 1), &place(&matrix, 0, 1));
+            let read = place(&matrix, w.dice.pick(&[0, 2, 3]), w.dice.pick(&[0, 0, 1]));
+            w.update(&place(&copy, 0, 0), &read);
+        });
+    });
+}
+
 /// Statements of one loop that read and write a vector a few elements apart.
 fn shifted_update(w: &mut Writer) {
+    w.is_dynamic &= w.dice.one_in(3);
     let (vector, steps) = (w.argument(&[4 * SIDE]), w.steps());
     let slope = w.dice.pick(&[1, 1, 1, 2, -1]);
+    let distances = w.dice.pick(&[[0, 1, 1], [0, 1, 2], [0, steps - 1, steps]]);
     w.repeat(steps, |w| {
-        for _ in 0..w.dice.between(1, 2) {
-            let shifts = [(); 2].map(|()| w.dice.pick(&[0, 0, 1, 2, 3, steps - 1, steps]));
+        for _ in 0..w.dice.pick(&[1, 2, 2, 2]) {
+            let shifts = [(); 2].map(|()| w.dice.pick(&distances));
             let [written, read] = shifts.map(|shift| at(&vector, &[&[slope, SIDE + shift]]));
             w.update(&written, &read);
         }
@@ -110,7 +132,12 @@ fn flat_rows(w: &mut Writer) {
     let (flat, rows, columns) = (w.argument(&[SIDE * SIDE]), w.steps(), w.steps());
     let length = columns + w.dice.pick(&[-5, -1, -1, 0, 1]);
     let place = at(&flat, &[&[length, 1, 0]]);
-    let has_reader = w.dice.flip();
+    if w.dice.flip() {
+        // Down the columns, so that the lanes change the order.
+        let place = at(&flat, &[&[1, length, 0]]);
+        return w.repeat(columns, |w| w.repeat(rows, |w| w.update(&place, &place)));
+    }
+    let has_reader = !w.dice.one_in(3);
     let copy = at(&w.argument(&[SIDE, SIDE]), &[&[1, 0, 0], &[0, 1, 0]]);
     w.is_dynamic |= w.dice.flip();
     w.repeat(rows, |w| {
@@ -123,18 +150,19 @@ fn flat_rows(w: &mut Writer) {
     });
 }
 
-/// A store to one row and then a load from another, which may be the same.
-fn rows_chosen_at_run_time(w: &mut Writer) {
-    let (matrix, vector, steps) = (w.argument(&[SIDE, SIDE]), w.argument(&[SIDE]), w.steps());
-    let rows = [(); 2].map(|()| w.dice.integer(5..=6));
-    let hidden = w.parameter(rows[0]);
-    w.repeat(steps, |w| {
-        let (value, column) = (w.input(), w.variables[0].name.clone());
-        w.line(format!(
-            "memref.store {value}, {}[{hidden}, {column}] : {}",
-            matrix.name, matrix.ty
-        ));
-        w.update(&at(&vector, &[&[1, 0]]), &at(&matrix, &[&[0, rows[1]], &[1, 0]]));
+/// A store to one plane and then a load from another, which may be the same.
+fn planes_chosen_at_run_time(w: &mut Writer) {
+    let (planes, matrix) = (w.argument(&[2, SIDE, SIDE]), w.argument(&[SIDE, SIDE]));
+    let [written, read] = [(); 2].map(|()| w.dice.integer(0..=1));
+    let (written, rows, columns) = (w.parameter(written), w.steps(), w.steps());
+    w.repeat(rows, |w| {
+        w.repeat(columns, |w| {
+            let value = w.input();
+            let indices = format!("{written}, {}, {}", w.variables[0].name, w.variables[1].name);
+            w.line(format!("memref.store {value}, {}[{indices}] : {}", planes.name, planes.ty));
+            let read = at(&planes, &[&[0, 0, read], &[1, 0, 0], &[0, 1, 0]]);
+            w.update(&at(&matrix, &[&[1, 0, 0], &[0, 1, 0]]), &read);
+        });
     });
 }
 
@@ -230,13 +258,16 @@ fn past_the_end(w: &mut Writer) {
     });
 }
 
-/// An assertion above a loop that may not run, beside one that does.
+/// A loop that may not run, and then may name elements that do not exist, beside one that does run.
 fn empty_sibling(w: &mut Writer) {
     let (matrix, vector) = (w.argument(&[SIDE, SIDE]), w.argument(&[SIDE]));
     let (rows, columns, terms) = (w.steps(), w.steps(), w.dice.pick(&[0, 0, -2, 3]));
+    let offset = w.dice.pick(&[0, SIDE, -SIDE]);
     w.repeat(rows, |w| {
-        w.assertion();
-        let sum = at(&vector, &[&[1, 0]]);
+        if w.dice.one_in(3) {
+            w.assertion();
+        }
+        let sum = at(&vector, &[&[1, offset]]);
         w.repeat(terms, |w| w.update(&sum, &sum));
         w.repeat(columns, |w| w.overwrite(&at(&matrix, &[&[1, 0, 0], &[0, 1, 0]])));
     });
@@ -260,7 +291,7 @@ fn two_stores_in_a_branch(w: &mut Writer) {
 /// Sums over a triangle that is large enough for blocks of rows.
 fn triangle(w: &mut Writer) {
     const LARGE: i64 = 72;
-    w.is_dynamic = w.dice.one_in(4);
+    w.is_dynamic = w.dice.one_in(3);
     let matrix = w.argument(&[LARGE, LARGE]);
     w.constants = vec![w.argument(&[LARGE, LARGE])];
     if w.dice.flip() {
@@ -279,10 +310,13 @@ fn triangle(w: &mut Writer) {
         w.within(Variable { name, least: 0, most: LARGE - 1 }, |w| {
             let [row, column] = w.dice.pick(&[[1, 1], [1, 1], [1, 1], [0, 1], [1, 0]]);
             let sum = at(&matrix, &[&[row, 0, 0], &[0, column, 0]]);
-            if w.dice.flip() {
+            let starts = w.dice.flip();
+            if starts {
                 w.overwrite(&sum);
             }
-            w.repeat(2, |w| w.update(&sum, &sum));
+            if !starts || w.dice.flip() {
+                w.repeat(2, |w| w.update(&sum, &sum));
+            }
         });
     });
 }

@@ -15,7 +15,7 @@ const UP_TO_RAISING: [&str; 7] =
 
 #[test]
 fn random_loop_nests() {
-    let were_raised = for_each_seed(80, check);
+    let were_raised = for_each_seed(100, check);
     let count = were_raised.iter().filter(|&&was_raised| was_raised).count();
     let all = were_raised.len();
     assert!(all < 20 || count * 3 >= all, "only {count} of {all} programs were raised");

@@ -29,7 +29,7 @@ pub fn generate(dice: &mut Dice) -> Case {
         points: 1,
     };
     writer.constants = vec![writer.argument(&[SIDE, SIDE]), writer.argument(&[SIDE * SIDE])];
-    if writer.dice.flip() {
+    if !writer.dice.one_in(3) {
         writer.dice.pick(&idioms::ALL)(&mut writer);
     } else {
         writer.arrays();
