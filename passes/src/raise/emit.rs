@@ -54,19 +54,9 @@ impl<'a> Emitter<'a> {
             });
         }
         let mut emitter = Self { plan, views };
-        emitter.snapshots(rw);
         emitter.groups(rw, 0..plan.groups.len(), 0);
         let results = Values::from_slice(rw.results(plan.root));
         results.into_iter().map(|result| emitter.result(rw, result)).collect()
-    }
-
-    fn snapshots(&mut self, rw: &mut Rewriter) {
-        for (position, cell) in self.plan.source.cells.iter().enumerate() {
-            let Some(original) = &cell.original else { continue };
-            self.views.take_all(rw, 0, false);
-            let (view, _) = self.views.operand(rw, original, &[0]);
-            rw.copy(view, self.views.cells[position]);
-        }
     }
 
     fn result(&self, rw: &mut Rewriter, result: Value) -> Value {

@@ -129,7 +129,7 @@ impl<'s> Former<'s, '_> {
             let is_alike = |store: &Access| {
                 loops.iter().all(|&level| store.place.moves_along(level) == last.is_parallel(level))
             };
-            joined.stores().all(is_alike)
+            joined.stores().all(is_alike) && !self.feeds_later_steps(joined, last.accesses.len())
         });
         let has_joined = joined.is_some();
         if !has_joined {
@@ -137,6 +137,22 @@ impl<'s> Former<'s, '_> {
         }
         self.groups.push(joined.unwrap_or(last));
         has_joined
+    }
+
+    /// Whether the first `count` accesses may meet the others in a later iteration, as in
+    /// `a[i] = ..; b[i] = a[i - 1]`. Two ops keep that order, and one would not.
+    fn feeds_later_steps(&mut self, group: &Group, count: usize) -> bool {
+        let (old, new) = group.accesses.split_at(count);
+        for (depth, &level) in group.loops.iter().enumerate() {
+            let relation = Relation { same: &group.loops[..depth], carrier: Some(level) };
+            for a in old {
+                let mut others = new.iter().filter(|b| a.conflicts(b) && a.place != b.place);
+                if others.any(|b| self.space.may_meet(&a.place, &b.place, relation)) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     fn extended(&mut self, mut group: Group, statements: &[&Statement]) -> Result<Group, Refusal> {

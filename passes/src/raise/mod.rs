@@ -34,7 +34,6 @@ mod groups;
 mod plan;
 mod premises;
 mod scan;
-mod snapshots;
 mod space;
 mod triangles;
 mod views;

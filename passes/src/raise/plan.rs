@@ -17,10 +17,10 @@ use veclift_ir::{Effect, Module, OpId, Remark, Value, cost};
 use super::dependence::Relation;
 use super::groups::{self, Group};
 use super::premises::Premise;
-use super::scan::{self, Access, Addresses, Buffer, Source};
+use super::scan::{self, Access, Buffer, Source};
 use super::space::{CHANGING_BOUNDS, Counter, Level, Space};
 use super::triangles::BLOCK_ROWS;
-use super::{PASS, Refusal, snapshots};
+use super::{PASS, Refusal};
 use crate::analysis::{Aliases, Linear, Loop, Memory, Origin};
 
 /// With fewer steps than this in every loop that could take lanes, scalar code is as fast.
@@ -55,24 +55,8 @@ impl Plan {
             return Err((root, "its number of steps is not known when it starts"));
         }
         let addresses = scan::addresses(module, memory, root)?;
-        Self::attempt(module, memory, root, &addresses, false).or_else(|refusal| {
-            Self::attempt(module, memory, root, &addresses, true).map_err(|_| refusal)
-        })
-    }
-
-    fn attempt(
-        module: &Module,
-        memory: &mut Memory,
-        root: OpId,
-        addresses: &Addresses,
-        takes_snapshots: bool,
-    ) -> Result<Self, Refusal> {
         let mut space = Space::new(module, &mut memory.indices, root);
-        let mut source = scan::scan(&mut space, addresses)?;
-        if takes_snapshots && !(space.levels.len() == 1 && snapshots::take(&mut space, &mut source))
-        {
-            return Err((root, "no copy helps"));
-        }
+        let source = scan::scan(&mut space, &addresses)?;
         let groups = groups::form(&mut space, &source)?;
         let is_kept = vec![false; space.levels.len()];
         let mut planner = Planner { module, space, source: &source, groups: &groups, is_kept };
@@ -215,7 +199,7 @@ impl<'s> Planner<'s, '_> {
 
     /// A cell must not need far more memory than the program has anyway.
     fn check_cells(&self) -> Result<(), Refusal> {
-        for cell in self.source.cells.iter().filter(|cell| cell.original.is_none()) {
+        for cell in &self.source.cells {
             let counts = cell.loops.iter().map(|&level| self.count(level).unwrap_or(i64::MAX));
             let is_as_large = |access: &Access| {
                 let rank = access.place.subscripts.as_ref().map_or(0, Vec::len);

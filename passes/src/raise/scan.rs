@@ -76,8 +76,6 @@ pub struct Cell {
     pub model: Value,
     /// It has an element for each of their iterations.
     pub loops: Path,
-    /// What it is a [copy](super::snapshots) of, if no loop carries it.
-    pub original: Option<Place>,
 }
 
 #[derive(Default)]
@@ -236,7 +234,7 @@ impl Scanner<'_, '_> {
             return cell;
         }
         let cell = self.source.cells.len();
-        self.source.cells.push(Cell { model: init, loops: self.loops.clone(), original: None });
+        self.source.cells.push(Cell { model: init, loops: self.loops.clone() });
         self.assign(op, cell, init);
         cell
     }

@@ -156,7 +156,7 @@ impl Writer<'_> {
     /// `array` or a new one, as the call decides.
     pub fn perhaps(&mut self, array: &Array) -> Array {
         let other = self.argument(&array.shape).name;
-        let choice = self.dice.integer(0..=1);
+        let choice = self.dice.pick(&[0, 0, 0, 1]);
         let (choice, zero) = (self.parameter(choice), self.constant(0));
         let is_same = self.define(format!("arith.cmpi eq, {choice}, {zero} : index"));
         let Array { name, ty, .. } = array;
