@@ -1,6 +1,7 @@
 //! Spares a pad the copy of its source. The interior of each reader reads the source in place, so
 //! only a frame of it is copied, for the edges.
 
+use veclift_ir::limits::MAX_BUFFER_BYTES;
 use veclift_ir::{AffineExpr, AffineMap, Mixed, Module};
 
 use super::borders::writes_alone;
@@ -110,8 +111,8 @@ fn around_copy(module: &Module, buffers: &Buffers, index: usize) -> Option<Vec<(
                 return None;
             }
             margin.span = margin.span.max(span);
-            let start = div_ceil(margin.low.checked_sub(reach.first)?.max(0), reach.step);
-            let slack = margin.low.checked_add(reach.step - 1 - reach.last)?;
+            let start = div_ceil((margin.low - reach.first).max(0), reach.step);
+            let slack = margin.low + reach.step - 1 - reach.last;
             cuts.push(Cut { dim, start, size: copy.extents[margin.dim], slack, step: reach.step });
         }
         let mut interior = nest.clone();
@@ -138,7 +139,10 @@ fn margins(module: &Module, copy: &Nest, padded: &Operand) -> Option<Vec<Margin>
     let mut indices = Indices::default();
     let mut margins = Vec::new();
     for (position, index) in padded.indexing.map.results().iter().enumerate().rev() {
-        let low = module.known(padded.indexing.origin[position]).filter(|&low| low >= 0)?;
+        let low = module.known(padded.indexing.origin[position])?;
+        if !(0..=MAX_BUFFER_BYTES).contains(&low) {
+            return None;
+        }
         let extent = index.as_dim().map_or(1.into(), |dim| copy.extents[dim]);
         if low != 0 || indices.of(module, extent) != indices.size(module, padded.value, position) {
             margins.push(Margin { position, dim: index.as_dim()?, low, span: 0 });

@@ -170,7 +170,8 @@ impl Inference<'_> {
             sticks_out: [true; 2],
         };
         if let (Mixed::Static(shift), Some(_)) = (window.shift, window.dim)
-            && let Some(back) = Reach::new(1, Range::new(-shift, -shift))
+            && let Some(back) =
+                Reach::new(1, Range::new(shift.saturating_neg(), shift.saturating_neg()))
         {
             window.reach = back.after(needed)?;
             window.shift = 0.into();
