@@ -10,10 +10,13 @@
 //! Nothing has been timed on AArch64, which borrows the figures of the wide emitter.
 
 use crate::dialect::arith::ArithOp;
-use crate::{Module, Op, OpId};
+use crate::{Module, Op, OpId, Value};
 
 /// A division or a square root, by the time for which it keeps its unit busy.
 pub const DIVISION: i64 = 4;
+
+/// An integer division by a power of two, which may have to round toward zero.
+const SHIFTS: i64 = 3;
 
 /// A math function or an integer division, as inline code.
 const FUNCTION: i64 = 18;
@@ -40,12 +43,17 @@ pub fn instructions(module: &Module, op: OpId) -> i64 {
             AbsF | AbsI | Fma | Floor | Ceil | Trunc | RoundEven | CopySign => 1,
             IsNan | IsInf | IsFinite | IsNormal => 1,
             RemF => FUNCTION,
+            op if op.is_integer_division() && is_power_of_two(module, arith.args[1]) => SHIFTS,
             op if op.is_integer_division() || op.name().starts_with("math.") => FUNCTION,
             _ => 1,
         },
         Op::LinalgYield(_) | Op::ScfYield(_) => 0,
         _ => i64::from(!module.operands(op).is_empty() || !module.regions(op).is_empty()),
     }
+}
+
+fn is_power_of_two(module: &Module, value: Value) -> bool {
+    module.constant_splat(value).is_some_and(|number| number.bits().is_power_of_two())
 }
 
 /// Extending integers that are in a register. Count: one shuffle to reach a part, and one to

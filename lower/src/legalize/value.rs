@@ -155,6 +155,7 @@ impl Lowering<'_, '_> {
         // An index must not be checked as read once and used as read again: threads may race.
         if !vector.element.is_float() && self.module.uses(value).len() > 1 {
             vector.forget_memory();
+            vector.registers.iter().for_each(|&register| self.e.forbid_reload(register));
         }
         self.program.listed_registers += vector.registers.len();
         self.define(value, Lowered::Vector(Box::new(vector)));

@@ -15,7 +15,7 @@ pub fn specialize(rw: &mut Rewriter, scope: OpId, options: &Options) {
             let layout = rw.ty(operand).as_memref().map(|memref| &memref.layout);
             matches!(layout, Some(Layout::Strided(strided)) if strided.strides.contains(&DYNAMIC))
         };
-        if rw.operands(op).iter().any(has_dynamic_strides) && has_flat_body(rw, op) {
+        if arrays(rw, op).iter().any(has_dynamic_strides) && has_flat_body(rw, op) {
             let op = with_unit_strides(rw, op);
             if options.collapse && !rw.operands(op).iter().any(|&view| is_margined(rw, view)) {
                 collapse_short_loops(rw, op);
@@ -32,9 +32,19 @@ fn is_margined(module: &Module, view: Value) -> bool {
         || slice.offsets.last().is_some_and(|&offset| module.known(offset) > Some(0))
 }
 
+/// The operands of `op`, and the tables that its body reads.
+fn arrays(module: &Module, op: OpId) -> Values {
+    let mut arrays = Values::from_slice(module.operands(op));
+    module.walk(op, &mut |inner| {
+        let table = module.get::<memref::Load>(inner).map(|load| load.memref);
+        arrays.extend(table.filter(|&table| !module.is_defined_inside(table, op)));
+    });
+    arrays
+}
+
 /// Adds a version for when every innermost stride is 1, and returns that.
 fn with_unit_strides(rw: &mut Rewriter, op: OpId) -> OpId {
-    let mut dynamic = Values::from_slice(rw.operands(op));
+    let mut dynamic = arrays(rw, op);
     dynamic.retain(|operand| {
         rw.ty(*operand).strided().is_some_and(|s| s.strides.last() == Some(&DYNAMIC))
     });

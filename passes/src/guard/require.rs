@@ -56,7 +56,11 @@ impl Guard<'_, '_> {
         self.rw.before(site.before).set_span(self.span);
         let [extent_value, size_value] =
             [extent, size].map(|form| self.indices.build(self.rw, form));
-        let (condition, worst) = sweep.build_test(self.rw, &self.indices, extent_value, size_value);
+        let (mut condition, worst) =
+            sweep.build_test(self.rw, &self.indices, extent_value, size_value);
+        if single.as_ref().is_some_and(|index| self.is_clamped(site.before, index, extent, size)) {
+            condition = self.rw.compare_indices(IntPredicate::Sle, extent_value, size_value);
+        }
         let values = self.rw.indices(&[worst, size_value, extent_value]);
         let is_exact =
             !extent.has_overflowed() && !size.has_overflowed() && !sweep.has_overflowed();
@@ -86,6 +90,15 @@ impl Guard<'_, '_> {
             &size,
             format_args!("{subject} out of bounds for dimension {dim} of size {{1}}"),
         );
+    }
+
+    /// Whether `index` leaves room for `extent` wherever any does, as after a clamp to a size that
+    /// may be 0. The test of that is the same for every element.
+    fn is_clamped(&mut self, at: OpId, index: &Linear, extent: &Linear, size: &Linear) -> bool {
+        let room = [size - extent];
+        !room[0].terms().is_empty()
+            && self.indices.proves_given(self.rw, at, &room, index)
+            && self.indices.proves_given(self.rw, at, &room, &(&room[0] - index))
     }
 
     fn proves_sweep(&mut self, at: OpId, sweep: &Sweep, extent: &Linear, size: &Linear) -> bool {

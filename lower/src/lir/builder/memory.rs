@@ -70,6 +70,13 @@ impl Builder {
         }
     }
 
+    /// Makes all uses of `value` see the same lanes, even if another thread writes its memory.
+    pub fn forbid_reload(&mut self, value: Value) {
+        if matches!(self.func.insts[value].op, Op::Memory { .. }) {
+            self.read_once.insert(value);
+        }
+    }
+
     /// Where `bytes` of `value`, from byte `start` on, were loaded from, if they are still there.
     pub(super) fn still_in_memory(
         &self,
@@ -88,7 +95,7 @@ impl Builder {
                 .is_some_and(|mask| !mask[start..start + bytes].contains(&0)),
             _ => false,
         };
-        (loaded && value.index() >= self.memory_stable_since)
+        (loaded && value.index() >= self.memory_stable_since && !self.read_once.contains(&value))
             .then(|| Address::new(inst.args[0], i64::from(offset) + start as i64))
     }
 

@@ -18,7 +18,7 @@ mod partial;
 mod truncate;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use bounds::Bounds;
 pub use memory::Address;
@@ -40,6 +40,8 @@ pub struct Builder {
     bounded: FxHashMap<Value, Bounds>,
     /// The load that gives the upper half of a vector that is still in memory.
     reloaded_halves: FxHashMap<Value, Value>,
+    /// The loads whose lanes must not be read from memory a second time.
+    read_once: FxHashSet<Value>,
     tree: SecondaryMap<Block, TreeNode>,
     /// The dominators of the current block, from the entry down to the block itself.
     path: Vec<Block>,
@@ -71,6 +73,7 @@ impl Builder {
             pooled: FxHashMap::default(),
             bounded: FxHashMap::default(),
             reloaded_halves: FxHashMap::default(),
+            read_once: FxHashSet::default(),
             tree: SecondaryMap::new(),
             path: Vec::new(),
             memory_stable_since: 0,

@@ -89,25 +89,60 @@ impl Indices {
                 let form = self.of(module, a);
                 self.fits(&-&form, Range::INDEX).then(|| self.max(vec![-&form, form]))
             }
-            (Select, &[condition, a, b]) => {
-                let cases = vec![self.of(module, a), self.of(module, b)];
-                // A clamp or a reflection is often spelt as a choice.
-                let excess = &cases[0] - &cases[1];
-                if self.tells_sign(module, condition, &excess) {
-                    return Some(self.max(cases));
-                }
-                if self.tells_sign(module, condition, &-excess) {
-                    return Some(self.min(cases));
-                }
-                let [a, b] = [&cases[0], &cases[1]].map(|case| self.range(case));
-                let range = Range::new(a.min.min(b.min), a.max.max(b.max));
-                Some(self.symbol(Meaning::Value(value), range, |_, known| known.cases = cases))
+            (OrI | XorI, &[a, b]) => {
+                let (a, b) = (self.of(module, a), self.of(module, b));
+                let most = self.range(&a).max.max(self.range(&b).max).clamp(0, i64::MAX.into());
+                let ones = (1i128 << (i128::BITS - most.leading_zeros())) - 1;
+                let is_natural = self.always(&a) && self.always(&b);
+                is_natural.then(|| self.between(module, value, 0.into(), Linear::number(ones)))
             }
+            (Ctpop | Ctlz | Cttz, _) if module.scalar(value).bits() >= 8 => {
+                let bits = Linear::number(module.scalar(value).bits());
+                Some(self.between(module, value, 0.into(), bits))
+            }
+            (Select, &[condition, a, b]) => Some(self.selection(module, value, condition, [a, b])),
             (op, &[a, b]) if op.is_integer_division() || matches!(op, ShRSI | ShRUI) => {
                 self.division(module, value, op, [a, b])
             }
             _ => None,
         }
+    }
+
+    /// Each side counts only where the condition chooses it.
+    fn selection(
+        &mut self,
+        module: &Module,
+        value: Value,
+        condition: Value,
+        sides: [Value; 2],
+    ) -> Linear {
+        let cases = sides.map(|side| self.of(module, side));
+        // A clamp or a reflection is often spelt as a choice.
+        let excess = &cases[0] - &cases[1];
+        if self.tells_sign(module, condition, &excess) {
+            return self.max(cases.into());
+        }
+        if self.tells_sign(module, condition, &-excess) {
+            return self.min(cases.into());
+        }
+        let facts = [true, false].map(|truth| self.implied(module, condition, truth));
+        let [a, b] = [0, 1].map(|side| self.range_given(&facts[side], &cases[side]));
+        let range = Range::new(a.min.min(b.min), a.max.max(b.max));
+        self.symbol(Meaning::Value(value), range, |_, known| known.cases = cases.into())
+    }
+
+    /// The range of `form` where the `facts` are not negative.
+    fn range_given(&self, facts: &[Linear], form: &Linear) -> Range {
+        let mut range = self.range(form);
+        for fact in facts {
+            range.min = range.min.max(self.range(&(form - fact)).min);
+            range.max = range.max.min(self.range(&(form + fact)).max);
+        }
+        if range.min < 0 && !facts.is_empty() && self.follows_from(facts, form) {
+            range.min = 0;
+        }
+        // Facts that never hold may have left nothing.
+        if range.min <= range.max { range } else { self.range(form) }
     }
 
     fn division(
@@ -124,13 +159,24 @@ impl Indices {
             _ => self.of(module, b),
         };
         let natural = self.always(&dividend);
+        let may_divide = self.range(&divisor).max > 0;
         match (op, divisor.as_constant().filter(|&divisor| divisor > 0)) {
             (FloorDivSI | ShRSI, Some(by)) => Some(self.quotient(dividend, by)),
             (DivSI | DivUI | ShRUI, Some(by)) if natural => Some(self.quotient(dividend, by)),
             (CeilDivSI, Some(by)) => self.ceil_quotient(dividend, by),
             (CeilDivUI, Some(by)) if natural => self.ceil_quotient(dividend, by),
             (RemSI | RemUI, Some(by)) if natural => Some(self.remainder(dividend, by)),
-            (RemSI | RemUI, _) if (natural || op == RemUI) && self.always(&(&divisor - 1)) => {
+            (RemSI, Some(by)) => {
+                Some(self.between(module, value, (1 - by).into(), (by - 1).into()))
+            }
+            (DivUI | ShRUI, Some(by @ 2..)) => {
+                let most = Range::unsigned(module.scalar(value).bits()).max / i128::from(by);
+                Some(self.between(module, value, 0.into(), Linear::number(most)))
+            }
+            // Where there is a remainder, the divisor was not 0.
+            (RemSI | RemUI, _)
+                if (natural || op == RemUI) && may_divide && self.always(&divisor) =>
+            {
                 Some(self.between(module, value, 0.into(), divisor - 1))
             }
             (DivSI | DivUI, _) if natural && self.always(&(&divisor - 1)) => {

@@ -27,7 +27,7 @@ impl Indices {
     }
 
     /// [`Self::proves`] where the `premises` are not negative.
-    pub(super) fn proves_given(
+    pub fn proves_given(
         &mut self,
         module: &Module,
         at: OpId,

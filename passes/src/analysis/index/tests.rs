@@ -11,7 +11,7 @@ use super::Indices;
 
 const OPS: &[ArithOp] = &[
     AddI, AddI, SubI, SubI, MulI, DivSI, DivUI, CeilDivSI, CeilDivUI, FloorDivSI, RemSI, RemUI,
-    AndI, ShLI, ShRSI, ShRUI, MinSI, MinUI, MaxSI, MaxUI,
+    AndI, OrI, XorI, ShLI, ShRSI, ShRUI, MinSI, MinUI, MaxSI, MaxUI,
 ];
 
 fn number(dice: &mut Dice) -> i64 {
@@ -34,7 +34,7 @@ fn program(dice: &mut Dice) -> (Module, OpId, Vec<Value>) {
         };
         let (a, b, c) = (operand(rw, 1), operand(rw, 2), operand(rw, 4));
         let compare = |rw: &mut Rewriter, at| rw.compare(IntPredicate::ALL[at], a, b);
-        match dice.below(12) {
+        match dice.below(13) {
             0..2 => {
                 let step = rw.index(dice.integer(1..=4));
                 let fields = scf::For {
@@ -64,9 +64,10 @@ fn program(dice: &mut Dice) -> (Module, OpId, Vec<Value>) {
                     Scalar::Index,
                 ));
             }
-            5 => {
+            5 | 6 => {
                 let condition = compare(rw, dice.below(10));
-                values.push(rw.select(condition, a, c));
+                let sides = [(); 2].map(|()| dice.pick(&[a, b, c, values[values.len() - 1]]));
+                values.push(rw.select(condition, sides[0], sides[1]));
             }
             _ => values.push(rw.arith(OPS[dice.below(OPS.len())], &[a, b])),
         }

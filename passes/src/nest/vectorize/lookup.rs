@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 use veclift_ir::dialect::arith::{Arith, ArithOp};
-use veclift_ir::dialect::{CombiningKind, vector};
+use veclift_ir::dialect::{CombiningKind, IntPredicate, memref, vector};
 use veclift_ir::*;
 
 use super::tile::{Placement, Tile};
@@ -22,6 +22,32 @@ impl Widener<'_> {
         let value = self.load(rw, source, &indices);
         let value = value.unwrap_or_else(|| self.gather(rw, source, &indices));
         Lanes::of(rw, value)
+    }
+
+    /// A `condition` of the form `index <u size` on lanes of 32 bits, if the index has no more.
+    pub(super) fn narrow_bounds_test(&self, rw: &mut Rewriter, condition: Value) -> Option<Value> {
+        let Arith { op: ArithOp::CmpI(IntPredicate::Ult), args, .. } = rw.defined_by(condition)?
+        else {
+            return None;
+        };
+        let (Lanes::Varying(index), Lanes::Uniform(size)) =
+            (self.lanes(args[0]), self.lanes(args[1]))
+        else {
+            return None;
+        };
+        let is_size = rw.constant_int(size).is_some_and(|size| size >= 0)
+            || rw.defined_by::<memref::Dim>(size).is_some();
+        if !is_size || rw.scalar(size) != Scalar::Index || !fits_32_bits(rw, index, NARROWED_DEPTH)
+        {
+            return None;
+        }
+        // As an unsigned number, a negative index is at least this.
+        let limit = rw.min(size, 1i64 << 31);
+        let limit = rw.index(limit);
+        let limit = truncated(rw, limit);
+        let limit = self.tile.spread(rw, limit);
+        let index = low_half(rw, index, NARROWED_DEPTH);
+        Some(rw.compare(IntPredicate::Ult, index, limit))
     }
 
     fn load(&self, rw: &mut Rewriter, source: Value, indices: &[Lanes]) -> Option<Value> {

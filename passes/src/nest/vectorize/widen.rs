@@ -359,7 +359,8 @@ impl Widener<'_> {
 
     /// A condition that holds in the lanes that do not count.
     fn excused(&self, rw: &mut Rewriter, condition: Value) -> Value {
-        let condition = self.vector(rw, self.lanes(condition));
+        let narrow = self.narrow_bounds_test(rw, condition);
+        let condition = narrow.unwrap_or_else(|| self.vector(rw, self.lanes(condition)));
         match self.live(rw) {
             Some(mask) => rw.compare(IntPredicate::Uge, condition, mask),
             None => condition,
