@@ -1,5 +1,6 @@
 //! The machine code that the whole pipeline makes of a matmul, for fixed targets.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
 use veclift_ir::{Feature, Rewriter, Target};
@@ -9,12 +10,12 @@ use veclift_passes::{Options, pipeline};
 const FLOATS: &[[&str; 2]] = &[["f32", "f32"], ["f64", "f64"]];
 const BYTES: &[[&str; 2]] = &[["i8", "i32"]];
 
-/// The innermost loops that multiply, of matmuls of several shapes with these `types` of factors and
-/// of sums.
-fn tile_loops(target: &Target, types: &[[&str; 2]]) -> impl Iterator<Item = LoopStatistics> {
+/// For matmuls of several shapes with these `types` of factors and of sums, the innermost loops that
+/// multiply, the busiest first.
+fn tile_loops(target: &Target, types: &[[&str; 2]]) -> impl Iterator<Item = Vec<LoopStatistics>> {
     let shapes = [["128", "128", "128"], ["1024", "1024", "1024"], ["97", "211", "53"], ["?"; 3]];
     let cases = shapes.into_iter().flat_map(|shape| types.iter().map(move |&types| (shape, types)));
-    cases.flat_map(|([m, n, k], [factor, sum])| {
+    cases.map(|([m, n, k], [factor, sum])| {
         let operands = [(m, k, factor), (k, n, factor), (m, n, sum)];
         let [a, b, c] = operands.map(|(i, j, scalar)| format!("memref<{i}x{j}x{scalar}>"));
         let text = format!(
@@ -31,8 +32,9 @@ fn tile_loops(target: &Target, types: &[[&str; 2]]) -> impl Iterator<Item = Loop
         drop(rw);
         let mut loops = veclift_lower::loop_statistics(&module, entry, target, false).unwrap();
         loops.retain(|counts| counts.fmas > 0);
+        loops.sort_by_key(|counts| Reverse(counts.fmas));
         // Reading C would take one load for each multiply-add, besides those of A and B.
-        let full_tile = loops.iter().max_by_key(|counts| counts.fmas).expect("a loop multiplies");
+        let full_tile = loops.first().expect("a loop multiplies");
         assert!(full_tile.fmas >= 10 && full_tile.loads < full_tile.fmas, "{full_tile:?}\n{text}");
         loops
     })
@@ -41,7 +43,8 @@ fn tile_loops(target: &Target, types: &[[&str; 2]]) -> impl Iterator<Item = Loop
 /// A tile of C that stayed in memory would be stored in the loop.
 #[test]
 fn the_wide_matmul_loop_has_no_spill_no_move_and_no_access_to_c() {
-    for counts in tile_loops(&Target::AVX2, FLOATS).chain(tile_loops(&Target::AVX512, FLOATS)) {
+    let matmuls = tile_loops(&Target::AVX2, FLOATS).chain(tile_loops(&Target::AVX512, FLOATS));
+    for counts in matmuls.flatten() {
         assert_eq!((counts.spills, counts.moves, counts.stores), (0, 0, 0), "{counts:?}");
     }
 }
@@ -49,7 +52,7 @@ fn the_wide_matmul_loop_has_no_spill_no_move_and_no_access_to_c() {
 #[cfg(target_arch = "aarch64")]
 #[test]
 fn the_aarch64_matmul_loop_uses_its_registers_without_a_spill() {
-    for counts in tile_loops(&Target::NEON, FLOATS) {
+    for counts in tile_loops(&Target::NEON, FLOATS).flatten() {
         assert_eq!((counts.spills, counts.stores), (0, 0), "{counts:?}");
     }
 }
@@ -64,9 +67,8 @@ fn bytes_are_multiplied_and_added_at_once_without_a_spill() {
         targets.extend([Feature::DotProd, Feature::I8mm].map(|feature| Target::NEON.with(feature)));
     }
     for target in targets {
-        // The others sum the columns as they pack them.
-        for counts in tile_loops(&target, BYTES).filter(|counts| counts.stores == 0) {
-            assert_eq!(counts.spills, 0, "{counts:?} on {target:?}");
+        for loops in tile_loops(&target, BYTES) {
+            assert_eq!((loops[0].spills, loops[0].stores), (0, 0), "{loops:?} on {target:?}");
         }
     }
 }
