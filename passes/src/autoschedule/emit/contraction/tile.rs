@@ -152,7 +152,7 @@ impl<'a> SumTile<'a> {
         }
 
         if self.kernel.prefetches_output {
-            when(rw, is_last, |rw| self.prefetch_output(rw));
+            self.prefetch_output(rw);
         }
         let extents = self.task.depth_words(rw);
         self.depth_loops(rw, running, &extents, &[]);

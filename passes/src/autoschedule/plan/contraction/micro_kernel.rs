@@ -88,7 +88,8 @@ impl MicroKernel {
             starts_whole: has_2d_transfers && block.prologues.first().is_none_or(is_short),
             finishes_whole: has_2d_transfers && block.epilogue.as_ref().is_none_or(is_short),
             prefetches: is_constant,
-            prefetches_output: contraction.prefetches_output(module, block, target),
+            prefetches_output: !blocks.is_deep
+                && contraction.prefetches_output(module, block, target),
             may_be_shallow: blocks.is_deep && blocks.depth.fixed().is_none(),
         }
     }

@@ -20,6 +20,9 @@ const LENGTHS_PER_LOOP: i64 = 4;
 /// A loop over a block of unknown size is taken to be this short.
 const STEPS_OF_A_BLOCK: i64 = 4;
 
+/// A tile with more steps takes so long that the wait for its output does not count.
+const SHORT_TILE_STEPS: i64 = 128;
+
 /// Whether an operand's buffer is too large to stay in L2 beside the packed blocks.
 pub fn exceeds_l2(module: &Module, access: &Operand, target: &Target) -> bool {
     let ty = module.ty(access.value);
@@ -60,6 +63,8 @@ impl Contraction {
     /// Whether a tile asks for its lines of the output when it starts, to have them when it ends.
     pub(super) fn prefetches_output(&self, module: &Module, nest: &Nest, target: &Target) -> bool {
         let output = nest.last_output();
-        exceeds_l2(module, output, target) && output.stride(module, self.column) == 1
+        self.depth_count(nest) <= SHORT_TILE_STEPS
+            && exceeds_l2(module, output, target)
+            && output.stride(module, self.column) == 1
     }
 }

@@ -277,8 +277,8 @@ impl Contraction {
             costs.copy / filled(self.column_count(nest), target.lanes(self.scalar))
         } else if output.stride(module, self.innermost_row()) != 1 {
             costs.stray_copy
-        } else if is_even && (self.tile_rows as u64).is_power_of_two() {
-            // The tile is transposed in registers, and each of its columns is one store.
+        } else if is_even {
+            // The tile is transposed in registers.
             costs.copy.min(costs.transposing_copy / self.tile_rows as f32)
         } else {
             costs.copy
