@@ -127,11 +127,8 @@ impl Emitter {
             true => Convert::FloatToSint,
             false => Convert::FloatToUint,
         };
-        let mut wide = self.convert_lanes(x, kind, whole);
-        if matches!(to.bits(), 8 | 16) {
-            // Any value would do outside the range, and to saturate is cheaper than to truncate.
-            wide = self.map(whole, [&wide], |e, [x]| e.saturate(x, to.bits(), signed));
-        }
+        // Out of range is poison, but exporters count on upstream's wrapping to cast to unsigned bytes.
+        let wide = self.convert_lanes(x, kind, whole);
         self.resize_int(&wide, false, to)
     }
 }

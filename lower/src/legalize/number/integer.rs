@@ -130,7 +130,7 @@ impl Emitter {
     }
 
     /// Clamps signed lanes to what fewer `bits` hold.
-    pub(super) fn saturate(&mut self, value: Value, bits: u32, signed: bool) -> Value {
+    fn saturate(&mut self, value: Value, bits: u32, signed: bool) -> Value {
         let least = if signed { -1 << (bits - 1) } else { 0 };
         let raised = self.binary_imm(Binary::Smax, value, least);
         self.binary_imm(Binary::Smin, raised, least + (1 << bits) - 1)
