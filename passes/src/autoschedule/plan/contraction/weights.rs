@@ -35,7 +35,7 @@ impl Weights {
         let is_static = |dim: usize| {
             nest.extents[dim].in_type() > 0 || !operand.uses(dim) && !nest.is_reduction(dim)
         };
-        let has_whole_bytes = module.scalar(operand.value).bits() % 8 == 0;
+        let has_whole_bytes = module.scalar(operand.value).bits().is_multiple_of(8);
         if elements.as_splat().is_some() || !has_whole_bytes || !nest.loops().all(is_static) {
             return None;
         }
