@@ -135,8 +135,8 @@ pub struct Costs {
     pub horizontal: f32,
     /// Testing whether any lane changes the result of a search. Tuned.
     pub search: f32,
-    /// Finding the lane with the best key, and taking its step. Count: three horizontal
-    /// combinations, and a dozen other instructions.
+    /// Finding the lane with the best key, and taking its step. Tuned: three horizontal
+    /// combinations, two of which wait for each other.
     pub extremum: f32,
     /// One step of a scalar loop, beside its body. Count: an addition, and a branch.
     pub scalar_loop: f32,
@@ -191,7 +191,7 @@ impl Costs {
         other_gather: 3.0,
         horizontal: 5.0,
         search: 4.0,
-        extremum: 21.0,
+        extremum: 32.0,
         scalar_loop: 0.5,
         scalar_reduction: 2.0,
         fmas_per_cycle: 2.0,

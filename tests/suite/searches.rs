@@ -5,7 +5,7 @@ use veclift_dice::{Dice, for_each_seed};
 
 use crate::support::{BACKENDS, numbers};
 
-const ROWS: usize = 8;
+const ROWS: usize = 6;
 const FLOAT_KEYS: [&str; 4] = ["f32", "f32", "f64", "f16"];
 const INTEGER_KEYS: [&str; 3] = ["i8", "i32", "i64"];
 
@@ -121,7 +121,7 @@ fn random_searches() {
     let sieved = for_each_seed(24, |dice| {
         let ty = dice.pick(&[&FLOAT_KEYS[..], &INTEGER_KEYS].concat());
         let is_dynamic = dice.one_in(3);
-        let length = dice.pick(&[if is_dynamic { 0 } else { 40 }, 64, 65, 100, 150]);
+        let length = dice.pick(&[if is_dynamic { 0 } else { 40 }, 65, 320, 321, 350]);
         let spelt = if is_dynamic { "?".into() } else { length.to_string() };
         let text = program(ty, &spelt, &random_step(dice, ty));
         dice.show(&text);

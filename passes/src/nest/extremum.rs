@@ -123,10 +123,12 @@ impl<'a> Body<'a> {
 
         let mut on_tie = self.outcome(best, one, one);
         let own_tie = on_tie.remove(best);
-        let (ties, payload_tie) = match () {
-            _ if all_are(&on_tie, false) => (Ties::First, Some(false)),
-            _ if all_are(&on_tie, true) => (Ties::Last, Some(true)),
-            _ => (Ties::All, own_tie),
+        let (ties, payload_tie) = if all_are(&on_tie, false) {
+            (Ties::First, Some(false))
+        } else if all_are(&on_tie, true) {
+            (Ties::Last, Some(true))
+        } else {
+            (Ties::All, own_tie)
         };
         let mut extremum =
             Extremum { key, best, kind, ties, zeros_differ: false, nan_start_differs: false };

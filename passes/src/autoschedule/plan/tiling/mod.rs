@@ -197,7 +197,7 @@ impl<'a> Model<'a> {
             return overhead + arithmetic + accesses;
         };
         let filled = self.extent(dim) as f32 / div_ceil(self.extent(dim), self.lanes) as f32;
-        let partner = self.transposing_partner(dim);
+        let partner = self.transposing_partner(dim).or_else(|| Some(self.ordered_rows(dim)?.dim));
         let mut accesses = 0.0;
         for stream in &self.streams {
             let cycles = match stream.strides[dim] {
@@ -213,12 +213,12 @@ impl<'a> Model<'a> {
         let mut cycles = arithmetic + accesses;
         if self.nest.is_reduction(dim) {
             let steps = self.nest.points(self.nest.reduction_loops()).max(1) as f32 / filled;
-            cycles += match () {
-                _ if self.may_reorder => costs.horizontal / steps,
-                _ if self.key_lanes().is_some() => {
-                    costs.extremum * filled / self.extent(dim) as f32
-                }
-                _ => costs.search,
+            cycles += if self.may_reorder {
+                costs.horizontal / steps
+            } else if self.key_lanes().is_some() {
+                costs.extremum * filled / self.extent(dim) as f32
+            } else {
+                costs.search
             };
         }
         cycles / filled + self.gather_cycles(dim)
@@ -272,7 +272,8 @@ impl<'a> Model<'a> {
     /// `dim`. A tile over both is transposed in registers, and its rows are taken in turn.
     fn ordered_rows(&self, dim: usize) -> Option<Strip> {
         let nest = self.nest;
-        if self.may_reorder || nest.accumulators().count() < nest.main.outputs.len() {
+        let only_accumulates = nest.accumulators().count() == nest.main.outputs.len();
+        if self.may_reorder || nest.is_reduction(dim) || !only_accumulates {
             return None;
         }
         let inner = nest.reduction_loops().next_back()?;
