@@ -1,5 +1,5 @@
 //! Computes at compile time the elementwise ops whose inputs are all constant: a batch norm's
-//! reciprocal deviations, transposed or dequantized weights, tables of positions.
+//! reciprocal deviations, transposed or scaled weights, tables of positions. Narrow weights stay narrow.
 
 mod program;
 
@@ -17,6 +17,9 @@ const BUDGET: usize = 1 << 24;
 
 /// A larger iota or mask is written at run time about as fast as it would be read.
 const MAX_CHEAP_TABLE: i64 = 1 << 12;
+
+/// A matrix of up to this many elements stays in L1, however wide they are.
+const MAX_SMALL_MATRIX: i64 = 1 << 10;
 
 /// A result may have more elements than the inputs only up to `max_table`.
 pub fn fold(rw: &mut Rewriter, block: Block, max_table: i64) {
@@ -51,7 +54,8 @@ fn evaluate(module: &Module, op: OpId, max_table: i64, budget: &mut usize) -> Op
     let is_fit = (is_table || constants.iter().any(is_no_larger))
         && is_elementwise(module, op)
         && !reads(module, op, constants.len())
-        && is_detached(module, op);
+        && is_detached(module, op)
+        && !inflates_weights(module, op);
     // A contraction reads its constants in any order, without a second copy.
     let is_read_in_place =
         || module.users(module.result(op)).all(|user| leads_to_reuse(module, user));
@@ -84,6 +88,27 @@ fn evaluate(module: &Module, op: OpId, max_table: i64, budget: &mut usize) -> Op
         }
     });
     is_defined.then(|| Dense::new(ty.clone(), scalar, bytes))
+}
+
+/// Whether the op's result would take more memory than the large matrix that it is made of. Masks
+/// and vectors, such as biases and scales, do not count.
+fn inflates_weights(module: &Module, op: OpId) -> bool {
+    let bits = |value: Value| {
+        let count = module.ty(value).element_count().unwrap_or(0);
+        count.saturating_mul(module.scalar(value).bits().into())
+    };
+    let is_large_matrix = |&input: &Value| {
+        let ty = module.ty(input);
+        module.constant_splat(input).is_none()
+            && ty.scalar().is_some_and(|scalar| scalar.bits() > 1)
+            && ty.element_count() > Some(MAX_SMALL_MATRIX)
+            && ty.shape().iter().filter(|&&size| size > 1).count() > 1
+    };
+    let matrices = structured(module, op).inputs.iter().copied().filter(is_large_matrix);
+    let Some(weights) = matrices.max_by_key(|&input| bits(input)) else { return false };
+    // As when each half of a byte is taken by an op of its own.
+    let is_unpacked = module.scalar(weights).bits() < 32 && only_user(module, weights).is_none();
+    is_unpacked || bits(module.result(op)) > bits(weights)
 }
 
 fn leads_to_reuse(module: &Module, op: OpId) -> bool {
