@@ -17,6 +17,7 @@ use veclift_ir::*;
 
 use super::classify::*;
 use super::edit::*;
+use super::quantized::is_widened_factor;
 use super::{erase_dead_ops, is_on_tensors, nodes};
 use crate::query::*;
 
@@ -130,6 +131,7 @@ fn plan(
             || is_streaming && body_cost(module, producer) <= 1);
     if is_free && is_expansion(module, producer)
         || has_one_result && is_widening(module, producer, consumer)
+        || has_one_result && is_widened_factor(module, producer, consumer)
         || has_one_result && is_dequantizing(module, producer, consumer, map)
     {
         return Ok(loops);

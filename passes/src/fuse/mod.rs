@@ -21,6 +21,7 @@ mod layout;
 mod loops;
 mod operands;
 mod order;
+mod quantized;
 mod rolls;
 mod shapes;
 mod siblings;
@@ -116,6 +117,9 @@ fn straighten(rw: &mut Rewriter, block: Block) {
 fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
     if options.fuse && !options.strict_fp {
         sweep(rw, block, order::add_bias_last);
+    }
+    if options.fuse {
+        sweep(rw, block, quantized::narrow);
     }
     constants::fold(rw, block, 0);
     if options.fuse {

@@ -32,7 +32,7 @@ pub struct Narrow {
     pub value: Value,
     /// `ExtSI` or `ExtUI`.
     pub extension: ArithOp,
-    /// `SubI` or `AddI`, and its operand, which is the same at every point.
+    /// `SubI` or `AddI`, and its operand, which is the same all along the depth.
     pub zero_point: Option<(ArithOp, Value)>,
     /// Whether the instruction reads its parts as signed.
     pub is_read_signed: bool,
@@ -119,14 +119,14 @@ impl Narrow {
             let op = module.defining_op(value).filter(|op| factor.ops.contains(op))?;
             module.get::<Arith>(op)
         };
-        let is_fixed = |value: Value| {
-            let stage = factor.computing(module, value);
-            let is_scalar = stage.inputs.iter().all(|input| module.ty(input.value).rank() == 0);
-            is_scalar && !nest.loops().any(|dim| stage.uses(dim))
+        // It may be one for each row or column, but brings no loop of its own.
+        let is_zero_point = |by: Value, of: Value| {
+            let [by, of] = [by, of].map(|value| factor.computing(module, value));
+            nest.loops().all(|dim| !by.uses(dim) || of.uses(dim) && !nest.is_reduction(dim))
         };
         let last = own(factor.yields[0])?;
         let (cast, zero_point) = match (last.op, &last.args[..]) {
-            (ArithOp::SubI | ArithOp::AddI, &[wide, by]) if is_fixed(by) => {
+            (ArithOp::SubI | ArithOp::AddI, &[wide, by]) if is_zero_point(by, wide) => {
                 (own(wide)?, Some((last.op, by)))
             }
             _ => (last, None),

@@ -7,8 +7,8 @@ use veclift_ir::*;
 use super::{Sums, Task, add_parts, bit_cast, for_each_point, half_range, strips, zeros};
 use crate::autoschedule::emit::contraction::tile::SumTile;
 use crate::autoschedule::plan::contraction::{Dots, RightSource, Side};
-use crate::nest::Indexing;
 use crate::nest::vectorize::{Axis, State, Tile, repeat};
+use crate::nest::{Indexing, Stage};
 
 impl Task<'_> {
     /// Sums the packed rows of the left factor, if the right one's zero point needs that, and those
@@ -48,8 +48,10 @@ impl Task<'_> {
             rw.create(memref::Store { value: sum, memref: sums, indices }, &[]);
         });
     }
+}
 
-    /// What a factor's packed parts exceed its values by.
+impl SumTile<'_> {
+    /// What a factor's packed parts exceed its values by, all over the tile.
     fn zero_point(&self, rw: &mut Rewriter, dots: Dots, side: Side) -> Value {
         let narrow = dots.factor(side);
         let shift = match (narrow.is_flipped, narrow.is_read_signed) {
@@ -57,35 +59,56 @@ impl Task<'_> {
             (true, false) => half_range(dots.kind),
             (true, true) => -half_range(dots.kind),
         };
-        let shift = rw.number(Number::int(Scalar::I32, shift));
+        let shift = Number::int(Scalar::I32, shift);
+        let shift = rw.splat(&Type::vector(&self.shape(), Scalar::I32), shift);
         let Some((op, value)) = narrow.zero_point else { return shift };
-        let stage = self.nest.main.computing(rw, value);
-        let given = stage.evaluate(rw, &Tile::origin(self.nest.extents.len()), &[])[0];
+        let stage = self.task.nest.main.computing(rw, value);
+        let given = if self.task.plan.rows.iter().any(|&dim| stage.uses(dim)) {
+            self.for_rows(rw, &stage)
+        } else {
+            let tile = self.tile(rw, &self.task.point, false);
+            stage.evaluate(rw, &tile, &[])[0]
+        };
+        let given = rw.broadcast(given, &self.shape());
         let inverse = if op == ArithOp::SubI { ArithOp::AddI } else { ArithOp::SubI };
         rw.arith(inverse, &[shift, given])
     }
-}
 
-impl SumTile<'_> {
+    /// A column with the stage's value for each row. Past the block's rows, the last is repeated.
+    fn for_rows(&self, rw: &mut Rewriter, stage: &Stage) -> Value {
+        let last = rw.sub(self.task.rows, 1);
+        let mut elements = Values::new();
+        for row in 0..self.rows.height {
+            let row = rw.add(self.rows.packed, row);
+            let row = rw.min(row, last);
+            let row = rw.add(self.task.row_offset, row);
+            let tile = Tile::new(self.task.row_point(rw, row), Default::default());
+            elements.push(stage.evaluate(rw, &tile, &[])[0]);
+        }
+        let ty = Type::vector(&[self.rows.height, 1], Scalar::I32);
+        rw.value(vector::FromElements { elements }, ty)
+    }
+
     /// Adds to the `running` sums what the zero points make of this block of the depth.
     pub fn apply_zero_points(&self, rw: &mut Rewriter, dots: Dots, running: Sums) {
         let (task, shape) = (self.task, self.shape());
         if let Some(sums) = task.buffers.right.and_then(|packed| packed.sums) {
-            let mut left_zero = task.zero_point(rw, dots, Side::Left);
+            let mut left_zero = self.zero_point(rw, dots, Side::Left);
             let mut extents = task.depth_steps();
             if matches!(task.plan.right_source, RightSource::Constant(_)) {
                 // These sums span all blocks of the depth, so they count in the first alone.
                 extents[0] = task.nest.extents[task.plan.depth[0]];
                 let is_first = rw.compare_indices(IntPredicate::Eq, task.depth.start, 0);
-                let nothing = rw.number(Number::zero(Scalar::I32));
+                let nothing =
+                    rw.splat(&Type::vector(&shape, Scalar::I32), Number::zero(Scalar::I32));
                 left_zero = rw.select(is_first, left_zero, nothing);
             }
             let steps = rw.product(extents);
             let steps = rw.index(steps);
             let steps = rw.cast(ArithOp::IndexCast, steps, Scalar::I32);
-            let right_zero = task.zero_point(rw, dots, Side::Right);
+            let right_zero = self.zero_point(rw, dots, Side::Right);
+            let steps = rw.broadcast(steps, &shape);
             let excess = rw.arith(ArithOp::MulI, &[steps, right_zero]);
-            let excess = rw.broadcast(excess, &shape);
             let indices = [&self.panel_indices(rw)[..], &[0.into()]].concat();
             let columns = self.read_packed(rw, sums, &indices, 1);
             let columns = rw.arith(ArithOp::SubI, &[columns, excess]);
@@ -93,7 +116,7 @@ impl SumTile<'_> {
         }
         if let Some(sums) = task.buffers.left.and_then(|packed| packed.sums) {
             let rows = self.read_packed(rw, sums, &[self.rows.packed], 0);
-            let right_zero = task.zero_point(rw, dots, Side::Right);
+            let right_zero = self.zero_point(rw, dots, Side::Right);
             subtract_multiple(rw, running, rows, right_zero);
         }
     }
@@ -101,7 +124,6 @@ impl SumTile<'_> {
 
 fn subtract_multiple(rw: &mut Rewriter, running: Sums, terms: Value, times: Value) {
     let shape = Shape::from_slice(rw.ty(terms).shape());
-    let times = rw.broadcast(times, &shape);
     let multiple = rw.arith(ArithOp::MulI, &[terms, times]);
     let old = running.read(rw, 0.into(), &shape);
     let new = rw.arith(ArithOp::SubI, &[old, multiple]);
