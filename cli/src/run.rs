@@ -15,6 +15,8 @@ pub fn run(Run { call, outputs: paths }: &Run, progress: &Progress) -> Result<St
     let jit = call.compile.jit().print_to(ProgramOutput { saves_files: !paths.is_empty() });
     let program = load(&call.compile, jit, progress)?.program;
     let kernel = program.function(call.entry.name(&program)?)?;
+    // It holds the weights as they were read.
+    drop(program);
     let written: Vec<bool> = kernel.arguments().iter().map(Parameter::is_written).collect();
     let available = kernel.results().len() + written.iter().filter(|&&written| written).count();
     if paths.len() > available {

@@ -68,7 +68,7 @@ pub fn compile(
         backend: isa.backend,
         functions,
         times: clock.laps,
-        _data: program.data,
+        data: program.data,
     })
 }
 
@@ -122,7 +122,7 @@ pub struct Compiled {
     /// How long each stage took.
     pub times: Vec<(&'static str, Duration)>,
     /// The code holds addresses in here.
-    _data: Data,
+    data: Data,
 }
 
 pub struct FunctionInfo {
@@ -136,6 +136,11 @@ impl Compiled {
     /// It may be called only while `self` lives, and only if the target describes this machine.
     pub fn entry(&self) -> abi::Entry {
         self.code.function(self.entry)
+    }
+
+    /// The constants that the code reads.
+    pub fn constants(&self) -> &[veclift_ir::Bytes] {
+        &self.data.constants
     }
 
     /// A function's instructions, where they run.

@@ -11,6 +11,7 @@ mod results;
 pub(crate) mod signature;
 mod sizes;
 mod variants;
+mod weights;
 
 use std::fmt;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ use derive::Derived;
 use interpret::Interpreted;
 use native::Native;
 use variants::Variants;
+use weights::LeftOut;
 
 /// A compiled function. Any number of threads may call it at once, and clones share the code,
 /// which is freed with the last of them.
@@ -59,8 +61,9 @@ pub struct Kernel(Arc<Inner>);
 
 struct Inner {
     engine: Engine,
-    /// What the kernel was compiled from, to derive others from.
+    /// What the kernel was compiled from, but for the constants that are `left_out`.
     program: Program,
+    left_out: LeftOut,
     entry: OpId,
     /// The declared types, with the results' sizes as far as the compiler knows them.
     signature: Signature,
@@ -79,19 +82,23 @@ impl Kernel {
         contained(|| Kernel::new(program, entry))
     }
 
-    fn new(program: Program, entry: OpId) -> Result<Kernel> {
+    fn new(mut program: Program, entry: OpId) -> Result<Kernel> {
         let declared = signature::of_entry(&program.module, entry, &program.jit);
         let mut signature = declared.map_err(|diagnostic| program.fault(diagnostic))?;
         let mut times = program.times.clone();
+        let mut left_out = LeftOut::default();
         let engine = if program.jit.backend == Backend::Interp {
             Engine::Interpreted(Box::new(Interpreted::new(&program, entry)?))
         } else {
             let module = native::optimise(&program, entry, &mut times)?;
-            Engine::Native(Native::new(&program, &module, entry, &mut signature, &mut times)?)
+            let native = Native::new(&program, &module, entry, &mut signature, &mut times)?;
+            left_out = LeftOut::take(&mut program, native.compiled.constants());
+            Engine::Native(native)
         };
         Ok(Kernel(Arc::new(Inner {
             engine,
             program,
+            left_out,
             entry,
             signature,
             variants: Variants::on_demand(),
@@ -270,7 +277,7 @@ impl Kernel {
 
     fn derive(&self, change: impl FnOnce(&mut Derived) -> Result<()>) -> Result<Kernel> {
         contained(|| {
-            let mut derived = Derived::new(&self.0.program, self.0.entry);
+            let mut derived = Derived::new(&self.whole_program(), self.0.entry);
             change(&mut derived)?;
             let (program, entry) = derived.finish();
             Kernel::new(program, entry)
@@ -309,7 +316,12 @@ impl Kernel {
 
     /// What the compiler did to this function and why. It compiles the function again to find out.
     pub fn report(&self) -> Result<Report> {
-        contained(|| Report::new(&self.0.program, self.0.entry))
+        contained(|| Report::new(&self.whole_program(), self.0.entry))
+    }
+
+    /// What the kernel was compiled from, to compile it again.
+    fn whole_program(&self) -> Program {
+        self.0.left_out.put_back(&self.0.program)
     }
 
     fn declaration(&self) -> &veclift_ir::dialect::func::Func {

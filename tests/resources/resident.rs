@@ -1,6 +1,7 @@
 //! What stays resident and mapped, as Linux counts it.
 
-use veclift::{Backend, Jit, Result};
+use ndarray::Array2;
+use veclift::{Backend, Function, Jit, Result};
 
 use crate::alone;
 
@@ -118,5 +119,22 @@ fn huge_scratch_is_kept_only_while_calls_need_it() -> Result<()> {
         let growth = resident_kilobytes().saturating_sub(before) >> 10;
         assert_eq!(growth > 50, is_kept, "{growth} MiB after a call that took {size}");
     }
+    Ok(())
+}
+
+#[test]
+fn packed_weights_are_held_once() -> Result<()> {
+    let _alone = alone();
+    let mut f = Function::new("layer");
+    let inputs = [f.input::<f32>([64, 1024]), f.input::<f32>([2048, 1024])];
+    let product = f.einsum("mk,nk->mn", inputs)?;
+    let kernel = Jit::new().threads(1).build(f.returning([product]))?;
+    let weights = Array2::from_shape_fn((2048, 1024), |(n, k)| (n ^ k) as f32);
+    // The first brings in the compiler's own pages.
+    let _first = kernel.bind(1, &weights)?;
+    let before = resident_kilobytes();
+    let _second = kernel.bind(1, &weights)?;
+    let growth = resident_kilobytes().saturating_sub(before);
+    assert!(growth < 8192 * 5 / 4, "8,192 kB of weights took {growth} kB");
     Ok(())
 }

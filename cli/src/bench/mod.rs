@@ -45,7 +45,11 @@ pub fn bench(options: &Bench, progress: &Progress) -> Result<String> {
         Some(feature) => Runs::Compared(
             Comparison::run(&program, kernel.name(), feature.into(), &inputs, *seconds)?.into(),
         ),
-        None => Runs::Alone(lab::time(&kernel, &inputs, *seconds)?),
+        None => {
+            // It holds the weights as they were read.
+            drop(program);
+            Runs::Alone(lab::time(&kernel, &inputs, *seconds)?)
+        }
     };
     let profile = options.profile.then(|| profile(&kernel, &mut inputs, *seconds)).transpose()?;
     let measurements = Measurements { kernel, compile, runs, profile };

@@ -7,7 +7,7 @@ mod number;
 use std::sync::Arc;
 
 use crate::{AffineMap, AffineSet, Scalar, Strided, Type};
-pub use bytes::Bytes;
+pub use bytes::{Bytes, Recipe};
 pub use dense::Dense;
 pub use number::Number;
 

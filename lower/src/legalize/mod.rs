@@ -71,7 +71,7 @@ pub struct External {
 /// The memory whose addresses are in the code, and which must therefore outlive it.
 #[derive(Default)]
 pub struct Data {
-    constants: Vec<Bytes>,
+    pub constants: Vec<Bytes>,
     texts: Vec<Name>,
     buffers: Vec<Arc<Buffer>>,
     /// Whether calls must take turns.

@@ -68,10 +68,10 @@ impl Kernel {
         &self,
         calls: impl FnOnce(&Kernel) -> Result<()>,
     ) -> Result<Vec<(Location, Duration)>> {
-        let Inner { program, entry, engine: Engine::Native(_), signature, .. } = &*self.0 else {
+        let Inner { entry, engine: Engine::Native(_), signature, .. } = &*self.0 else {
             return Err(self.misuse("the interpreter cannot be profiled".into()));
         };
-        let (mut program, entry, mut signature) = (program.clone(), *entry, signature.clone());
+        let (mut program, entry, mut signature) = (self.whole_program(), *entry, signature.clone());
         let probe = unused_name(&program.module, "veclift_profile");
         let mark = unused_name(&program.module, "veclift_running");
         let (module, marks, nests) = contained(|| {
@@ -104,7 +104,16 @@ impl Kernel {
         let compile = || Native::new(&program, &module, entry, &mut signature, &mut times);
         let engine = Engine::Native(contained(compile)?);
         let (globals, variants) = (program.state.globals.clone(), super::Variants::none());
-        let timed = Kernel(Arc::new(Inner { engine, program, entry, signature, variants, times }));
+        let left_out = Default::default();
+        let timed = Kernel(Arc::new(Inner {
+            engine,
+            program,
+            left_out,
+            entry,
+            signature,
+            variants,
+            times,
+        }));
         let sample = || {
             if let Some((nest, mark)) = lock(&clock).running_nest().zip(globals.peek(&mark)) {
                 *nest.samples.entry(mark).or_default() += 1;

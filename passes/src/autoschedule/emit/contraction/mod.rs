@@ -3,6 +3,7 @@
 mod constant;
 mod dots;
 mod pack;
+mod panels;
 mod slab;
 mod steps;
 mod task;

@@ -1,0 +1,161 @@
+//! Where the elements of a constant lie once it is packed, and the copies there and back.
+
+use std::ops::Range;
+
+use veclift_ir::dialect::arith::ArithOp;
+use veclift_ir::{Bytes, Shape};
+
+use super::dots::half_range;
+use crate::autoschedule::plan::contraction::{Contraction, Weights};
+use crate::nest::Nest;
+use crate::numbers::{advance, div_ceil};
+
+/// The layout `[batch.., panel, depth.., tile_columns]`, in words of one or several `parts`.
+pub struct Panels {
+    /// The batch loops, the columns and the depth.
+    loops: Vec<Loop>,
+    pub panel_level: usize,
+    offset: i64,
+    width: i64,
+    /// The steps of the innermost loop of the depth that share a word.
+    parts: i64,
+    stored_bytes: usize,
+    packed_bytes: usize,
+    is_signed: bool,
+    /// The bits of a part that are inverted.
+    flip: u16,
+}
+
+/// A loop over the stored elements.
+#[derive(Clone, Copy)]
+struct Loop {
+    extent: i64,
+    stride: i64,
+}
+
+impl Panels {
+    pub fn new(nest: &Nest, plan: &Contraction, weights: &Weights) -> Self {
+        let mut dims: Vec<_> = weights.batch_loops(plan).collect();
+        let panel_level = dims.len();
+        dims.push(plan.column);
+        dims.extend(&plan.depth);
+        let along =
+            |dim: usize| Loop { extent: nest.extents[dim].in_type(), stride: weights.strides[dim] };
+        let flipped = plan.dots().filter(|dots| dots.right.is_flipped);
+        Self {
+            loops: dims.into_iter().map(along).collect(),
+            panel_level,
+            offset: weights.offset,
+            width: plan.tile_columns,
+            parts: plan.steps_per_word(),
+            stored_bytes: weights.elements.scalar().bytes(),
+            packed_bytes: plan.packed_scalar().bytes(),
+            is_signed: plan.dots().is_some_and(|dots| dots.right.extension == ArithOp::ExtSI),
+            flip: flipped.map_or(0, |dots| half_range(dots.kind) as u16),
+        }
+    }
+
+    pub fn shape(&self) -> Shape {
+        let mut shape: Shape = self.loops.iter().map(|it| it.extent).collect();
+        shape[self.panel_level] = div_ceil(shape[self.panel_level], self.width);
+        shape[self.loops.len() - 1] = div_ceil(shape[self.loops.len() - 1], self.parts);
+        shape.push(self.width);
+        shape
+    }
+
+    /// The packed bytes, which know the way back.
+    pub fn pack(self, stored: &Bytes) -> Bytes {
+        let count = self.shape().iter().product::<i64>() * self.parts;
+        let packed = Bytes::build(count as usize * self.packed_bytes, |packed| {
+            match (self.stored_bytes, self.packed_bytes) {
+                (1, 2) => self.copy_in(stored, packed, |[byte]| {
+                    let short = if self.is_signed { byte as i8 as u16 } else { byte.into() };
+                    (short ^ self.flip).to_le_bytes()
+                }),
+                (1, _) => self.copy_in(stored, packed, |[byte]| [byte ^ self.flip as u8]),
+                (2, _) => self.copy_in(stored, packed, |short| {
+                    (u16::from_le_bytes(short) ^ self.flip).to_le_bytes()
+                }),
+                (4, _) => self.copy_in::<4, 4>(stored, packed, |bytes| bytes),
+                _ => self.copy_in::<8, 8>(stored, packed, |bytes| bytes),
+            }
+        });
+        match self.dense_part().filter(|part| part.end <= stored.len()) {
+            Some(part) => {
+                packed.holding(stored, part, move |packed, stored| self.copy_back(packed, stored))
+            }
+            None => packed,
+        }
+    }
+
+    /// An element out of bounds stays zero: the program then fails a check before it gets here.
+    fn copy_in<const STORED: usize, const PACKED: usize>(
+        &self,
+        stored: &[u8],
+        packed: &mut [u8],
+        convert: impl Fn([u8; STORED]) -> [u8; PACKED],
+    ) {
+        let (stored, _) = stored.as_chunks();
+        let (packed, _) = packed.as_chunks_mut();
+        self.for_each(|place, slot| {
+            if let Some(&element) = stored.get(place) {
+                packed[slot] = convert(element);
+            }
+        });
+    }
+
+    fn copy_back(&self, packed: &[u8], stored: &mut [u8]) {
+        let flip = u64::from(self.flip).to_le_bytes();
+        self.for_each(|place, slot| {
+            for byte in 0..self.stored_bytes {
+                stored[place * self.stored_bytes + byte] =
+                    packed[slot * self.packed_bytes + byte] ^ flip[byte];
+            }
+        });
+    }
+
+    /// Visits each element's place in the constant, with its slot in the panels.
+    fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
+        let shape = self.shape();
+        let last = self.loops.len() - 1;
+        let (columns, steps) = (self.loops[self.panel_level], self.loops[last]);
+        let mut strides: Shape = self.loops.iter().map(|it| it.stride).collect();
+        strides[self.panel_level] = columns.stride.wrapping_mul(self.width);
+        strides[last] = steps.stride.wrapping_mul(self.parts);
+
+        let mut position = vec![0; last + 1];
+        for row in 0..shape[..=last].iter().product() {
+            let offsets =
+                position.iter().zip(&strides).map(|(&step, &stride)| stride.wrapping_mul(step));
+            let start = offsets.fold(self.offset, i64::wrapping_add);
+            let lanes = self.width.min(columns.extent - position[self.panel_level] * self.width);
+            for part in 0..self.parts.min(steps.extent - position[last] * self.parts) {
+                let mut place = start.wrapping_add(steps.stride.wrapping_mul(part));
+                let mut slot = row * self.width * self.parts + part;
+                for _ in 0..lanes {
+                    visit(place as usize, slot as usize);
+                    place = place.wrapping_add(columns.stride);
+                    slot += self.parts;
+                }
+            }
+            advance(&mut position, &shape[..=last]);
+        }
+    }
+
+    /// The stored bytes that the loops run through, if they leave no gap.
+    fn dense_part(&self) -> Option<Range<usize>> {
+        let mut loops: Vec<_> = self.loops.iter().filter(|it| it.extent > 1).collect();
+        loops.sort_by_key(|it| it.stride.unsigned_abs());
+        let mut first = self.offset;
+        let mut count = 1;
+        for &Loop { extent, stride } in loops {
+            if stride.checked_abs() != Some(count) {
+                return None;
+            }
+            first = first.checked_add(stride.min(0) * (extent - 1))?;
+            count *= extent;
+        }
+        let start = usize::try_from(first).ok()?.checked_mul(self.stored_bytes)?;
+        Some(start..start.checked_add(count as usize * self.stored_bytes)?)
+    }
+}
