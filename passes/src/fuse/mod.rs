@@ -124,7 +124,7 @@ fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
     constants::fold(rw, block, 0);
     if options.fuse {
         elementwise::run(rw, block);
-        sweep(rw, block, layout::follow_users);
+        layout::run(rw, block);
     }
     constants::fold(rw, block, MAX_TABLE);
     sweep(rw, block, invariants::extract);

@@ -11,10 +11,10 @@
 use veclift_ir::dialect::Group;
 use veclift_ir::*;
 
-use super::classify::*;
-use super::edit::change;
-use super::{is_on_tensors, remark};
 use crate::build::sizes_of;
+use crate::fuse::classify::*;
+use crate::fuse::edit::change;
+use crate::fuse::{is_on_tensors, remark};
 use crate::query::*;
 
 pub fn follow_users(rw: &mut Rewriter, op: OpId) -> bool {
