@@ -11,9 +11,10 @@ use veclift_ir::dialect::{IteratorKind, memref, tensor};
 use veclift_ir::{AffineMap, Attribute, Bytes, Dense, Module, OpId, Rewriter, Scalar};
 use veclift_ir::{Shape, Type, Value, ValueMap, Values};
 use veclift_passes::analysis::calls_by_callee;
+use veclift_runtime::Operand;
 
 use super::signature::{DIMENSIONS, function};
-use crate::{Program, Tensor};
+use crate::{Program, View};
 
 /// A copy of a program, whose entry's arguments are being changed.
 pub(super) struct Derived {
@@ -85,7 +86,7 @@ impl Derived {
     }
 
     /// Replaces an argument by a constant, and removes it.
-    pub fn bind(&mut self, index: usize, value: &Tensor) {
+    pub fn bind(&mut self, index: usize, value: &Operand) {
         let global = unused_name(&self.module, "bound");
         let (entry, body) = (self.entry, self.module.body(self.entry));
         let mut rw = Rewriter::new(&mut self.module);
@@ -163,10 +164,13 @@ fn cast(rw: &mut Rewriter, source: Value, ty: &Type) -> Value {
 }
 
 /// A constant's integers have no bits beyond their width.
-fn constant_bytes(value: &Tensor, scalar: Scalar) -> Bytes {
-    let (given, size) = (value.as_bytes(), scalar.bytes());
-    Bytes::build(given.len(), |bytes| {
-        bytes.copy_from_slice(given);
+fn constant_bytes(value: &Operand, scalar: Scalar) -> Bytes {
+    let (element, size) = (value.element_type(), scalar.bytes());
+    let len = value.shape().iter().copied().fold(element.size(), usize::saturating_mul);
+    Bytes::build(len, |bytes| {
+        View::from_bytes_mut(bytes, element, value.shape())
+            .and_then(|mut copy| Operand::of(&mut copy).assign(value))
+            .expect("the bytes have the value's size");
         if scalar.bits() as usize != 8 * size {
             let mask = (u64::MAX >> (64 - scalar.bits())).to_le_bytes();
             bytes

@@ -2,11 +2,11 @@
 
 use veclift_ir::Attribute;
 use veclift_ir::limits::{MAX_BUFFER_BYTES, MAX_RANK};
-use veclift_runtime::{CallError, Failure, Operand, Shape};
+use veclift_runtime::{CallError, Failure, MemoryLimit, Operand, Shape};
 
 use super::signature::DIMENSIONS;
 use super::{Engine, Kernel};
-use crate::{Error, ErrorKind, Result, Tensor};
+use crate::{Error, ErrorKind, Result};
 
 impl Kernel {
     #[cold]
@@ -106,8 +106,12 @@ impl Kernel {
         self.check_named_dimensions(shapes.iter().copied())
     }
 
-    /// Checks and copies the value that an argument is to be bound to.
-    pub(super) fn constant_for(&self, index: usize, mut value: Operand) -> Result<Tensor> {
+    /// Checks the value that an argument is to be bound to, and gives it the argument's shape.
+    pub(super) fn constant_for<'a>(
+        &'a self,
+        index: usize,
+        mut value: Operand<'a>,
+    ) -> Result<Operand<'a>> {
         let Some(parameter) = self.0.signature.arguments.get(index) else {
             return Err(self.bad_argument(index, "there is no such argument"));
         };
@@ -115,10 +119,15 @@ impl Kernel {
             return Err(self.bad_argument(index, "it is written, so it cannot be a constant"));
         }
         parameter.check(value.reborrow(), false).map_err(|why| self.bad_argument(index, &why))?;
-        let tensor = parameter.shaped(value).to_tensor()?;
+        let value = parameter.shaped(value);
+        let bytes =
+            value.shape().iter().copied().fold(value.element_type().size(), usize::saturating_mul);
+        if !MemoryLimit::default().admits(bytes) {
+            return Err(self.bad_argument(index, "a copy of it would exceed the machine's memory"));
+        }
         let ty = &self.declaration().ty.inputs[index];
         let row_major = veclift_ir::Strided::row_major(
-            &tensor.shape().iter().map(|&n| n as i64).collect::<Vec<_>>(),
+            &value.shape().iter().map(|&n| n as i64).collect::<Vec<_>>(),
         );
         let allows =
             |demanded: &i64, found: &i64| demanded == found || *demanded == veclift_ir::DYNAMIC;
@@ -131,7 +140,7 @@ impl Kernel {
                 self.bad_argument(index, &format!("a constant cannot have the layout of {ty}"))
             );
         }
-        Ok(tensor)
+        Ok(value)
     }
 }
 
