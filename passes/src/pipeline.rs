@@ -24,6 +24,7 @@ const STAGES: &[(&str, &[&str])] = &[
             "inline",
             "expand",
             "split-complex",
+            "widen-factors",
             "expand-tensors",
             "if-convert",
             "sums",
@@ -81,6 +82,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("unroll",          WithArgument(unroll)),
     ("unroll-scatters", Plain(|rw, cx| scatter_loops::run(rw, cx.root))),
     ("vectorize",       Plain(|rw, cx| autoschedule::vectorize(rw, cx.root, cx.options, cx.target))),
+    ("widen-factors",   Plain(widen_factors)),
     ("zero-unwritten",  Plain(|rw, cx| guard::zero_unwritten(rw, cx.root))),
 ];
 
@@ -216,6 +218,16 @@ fn loosen_sums(rw: &mut Rewriter, context: &mut Context) {
     if !context.options.strict_fp {
         nest::sums::loosen_all(rw, context.root);
         expand::widen_vector_sums(rw, context.root);
+    }
+}
+
+fn widen_factors(rw: &mut Rewriter, context: &mut Context) {
+    if context.options.fuse {
+        expand::widen_half_factors(rw, context.root, |rw, op| {
+            if !context.options.strict_fp {
+                nest::sums::loosen(rw, op);
+            }
+        });
     }
 }
 

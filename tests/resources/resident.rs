@@ -138,3 +138,33 @@ fn packed_weights_are_held_once() -> Result<()> {
     assert!(growth < 8192 * 5 / 4, "8,192 kB of weights took {growth} kB");
     Ok(())
 }
+
+#[test]
+fn bound_bytes_take_little_more_than_their_size() -> Result<()> {
+    let _alone = alone();
+    let weights = Array2::from_shape_fn((2048, 1024), |(n, k)| (n ^ k) as i8);
+    let scales = vec![0.5f32; 2048];
+    for rows in [1, 4, 128] {
+        let [x, y] = [1024, 2048].map(|columns| format!("tensor<{rows}x{columns}xf32>"));
+        let text = format!(
+            "func.func @f(%x: {x}, %y: {y}, %q: tensor<2048x1024xi8>, %s: tensor<2048xf32>) -> {y} {{
+               %e = tensor.empty() : tensor<1024x2048xf32>
+               %et = tensor.empty() : tensor<1024x2048xi8>
+               %t = linalg.transpose ins(%q : tensor<2048x1024xi8>) outs(%et : tensor<1024x2048xi8>) permutation = [1, 0]
+               %b = linalg.broadcast ins(%s : tensor<2048xf32>) outs(%e : tensor<1024x2048xf32>) dimensions = [0]
+               %f = arith.sitofp %t : tensor<1024x2048xi8> to tensor<1024x2048xf32>
+               %w = arith.mulf %f, %b : tensor<1024x2048xf32>
+               %p = linalg.matmul ins(%x, %w : {x}, tensor<1024x2048xf32>) outs(%y : {y}) -> {y}
+               return %p : {y}
+             }}"
+        );
+        let kernel = Jit::new().threads(1).compile(&text)?.function("f")?.bind(3, &scales)?;
+        // The first brings in the compiler's own pages.
+        let _first = kernel.bind(2, &weights)?;
+        let before = resident_kilobytes();
+        let _second = kernel.bind(2, &weights)?;
+        let growth = resident_kilobytes().saturating_sub(before);
+        assert!(growth < 2048 * 5 / 4, "2,048 kB of weights took {growth} kB for {rows} rows");
+    }
+    Ok(())
+}

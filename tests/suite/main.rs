@@ -36,4 +36,5 @@ mod stablehlo;
 mod tensors;
 mod threads;
 mod unwritten;
+mod weights;
 mod windows;

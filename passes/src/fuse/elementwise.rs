@@ -19,6 +19,7 @@ use super::classify::*;
 use super::edit::*;
 use super::quantized::is_widened_factor;
 use super::{erase_dead_ops, is_on_tensors, nodes};
+use crate::expand::is_best_stored_wide;
 use crate::query::*;
 
 /// Past these, a body would no longer fit the registers.
@@ -130,9 +131,9 @@ fn plan(
             || !reuses_inputs(module, consumer)
             || is_streaming && body_cost(module, producer) <= 1);
     if is_free && is_expansion(module, producer)
-        || has_one_result && is_widening(module, producer, consumer)
+        || has_one_result && is_widening(module, producer, consumer, position)
         || has_one_result && is_widened_factor(module, producer, consumer)
-        || has_one_result && is_dequantizing(module, producer, consumer, map)
+        || has_one_result && is_dequantizing(module, producer, consumer, position)
     {
         return Ok(loops);
     }
@@ -194,7 +195,7 @@ fn separates_reductions(fields: &Structured, old: &AffineMap, new: &AffineMap) -
 }
 
 /// Whether the op only extends an input of a contraction, which then reads less memory.
-fn is_widening(module: &Module, producer: OpId, consumer: OpId) -> bool {
+fn is_widening(module: &Module, producer: OpId, consumer: OpId, position: usize) -> bool {
     use veclift_ir::dialect::arith::ArithOp::{ExtF, ExtSI, ExtUI};
     let body = module.body(producer);
     let is_extension =
@@ -204,25 +205,61 @@ fn is_widening(module: &Module, producer: OpId, consumer: OpId) -> bool {
         && module.first_op(body).is_some_and(is_extension)
         && needed(module, producer).count() == 1
         && only_user(module, module.result(producer)) == Some(consumer)
+        && !is_wide_activation(module, consumer, position)
 }
 
-/// Whether the op cheaply makes wider numbers of narrow ones, and a product with a few rows reads
-/// them through `map`. To store them would cost more than the whole product.
-fn is_dequantizing(module: &Module, producer: OpId, consumer: OpId, map: &AffineMap) -> bool {
+fn is_wide_activation(module: &Module, op: OpId, position: usize) -> bool {
+    module.ty(module.operands(op)[position]).scalar() == Some(Scalar::F32)
+        && is_best_stored_wide(module, op, position)
+}
+
+/// Whether the op makes wider numbers of narrow ones, for the input of a product at `position`.
+/// With a few rows, to store them would cost more than the whole product. Constants stay narrow
+/// for any number of rows, and of users, since the compiler packs them.
+fn is_dequantizing(module: &Module, producer: OpId, consumer: OpId, position: usize) -> bool {
     const MOST_USES: i64 = 24;
-    let result = module.result(producer);
-    let extents = structured(module, consumer).static_extents(module);
+    let (fields, result) = (structured(module, consumer), module.result(producer));
+    let map = &fields.maps[position];
+    let inputs = || needed(module, producer).map(|at| module.operands(producer)[at]);
+    let bits = |value: Value| module.ty(value).scalar().map(Scalar::bits);
+    let is_narrower = |input: Value| bits(input) < bits(result);
+    if !reuses_inputs(module, consumer)
+        || !map.results().iter().all(|index| index.as_dim().is_some())
+        || !inputs().any(is_narrower)
+    {
+        return false;
+    }
+    let is_constant = |input: Value| module.constant_dense(input).is_some();
+    if inputs().all(is_constant) && is_packable(module, producer, consumer, position) {
+        return true;
+    }
+    let extents = fields.static_extents(module);
     let repeats = (0..extents.len()).filter(|&dim| map.position_of(dim).is_none());
     let uses = repeats.map(|dim| extents[dim]).fold(1, static_product);
-    let is_narrower =
-        |at| module.scalar(module.operands(producer)[at]).bits() < module.scalar(result).bits();
-    reuses_inputs(module, consumer)
-        && (1..=MOST_USES).contains(&uses)
-        && map.results().iter().all(|index| index.as_dim().is_some())
-        && module.ty(result).scalar().is_some()
-        && needed(module, producer).any(is_narrower)
+    (1..=MOST_USES).contains(&uses)
         && !module.children(producer).any(|op| is_costly(module, op))
         && only_user(module, result) == Some(consumer)
+        && !is_wide_activation(module, consumer, position)
+}
+
+/// Whether a sum of floats can take the op into the factor at `position`, and remain a contraction
+/// with a loop that only this factor has.
+fn is_packable(module: &Module, producer: OpId, consumer: OpId, position: usize) -> bool {
+    let fields = structured(module, consumer);
+    let others = || (0..fields.inputs.len()).filter(|&at| at != position);
+    let is_constant = |at: usize| module.constant_dense(fields.inputs[at]).is_some();
+    let is_own = |dim: usize| {
+        !fields.is_reduction(dim)
+            && fields.maps[position].uses_dim(dim)
+            && others().all(|at| is_constant(at) || !fields.maps[at].uses_dim(dim))
+    };
+    let is_plain = |op| {
+        matches!(module.op(op), Op::Constant(_) | Op::LinalgYield(_))
+            || matches!(module.op(op), Op::Arith(_)) && module.is_speculatable(op)
+    };
+    (0..fields.loop_count()).any(is_own)
+        && module.children(producer).all(is_plain)
+        && !fields.float_sums(module, consumer).is_empty()
 }
 
 /// Whether every user can take in a producer that costs less than storing its result.

@@ -5,9 +5,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use super::contraction::{
-    Contraction, Direct, Heights, Instruction, MicroKernel, Packing, RightSource, Side,
-};
+use super::contraction::{Contraction, Direct, Heights, Instruction, MicroKernel, Packing, Side};
 use super::{Grid, LoopPlan, Operator, Part, Plan, Rule, Size, Split, Temporary};
 use crate::nest::Nest;
 use crate::nest::vectorize::{Arrangement, ReadAhead, Tiling};
@@ -122,6 +120,7 @@ impl Printer<'_> {
                     self.under("clear the rows past the last".into(), clearing, names);
                 }
             }
+            Packing::Widening => self.line("widen right".into()),
             Packing::Slab { copy, clearing } => {
                 if let Some(clearing) = clearing {
                     self.under("clear the last panel".into(), clearing, names);
@@ -168,7 +167,7 @@ impl Printer<'_> {
             list(columns, names, " "),
             list(&[&contraction.sweeps[..], &contraction.depth].concat(), names, " "),
         );
-        if matches!(contraction.right_source, RightSource::Constant(_)) {
+        if contraction.weights().is_some() {
             text += ", right packed at compile time";
         }
         for (side, sums) in [(Side::Left, ", row sums"), (Side::Right, ", column sums")] {

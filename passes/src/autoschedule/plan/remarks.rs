@@ -104,7 +104,9 @@ fn on_contraction(nest: &Nest, contraction: &Contraction) -> Remark {
         RightSource::InPlace => "read in place",
         RightSource::Packed => "packed",
         RightSource::Slab(_) => "packed over several loops",
-        RightSource::Constant(_) => "packed at compile time",
+        RightSource::Constant(_) if contraction.right.ops.is_empty() => "packed at compile time",
+        RightSource::Constant(_) => "packed at compile time and widened in registers",
+        RightSource::Widened(_) => "packed at compile time and widened in blocks",
     };
     let left = if contraction.packs_left { "packed" } else { "read in place" };
     let message = format!(

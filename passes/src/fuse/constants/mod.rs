@@ -106,9 +106,9 @@ fn inflates_weights(module: &Module, op: OpId) -> bool {
     };
     let matrices = structured(module, op).inputs.iter().copied().filter(is_large_matrix);
     let Some(weights) = matrices.max_by_key(|&input| bits(input)) else { return false };
-    // As when each half of a byte is taken by an op of its own.
-    let is_unpacked = module.scalar(weights).bits() < 32 && only_user(module, weights).is_none();
-    is_unpacked || bits(module.result(op)) > bits(weights)
+    // Each half of a byte may be taken by an op of its own, and a transposition becomes a map.
+    let is_copied = only_user(module, weights).is_none() || rearranged_input(module, op).is_some();
+    is_copied && module.scalar(weights).bits() < 32 || bits(module.result(op)) > bits(weights)
 }
 
 fn leads_to_reuse(module: &Module, op: OpId) -> bool {

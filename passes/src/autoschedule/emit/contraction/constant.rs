@@ -5,30 +5,44 @@ use veclift_ir::*;
 
 use super::pack::Packed;
 use super::panels::Panels;
-use crate::autoschedule::plan::contraction::{Contraction, Dots, Side, Weights};
+use crate::autoschedule::plan::contraction::{Contraction, Dots, Side, Table};
 use crate::build::define_constant;
-use crate::nest::Nest;
 
-/// A constant buffer of shape `[batch.., panel, depth.., tile_columns]`. With narrow integers it
-/// holds words, and their sums have that shape without the depth.
-pub fn pack(rw: &mut Rewriter, nest: &Nest, plan: &Contraction, weights: &Weights) -> Packed {
-    let panels = Panels::new(nest, plan, weights);
+/// A constant buffer of shape `[batch.., panel, depth.., tile_columns]`, which all products that
+/// pack the table alike share. For dot products it holds words, and their sums have that shape
+/// without the depth.
+pub fn pack(rw: &mut Rewriter, plan: &Contraction, table: &Table) -> Packed {
+    let panels = Panels::new(plan, table);
     let (shape, panel_level) = (panels.shape(), panels.panel_level);
-    let bytes = panels.pack(weights.elements.bytes());
-    let name = &weights.packed_name;
+    let scalar = if plan.dots().is_some() { plan.scalar } else { table.elements.scalar() };
+    let name = format!("{}.{}", table.prefix, panels.key());
+    let (buffer, words) = global(rw, &name, &shape, scalar, || panels.pack(table.elements.bytes()));
     let sums = plan.dots().filter(|dots| dots.needs_sums(Side::Right)).map(|dots| {
-        let sums_shape = [&shape[..=panel_level], &[plan.tile_columns]].concat();
-        let sums = column_sums(dots, &bytes, &sums_shape);
-        define(rw, format!("{name}{}", Weights::SUMS).into(), &sums_shape, plan.scalar, sums)
+        let shape = [&shape[..=panel_level], &[plan.tile_columns]].concat();
+        let name = format!("{name}.sums{}", rw.op_count());
+        global(rw, &name, &shape, scalar, || column_sums(dots, &words, &shape)).0
     });
-    let buffer = define(rw, name.clone(), &shape, plan.scalar, bytes);
     Packed { elements: buffer, words: buffer, sums }
 }
 
-fn define(rw: &mut Rewriter, name: Name, shape: &[i64], scalar: Scalar, bytes: Bytes) -> Value {
-    let elements = Dense::new(Type::tensor(shape, scalar), scalar, bytes);
-    define_constant(rw, rw.root(), name.clone(), elements);
-    rw.value(memref::GetGlobal { name }, Type::memref(shape, scalar))
+/// The global of this name and its bytes. If there is none yet, `make` gives those.
+fn global(
+    rw: &mut Rewriter,
+    name: &str,
+    shape: &[i64],
+    scalar: Scalar,
+    make: impl FnOnce() -> Bytes,
+) -> (Value, Bytes) {
+    let earlier = rw.symbol(name).and_then(|op| rw.get::<memref::Global>(op)?.initial.clone());
+    let bytes = if let Some(Attribute::Dense(elements)) = earlier {
+        elements.bytes().clone()
+    } else {
+        let bytes = make();
+        let elements = Dense::new(Type::tensor(shape, scalar), scalar, bytes.clone());
+        define_constant(rw, rw.root(), name.into(), elements);
+        bytes
+    };
+    (rw.value(memref::GetGlobal { name: name.into() }, Type::memref(shape, scalar)), bytes)
 }
 
 /// For each column of each panel of `words`, the sum of its parts.

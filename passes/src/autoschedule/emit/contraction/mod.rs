@@ -8,13 +8,14 @@ mod slab;
 mod steps;
 mod task;
 mod tile;
+mod weights;
 
 use veclift_ir::{Mixed, Rewriter, Value};
 
 use super::scope::Scope;
 use super::sizes::Sizes;
 use crate::autoschedule::plan::contraction::slab::without_factors;
-use crate::autoschedule::plan::contraction::{Contraction, RightSource, Side};
+use crate::autoschedule::plan::contraction::{Contraction, Side};
 use crate::autoschedule::plan::{LoopPlan, Temporary};
 use crate::nest::Stage;
 use crate::nest::vectorize::summation::LongSum;
@@ -29,6 +30,8 @@ pub struct Factors<'a> {
     long: Option<LongSum>,
     left: Option<Packed>,
     right: Option<Packed>,
+    /// The packed constants of the right factor.
+    tables: Vec<Value>,
     partial_sums: Option<Value>,
     /// The row of that buffer from which the totals of long sums follow, in the same order.
     first_total: Mixed,
@@ -45,10 +48,8 @@ impl Scope<'_> {
             .long
             .as_ref()
             .map(|long| LongSum::new(rw, self.sizes.get(&long.terms), long.limit));
-        let mut right = None;
-        if let RightSource::Constant(weights) = &plan.right_source {
-            right = Some(constant::pack(rw, &self.nests[0], plan, weights));
-        }
+        let tables = plan.weights().into_iter().flat_map(|weights| &weights.tables);
+        let tables: Vec<_> = tables.map(|table| constant::pack(rw, plan, table)).collect();
         let flat = plan.slab().filter(|slab| !slab.run.is_empty()).map(|slab| {
             let mut nest = without_factors(&self.nests[0]);
             nest.merge_operands(rw, &slab.columns);
@@ -61,7 +62,8 @@ impl Scope<'_> {
             stages: &stages,
             long,
             left: None,
-            right,
+            right: tables.first().copied(),
+            tables: tables.iter().map(|packed| packed.words).collect(),
             partial_sums: None,
             first_total: 0.into(),
         });

@@ -36,6 +36,7 @@ impl Task<'_> {
                 self.pack_left(rw, rows, clearing.as_deref());
                 return self.sum_rows(rw, clearing.is_some());
             }
+            Packing::Widening => return self.widen_block(rw),
             Packing::Slab { copy, clearing } => {
                 return self.pack_slab(rw, copy, clearing.as_deref());
             }

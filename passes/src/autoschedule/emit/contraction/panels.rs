@@ -6,8 +6,7 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::{Bytes, Shape};
 
 use super::dots::half_range;
-use crate::autoschedule::plan::contraction::{Contraction, Weights};
-use crate::nest::Nest;
+use crate::autoschedule::plan::contraction::{Contraction, Table};
 use crate::numbers::{advance, div_ceil};
 
 /// The layout `[batch.., panel, depth.., tile_columns]`, in words of one or several `parts`.
@@ -34,22 +33,22 @@ struct Loop {
 }
 
 impl Panels {
-    pub fn new(nest: &Nest, plan: &Contraction, weights: &Weights) -> Self {
-        let mut dims: Vec<_> = weights.batch_loops(plan).collect();
+    pub fn new(plan: &Contraction, table: &Table) -> Self {
+        let mut dims: Vec<_> = plan.outer_table_loops().collect();
         let panel_level = dims.len();
         dims.push(plan.column);
         dims.extend(&plan.depth);
-        let along =
-            |dim: usize| Loop { extent: nest.extents[dim].in_type(), stride: weights.strides[dim] };
+        let along = |dim: usize| Loop { extent: table.extents[dim], stride: table.strides[dim] };
         let flipped = plan.dots().filter(|dots| dots.right.is_flipped);
+        let stored_bytes = table.elements.scalar().bytes();
         Self {
             loops: dims.into_iter().map(along).collect(),
             panel_level,
-            offset: weights.offset,
+            offset: table.offset,
             width: plan.tile_columns,
             parts: plan.steps_per_word(),
-            stored_bytes: weights.elements.scalar().bytes(),
-            packed_bytes: plan.packed_scalar().bytes(),
+            stored_bytes,
+            packed_bytes: plan.dots().map_or(stored_bytes, |dots| dots.kind.part().bytes()),
             is_signed: plan.dots().is_some_and(|dots| dots.right.extension == ArithOp::ExtSI),
             flip: flipped.map_or(0, |dots| half_range(dots.kind) as u16),
         }
@@ -61,6 +60,15 @@ impl Panels {
         shape[self.loops.len() - 1] = div_ceil(shape[self.loops.len() - 1], self.parts);
         shape.push(self.width);
         shape
+    }
+
+    /// Spells the layout, so that only equal ones have the same key.
+    pub fn key(&self) -> String {
+        let Self { panel_level, offset, width, parts, packed_bytes, is_signed, flip, .. } = self;
+        let loops: String =
+            self.loops.iter().map(|it| format!("{}by{}.", it.extent, it.stride as u64)).collect();
+        let (offset, sign) = (*offset as u64, if *is_signed { 's' } else { 'u' });
+        format!("{loops}{offset}.{panel_level}.{width}x{parts}x{packed_bytes}{sign}{flip}")
     }
 
     /// The packed bytes, which know the way back.

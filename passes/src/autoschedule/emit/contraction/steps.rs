@@ -79,15 +79,14 @@ impl SumTile<'_> {
     /// rows take turns to fetch the next block of columns, each one step's line in every `steps`.
     fn prefetch(&self, rw: &mut Rewriter, position: &[Mixed], steps: i64) {
         let plan = self.task.plan;
-        let packed = self.task.buffers.right.expect("panels to fetch");
-        let mut indices = self.right_indices(rw, position);
+        let table = &plan.weights().expect("panels to fetch").tables[0];
+        let panel = rw.add(self.columns.panel, self.task.panels);
+        let mut indices = self.task.table_indices(rw, table, panel, position);
         let step = indices.len() - 2;
-        let panel = step - position.len();
-        indices[panel] = rw.add(indices[panel], self.task.panels);
         let tile = rw.div_ceil(self.rows.first, plan.tile_rows);
         let turn = rw.rem(tile, steps);
         indices[step] = rw.add(indices[step], turn);
-        let (memref, indices) = (packed.words, rw.indices(&indices));
+        let (memref, indices) = (self.task.buffers.tables[0], rw.indices(&indices));
         let locality = L2;
         rw.create(memref::Prefetch { memref, indices, write: false, locality, data: true }, &[]);
     }
@@ -142,14 +141,6 @@ impl SumTile<'_> {
         }
     }
 
-    /// The nest's point for a row at a position in the block of the depth.
-    fn at_depth(&self, rw: &mut Rewriter, row: &[Mixed], position: &[Mixed]) -> Vec<Mixed> {
-        let (depth, mut point) = (&self.task.plan.depth, row.to_vec());
-        depth.iter().zip(position).for_each(|(&dim, &step)| point[dim] = step);
-        point[depth[0]] = rw.add(self.task.depth.start, position[0]);
-        point
-    }
-
     /// The left factor of each row.
     fn left(&self, rw: &mut Rewriter, position: &[Mixed]) -> Value {
         let plan = self.task.plan;
@@ -166,7 +157,7 @@ impl SumTile<'_> {
         let axes = is_even.then(|| Axis::full(plan.innermost_row(), self.rows.height));
         let read = |row: &Vec<Mixed>| {
             let tile = Tile::new(
-                self.at_depth(rw, row, position),
+                self.task.at_depth(rw, row, position),
                 axes.into_iter().filter(|a| a.lanes > 1).collect(),
             );
             tile.read(rw, operand.value, &operand.indexing)
@@ -192,16 +183,19 @@ impl SumTile<'_> {
         let operand = plain_operand(&plan.left).expect("a factor that is read in place");
         let point = self.rows.point_of(rw, plan, row);
         let axis = Axis::full(plan.depth[plan.depth.len() - 1], plan.left_lanes);
-        let point = self.at_depth(rw, &point, position);
+        let point = self.task.at_depth(rw, &point, position);
         Tile::new(point, [axis].into_iter().collect()).read(rw, operand.value, &operand.indexing)
     }
 
     /// The right factor of each column.
     fn right(&self, rw: &mut Rewriter, position: &[Mixed]) -> Value {
         let (task, plan) = (self.task, self.task.plan);
+        if matches!(plan.right_source, RightSource::Constant(_)) && !plan.right.ops.is_empty() {
+            return task.widened(rw, self.columns.panel, position, self.columns.lanes);
+        }
         let Some(packed) = task.buffers.right else {
             let operand = plain_operand(&plan.right).expect("a factor that is read in place");
-            let point = self.at_depth(rw, &task.point, position);
+            let point = self.task.at_depth(rw, &task.point, position);
             return self.tile(rw, &point, false).read(rw, operand.value, &operand.indexing);
         };
         let indices = match plan.slab() {
@@ -212,25 +206,21 @@ impl SumTile<'_> {
     }
 
     fn right_indices(&self, rw: &mut Rewriter, position: &[Mixed]) -> Vec<Mixed> {
-        let (task, plan) = (self.task, self.task.plan);
-        let mut position = position.to_vec();
-        if matches!(plan.right_source, RightSource::Constant(_)) {
-            let steps = if position.len() == 1 { plan.steps_per_word() } else { 1 };
-            let start = rw.div(task.depth.start, steps);
-            position[0] = rw.add(start, position[0]);
+        let panel = self.columns.panel;
+        match &self.task.plan.right_source {
+            RightSource::Constant(weights) => {
+                self.task.table_indices(rw, &weights.tables[0], panel, position)
+            }
+            _ => [&[panel], position, &[0.into()]].concat(),
         }
-        [self.panel_indices(rw), position, vec![0.into()]].concat()
     }
 
     /// The indices of the packed right factor that come before those of the depth.
     pub fn panel_indices(&self, rw: &mut Rewriter) -> Vec<Mixed> {
-        let (task, plan) = (self.task, self.task.plan);
-        let RightSource::Constant(weights) = &plan.right_source else {
-            return vec![self.columns.panel];
-        };
-        let first_panel = rw.div(task.point[plan.column], plan.tile_columns);
-        let panel = rw.add(first_panel, self.columns.panel);
-        weights.batch_loops(plan).map(|dim| task.point[dim]).chain([panel]).collect()
+        let start = vec![0.into(); self.task.plan.depth.len()];
+        let mut indices = self.right_indices(rw, &start);
+        indices.truncate(indices.len() - start.len() - 1);
+        indices
     }
 
     /// A packed factor along one axis of the tile. Words are spread over the whole tile.

@@ -111,6 +111,14 @@ impl Task<'_> {
         point
     }
 
+    /// The nest's point for a row at a position in the block of the depth.
+    pub fn at_depth(&self, rw: &mut Rewriter, row: &[Mixed], position: &[Mixed]) -> Vec<Mixed> {
+        let (depth, mut point) = (&self.plan.depth, row.to_vec());
+        depth.iter().zip(position).for_each(|(&dim, &step)| point[dim] = step);
+        point[depth[0]] = rw.add(self.depth.start, position[0]);
+        point
+    }
+
     /// Covers a range of the block's rows with tiles. If it `is_exact`, all of them are full.
     fn row_tiles(
         &self,

@@ -77,7 +77,8 @@ impl Blocks {
         let is_deep = depth_blocks != Size::ONE || !contraction.sweeps.is_empty();
 
         // Half of L2, or a quarter where the next block of a constant is fetched meanwhile.
-        let room = Size::from(if is_constant { l2_bytes / 4 } else { l2_bytes / 2 });
+        let room =
+            Size::from(if contraction.weights().is_some() { l2_bytes / 4 } else { l2_bytes / 2 });
         let panel_bytes = (&(&depth * &inner) * (contraction.tile_columns * bytes)).at_least(1);
         let mut layers = Size::ONE;
         if let Some(dim) = contraction.layers() {

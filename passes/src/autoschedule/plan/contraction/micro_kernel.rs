@@ -4,7 +4,7 @@ use veclift_ir::{Module, Target};
 
 use super::blocks::Blocks;
 use super::factors::plain_operand;
-use super::{Contraction, Instruction, Mask, RightSource};
+use super::{Contraction, Instruction, Mask};
 use crate::autoschedule::plan::tiling::{UNROLLED_STEPS, instructions};
 use crate::nest::{Motion, Nest, Stage, estimate};
 use crate::numbers::div_ceil;
@@ -66,7 +66,7 @@ impl MicroKernel {
         target: &Target,
     ) -> Self {
         let height = contraction.tile_rows;
-        let is_constant = matches!(contraction.right_source, RightSource::Constant(_));
+        let is_constant = contraction.weights().is_some();
         let heights = if is_aligned {
             Heights::Aligned
         } else if rows >= 0 {

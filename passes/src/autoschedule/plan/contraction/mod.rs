@@ -37,7 +37,7 @@ pub use mask::Mask;
 pub use micro_kernel::{Heights, MicroKernel};
 pub use pack::Packing;
 pub use slab::Slab;
-pub use weights::Weights;
+pub use weights::{Table, Weights};
 
 /// This many tiles of the left factor are packed at once, so that whole cache lines are read
 /// where it lies along the rows.
@@ -91,8 +91,10 @@ pub enum RightSource {
     Packed,
     /// Copied block by block over several loops.
     Slab(Slab),
-    /// Packed once, by the compiler.
+    /// Packed once, by the compiler. If they are narrow, the micro-kernel widens them.
     Constant(Weights),
+    /// The same, but widened block by block into panels.
+    Widened(Weights),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -217,6 +219,9 @@ impl Contraction {
             let packing = pack::right(module, nest, &block, self, blocks, context);
             plan = LoopPlan::Sequence(vec![packing, plan]);
         }
+        if matches!(self.right_source, RightSource::Widened(_)) {
+            plan = LoopPlan::Sequence(vec![LoopPlan::Pack(Packing::Widening), plan]);
+        }
         if let Some(slab) = self.slab() {
             if let Some(dim) = slab.layers {
                 plan = LoopPlan::block(Split::of_loop(dim, 1), plan);
@@ -248,7 +253,7 @@ impl Contraction {
                 sizes: self.packed_sizes(Side::Left, blocks),
             });
         }
-        if matches!(self.right_source, RightSource::Packed | RightSource::Slab(_)) {
+        if !matches!(self.right_source, RightSource::InPlace | RightSource::Constant(_)) {
             temporaries.push(Temporary::Packed {
                 side: Side::Right,
                 sizes: self.packed_sizes(Side::Right, blocks),

@@ -28,6 +28,8 @@ pub enum Packing {
         clearing: Option<Box<LoopPlan>>,
         last_panel: Option<Box<LoopPlan>>,
     },
+    /// Of narrow weights, which the compiler has put in order.
+    Widening,
     Slab {
         copy: Box<LoopPlan>,
         clearing: Option<Box<LoopPlan>>,

@@ -46,7 +46,7 @@ pub fn choose(module: &Module, nest: &Nest, context: Context) -> Option<(Contrac
             contraction.order_rows(module, nest, context.target);
             let cycles = contraction.tune(module, nest, None, context);
             let mut slabs = Vec::new();
-            if !matches!(contraction.right_source, RightSource::Constant(_)) {
+            if contraction.weights().is_none() {
                 slabs = Slab::candidates(module, nest, &contraction);
             }
             let with_slab = |slab: Slab| {
@@ -205,10 +205,10 @@ impl Contraction {
     }
 
     fn choose_right_source(&self, module: &Module, nest: &Nest, context: Context) -> RightSource {
-        let Some(operand) = plain_operand(&self.right) else { return RightSource::Packed };
-        if let Some(weights) = Weights::of(module, context.symbols, nest, operand) {
-            return RightSource::Constant(weights);
+        if let Some(weights) = Weights::of(module, context.symbols, nest, self) {
+            return self.source_for(module, nest, weights, context.target);
         }
+        let Some(operand) = plain_operand(&self.right) else { return RightSource::Packed };
         if self.dots().is_some() {
             return RightSource::Packed;
         }
@@ -232,7 +232,9 @@ impl Contraction {
         let costs = &target.costs;
         let lanes = target.lanes(self.scalar) as f32;
         let right = match self.right_source {
-            RightSource::InPlace | RightSource::Constant(_) => 0.0,
+            RightSource::InPlace => 0.0,
+            RightSource::Constant(_) => self.widening_cycles(module, nest, false, target),
+            RightSource::Widened(_) => self.widening_cycles(module, nest, true, target),
             RightSource::Packed | RightSource::Slab(_) => self.packing_cycles(module, nest, target),
         };
         let left = if self.packs_left { costs.left_copy / lanes } else { 0.0 };

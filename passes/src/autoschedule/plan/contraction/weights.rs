@@ -1,28 +1,65 @@
-//! Recognises a right factor that is constant, such as a model's weights.
+//! Recognises a right factor that is made of constants, such as a model's weights.
+//!
+//! Each constant is packed in its own type, along the loops that it moves with. So narrow weights
+//! stay narrow, a scale is stored once for its group, and a byte once for both of its halves. The
+//! factor's ops then *widen* them: in the micro-kernel, or into a buffer for each block.
+
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use veclift_ir::dialect::memref;
 use veclift_ir::*;
 
-use super::Contraction;
+use super::{Contraction, RightSource};
+use crate::autoschedule::plan::tiling::instructions;
 use crate::nest::{Nest, Operand};
+use crate::numbers::div_ceil;
+
+/// The inputs of a right factor that move along the columns. The largest comes first.
+#[derive(Clone)]
+pub struct Weights {
+    pub tables: Vec<Table>,
+}
 
 /// A constant operand as a linear function from the loops to its stored elements.
 #[derive(Clone)]
-pub struct Weights {
-    /// A name for the packed copy, which no symbol has.
-    pub packed_name: Name,
+pub struct Table {
+    /// The start of the names of its packed copies. No symbol of the program starts like that.
+    pub prefix: Name,
+    /// The body's argument for it.
+    pub argument: Value,
     pub elements: Dense,
     pub offset: i64,
-    /// How many elements apart the steps of each loop are.
+    /// The steps of each loop, or 1 if the operand stands still in it.
+    pub extents: Shape,
+    /// How many elements apart those are.
     pub strides: Shape,
 }
 
 impl Weights {
-    /// After the packed copy's name, this makes one for its sums, which no symbol has either.
-    pub const SUMS: &str = ".sums";
-
     pub fn of(
+        module: &Module,
+        symbols: &FxHashMap<Name, OpId>,
+        nest: &Nest,
+        plan: &Contraction,
+    ) -> Option<Self> {
+        if nest.reduction_loops().any(|dim| nest.extents[dim].in_type() <= 0) {
+            return None;
+        }
+        let moving = plan.right.inputs.iter().filter(|input| input.uses(plan.column));
+        let mut tables: Vec<_> =
+            moving.map(|input| Table::of(module, symbols, nest, input)).collect::<Option<_>>()?;
+        tables.sort_by_key(|table| Reverse(table.extents.iter().product::<i64>()));
+        let is_whole = |table: &Table| {
+            nest.reduction_loops().all(|dim| table.extents[dim] == nest.extents[dim].in_type())
+        };
+        let suits_words = is_whole(tables.first()?) && plan.right.ops.is_empty();
+        (plan.dots().is_none() || suits_words).then_some(Self { tables })
+    }
+}
+
+impl Table {
+    fn of(
         module: &Module,
         symbols: &FxHashMap<Name, OpId>,
         nest: &Nest,
@@ -32,11 +69,9 @@ impl Weights {
         let global =
             module.get::<memref::Global>(*symbols.get(name)?).filter(|global| global.constant)?;
         let Some(Attribute::Dense(elements)) = &global.initial else { return None };
-        let is_static = |dim: usize| {
-            nest.extents[dim].in_type() > 0 || !operand.uses(dim) && !nest.is_reduction(dim)
-        };
-        let has_whole_bytes = module.scalar(operand.value).bits().is_multiple_of(8);
-        if elements.as_splat().is_some() || !has_whole_bytes || !nest.loops().all(is_static) {
+        let extent = |dim| if operand.uses(dim) { nest.extents[dim].in_type() } else { 1 };
+        let extents: Shape = nest.loops().map(extent).collect();
+        if elements.as_splat().is_some() || extents.iter().any(|&extent| extent <= 0) {
             return None;
         }
         let layout = module.ty(operand.value).strided()?;
@@ -49,25 +84,62 @@ impl Weights {
                 *total = static_sum(*total, static_product(step, stride));
             }
         }
-        // A window or a loop that the operand stands still in would multiply its size.
-        let packed =
-            nest.points(nest.loops().filter(|&dim| operand.uses(dim) || nest.is_reduction(dim)));
+        // A window would multiply its size.
+        let packed = extents.iter().copied().fold(1, i64::saturating_mul);
         let is_known = offset != DYNAMIC && !strides.contains(&DYNAMIC);
         if !is_known || packed > elements.ty().element_count()? {
             return None;
         }
-        let mut packed_name: Name = format!("{name}.packed{}", module.op_count()).into();
-        while symbols.contains_key(&packed_name)
-            || symbols.contains_key(&*format!("{packed_name}{}", Self::SUMS))
-        {
-            packed_name = format!("{packed_name}_").into();
+        let mut prefix = format!("{name}.packed");
+        while symbols.keys().any(|symbol| symbol.starts_with(&prefix)) {
+            prefix.push('_');
         }
-        Some(Self { packed_name, elements: elements.clone(), offset, strides })
+        let (argument, elements) = (operand.element?, elements.clone());
+        Some(Self { prefix: prefix.into(), argument, elements, offset, extents, strides })
+    }
+}
+
+impl Contraction {
+    pub fn weights(&self) -> Option<&Weights> {
+        match &self.right_source {
+            RightSource::Constant(weights) | RightSource::Widened(weights) => Some(weights),
+            _ => None,
+        }
     }
 
-    /// The batch loops and sweeps that the constant moves along: its first dimensions once packed.
-    pub fn batch_loops<'a>(&'a self, plan: &'a Contraction) -> impl Iterator<Item = usize> + 'a {
-        plan.batch.iter().chain(&plan.sweeps).copied().filter(|&dim| plan.right.uses(dim))
+    /// The batch loops and sweeps that the right factor moves along: a table's first dimensions.
+    pub fn outer_table_loops(&self) -> impl Iterator<Item = usize> + '_ {
+        self.batch.iter().chain(&self.sweeps).copied().filter(|&dim| self.right.uses(dim))
+    }
+
+    /// Widens in the micro-kernel, unless so many tiles would repeat that work that a buffer pays.
+    pub(super) fn source_for(
+        &self,
+        module: &Module,
+        nest: &Nest,
+        weights: Weights,
+        target: &Target,
+    ) -> RightSource {
+        let cycles = |is_buffered| self.widening_cycles(module, nest, is_buffered, target);
+        if cycles(true) < cycles(false) {
+            RightSource::Widened(weights)
+        } else {
+            RightSource::Constant(weights)
+        }
+    }
+
+    /// For one element of constant weights.
+    pub(super) fn widening_cycles(
+        &self,
+        module: &Module,
+        nest: &Nest,
+        is_buffered: bool,
+        target: &Target,
+    ) -> f32 {
+        let once = instructions(module, &self.right) as f32 * target.costs.instruction;
+        let tiles = div_ceil(self.row_count(nest), self.tile_rows);
+        let register = if is_buffered { once + target.costs.copy } else { once * tiles as f32 };
+        register / target.lanes(self.scalar) as f32
     }
 }
 
