@@ -187,6 +187,11 @@ impl<'a> Rewriter<'a> {
         self.notify(|listener, module| listener.modified(module, op));
     }
 
+    /// Lets `op` stand for another place in the source.
+    pub fn relocate(&mut self, op: OpId, span: Span) {
+        self.module.ops[op].span = span;
+    }
+
     pub fn set_type(&mut self, value: Value, ty: Type) {
         self.module.values[value].ty = ty;
         if let Some(op) = self.defining_op(value) {

@@ -18,6 +18,8 @@ use veclift_ir::dialect::func::Call;
 use veclift_ir::dialect::memref::{GetGlobal, Global, Store};
 use veclift_ir::*;
 
+use super::heaviest::instructions;
+
 /// The fewest instructions that get a mark. The core overlaps shorter stretches with their
 /// neighbours anyway.
 const RESOLUTION: i64 = 48;
@@ -140,10 +142,7 @@ impl Marker {
             let once: i64 = module.children(op).map(|op| self.instructions(module, op)).sum();
             return (once * cost::trips(module, op)).min(RESOLUTION);
         }
-        let types = module.results(op).iter().chain(module.operands(op)).map(|&it| module.ty(it));
-        let vectors = types.filter_map(Type::as_vector);
-        let registers = vectors.map(|vector| vector.bytes().div_ceil(self.vector_bytes)).max();
-        cost::instructions(module, op) * registers.unwrap_or(1) as i64
+        instructions(module, op, self.vector_bytes)
     }
 }
 

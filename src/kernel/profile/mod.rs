@@ -6,6 +6,7 @@
 //! Inside a loop such a probe could take longer than a step. There the code only leaves [`marks`],
 //! which another thread samples, and a nest's time is shared out as its samples are.
 
+mod heaviest;
 mod marks;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ use super::derive::unused_name;
 use super::{Engine, Inner, Kernel, Native};
 use crate::contain::contained;
 use crate::{Location, Result};
+use heaviest::Owners;
 
 /// The probe at which no nest begins.
 const IDLE: i64 = -1;
@@ -50,8 +52,8 @@ impl Clock {
 
 impl Kernel {
     /// Lets `calls` use a copy of the kernel that times its loop nests, one call at a time. Returns
-    /// the total for each op of the source, the largest first. A fused nest counts as one of its ops.
-    /// The ops in a loop are sampled, so they need a few milliseconds of calls. Those that are too
+    /// the total for each op of the source, the largest first. A fused nest counts as its heaviest
+    /// op. The ops in a loop are sampled, so they need a few milliseconds of calls. Those that are too
     /// small to resolve count as their loop.
     ///
     /// ```
@@ -74,10 +76,14 @@ impl Kernel {
         let (mut program, entry, mut signature) = (self.whole_program(), *entry, signature.clone());
         let probe = unused_name(&program.module, "veclift_profile");
         let mark = unused_name(&program.module, "veclift_running");
+        let owners = Owners::new(&program.module);
         let (module, marks, nests) = contained(|| {
             // Equal nests of different ops must be told apart before they share a function.
             let mut module = program.optimise_until(entry, "hoist")?;
             let target = program.target();
+            for function in module.functions().collect::<Vec<_>>() {
+                owners.charge(&mut Rewriter::new(&mut module), function, &target);
+            }
             let marks = marks::add(&mut Rewriter::new(&mut module), entry, &mark, &target);
             let rest = pipeline::passes_of("outline");
             let options = &program.jit.options;
@@ -123,7 +129,7 @@ impl Kernel {
 
         let mut by_location = BTreeMap::<Location, Duration>::new();
         let mut charge = |span, time| {
-            if let Some(location) = self.0.program.source.locate(span) {
+            if let Some(location) = self.0.program.source.locate(owners.of(span)) {
                 *by_location.entry(location).or_default() += time;
             }
         };
