@@ -13,8 +13,8 @@ import jax
 import numpy as np
 
 from figures import KernelRow, Times
-from kernels import SUITE, Kernel
 from results import Array, check
+from suite import SUITE, Kernel
 from timing import Timer, pinned, race, timer
 from veclift import Program
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 PEERS = ["NumPy", "XLA", "IREE"]
+RUNTIMES = ["ONNX Runtime", "OpenVINO"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,8 @@ class Times:
 
     def speed(self, contender: str = "veclift") -> float:
         """The fastest peer's time over the contender's."""
-        return min(self.run[peer] for peer in PEERS) / self.run[contender]
+        peers = [time for name, time in self.run.items() if name in PEERS + RUNTIMES]
+        return min(peers) / self.run[contender]
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,7 @@ class KernelRow:
 
 
 @dataclass(frozen=True)
-class ModelRow:
-    tokens: int
-    threads: int
-    run_time: float
-    peer_time: float
-    compile_time: float
-    difference: float
+class NetworkRow(KernelRow):
     text_bytes: int
     peak_bytes: int
+    steady_bytes: int

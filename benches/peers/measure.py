@@ -11,8 +11,8 @@ import chart
 import pages
 import prose
 import veclift
-from kernels import SUITE
 from machine import this_machine
+from suite import SUITE
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -51,21 +51,23 @@ def measure_kernels(binary: Path | None, only: str | None) -> None:
     pages.replace(texts)
 
 
-def measure_minilm(binary: Path | None) -> None:
-    headline = pages.Section(ROOT / "README.md", "measured MiniLM")
-    details = pages.Section(ROOT / "docs/models.md", "measured MiniLM")
+def measure_networks(binary: Path | None) -> None:
+    headline = pages.Section(ROOT / "README.md", "measured networks")
+    details = pages.Section(ROOT / "docs/models.md", "measured networks")
     pages.require(headline, details)
     machine = this_machine()
-    packages = ["huggingface_hub", "onnx", "onnxruntime", "torch-mlir"]
-    versions = versions_of("requirements-minilm.txt", *packages)
-    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
-    import minilm  # Only now, since it imports those packages.
+    packages = ["onnx", "onnxruntime", "openvino", "timm", "torch-mlir", "transformers"]
+    versions = versions_of("requirements-networks.txt", *packages)
+    import networks  # Only now, since these import those packages.
+    import zoo
 
-    rows = minilm.measure(binary or veclift.build(ROOT), ROOT / "target/peers/minilm")
-    report = prose.minilm(rows, machine, versions)
+    exports = [zoo.export(name, ROOT / "target/peers/networks") for name in zoo.NETWORKS]
+    binary = binary or veclift.build(ROOT)
+    rows = [networks.measure(binary, export) for export in exports]
+    report = prose.networks(rows, machine, versions)
     print(report)
     texts = {
-        headline.page: headline.page_with(prose.minilm_headline(rows[0])),
+        headline.page: headline.page_with(prose.networks_headline(rows)),
         details.page: details.page_with(report),
     }
     pages.replace(texts)
@@ -89,7 +91,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     job = parser.add_mutually_exclusive_group()
     job.add_argument(
-        "--minilm", action="store_true", help="measure all-MiniLM-L6-v2 instead of the kernels"
+        "--networks", action="store_true", help="measure exported networks instead of the kernels"
     )
     job.add_argument(
         "--only", metavar="TEXT", help="measure kernels with this in their name; rewrite nothing"
@@ -106,8 +108,8 @@ def main() -> None:
         dump(arguments.dump)
     elif sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2:
         sys.exit("error: measuring needs Linux and two cores")
-    elif arguments.minilm:
-        measure_minilm(arguments.veclift)
+    elif arguments.networks:
+        measure_networks(arguments.veclift)
     else:
         measure_kernels(arguments.veclift, arguments.only)
 

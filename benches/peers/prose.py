@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from statistics import geometric_mean
 
-from figures import PEERS, KernelRow, ModelRow, Times
+from figures import PEERS, RUNTIMES, KernelRow, NetworkRow, Times
 from machine import Machine
 
 
@@ -93,32 +93,35 @@ def kernels_headline(rows: list[KernelRow], machine: Machine) -> str:
     return f"{bullet(running)}\n{bullet(compiling)}"
 
 
-def minilm(rows: list[ModelRow], machine: Machine, versions: dict[str, str]) -> str:
-    peer = f"ONNX Runtime {versions['onnxruntime']}"
-    header = ["model", "threads", "veclift", peer, "text to callable"]
-    lines = [
-        [
-            f"all-MiniLM-L6-v2, {row.tokens} tokens",
-            str(row.threads),
-            f"{row.run_time * 1e3:.1f} ms",
-            f"{row.peer_time * 1e3:.1f} ms",
-            f"{row.compile_time:.2f} s",
+def networks(rows: list[NetworkRow], machine: Machine, versions: dict[str, str]) -> str:
+    contenders = [*RUNTIMES, "veclift"]
+    header = ["network", *(f"{name} ms" for name in contenders), "speed", "on 2 threads"]
+    header += ["compile s", "text MB", "peak MB", "steady MB"]
+    lines = []
+    for row in rows:
+        times = [f"{row.one_thread.run[name] * 1e3:.1f}" for name in contenders]
+        ratios = [row.one_thread.speed(), row.two_threads.speed()]
+        figures = [f"{figure:.2f}" for figure in [*ratios, row.one_thread.compile["veclift"]]]
+        sizes = [
+            f"{size / 1e6:,.0f}" for size in (row.text_bytes, row.peak_bytes, row.steady_bytes)
         ]
-        for row in rows
-    ]
-    peak_bytes = max(row.peak_bytes for row in rows)
-    difference = max(row.difference for row in rows)
-    findings = (
-        f"The model is {rows[0].text_bytes / 1e6:.0f} MB of MLIR, which compiles and runs in"
-        f" {peak_bytes / 1e6:.0f} MB of memory. The largest difference from ONNX Runtime's results"
-        f" is {difference:.1e}. The figures come from {machine.description}."
+        lines.append([row.name, *times, *figures, *sizes])
+    one = geometric_mean(row.one_thread.speed() for row in rows)
+    two = geometric_mean(row.two_threads.speed() for row in rows)
+    lines.append(["geometric mean", "", "", "", f"**{one:.2f}**", f"**{two:.2f}**", "", "", "", ""])
+    origin = (
+        f"The figures come from {machine.description}, with ONNX Runtime"
+        f" {versions['onnxruntime']} and OpenVINO {versions['openvino']}."
     )
-    return f"{table(header, lines)}\n\n{paragraph(findings)}"
+    return f"{table(header, lines)}\n\n{paragraph(origin)}"
 
 
-def minilm_headline(row: ModelRow) -> str:
+def networks_headline(rows: list[NetworkRow]) -> str:
+    speed = geometric_mean(row.one_thread.speed() for row in rows)
+    worst = min(rows, key=lambda row: row.one_thread.speed())
+    longest = max(row.one_thread.compile["veclift"] for row in rows)
     return bullet(
-        f"all-MiniLM-L6-v2 compiles from {row.text_bytes / 1e6:.0f} MB of text in"
-        f" {row.compile_time:.1f} s, and runs {row.tokens} tokens in {row.run_time * 1e3:.0f} ms."
-        f" ONNX Runtime takes {row.peer_time * 1e3:.0f} ms."
+        f"On {len(rows)} [exported networks](docs/models.md#speed), it is {speed:.2f} times as fast"
+        f" as the faster of ONNX Runtime and OpenVINO. Its worst is {worst.name}, at"
+        f" {worst.one_thread.speed():.2f}. The slowest to compile takes {longest:.1f} s."
     )

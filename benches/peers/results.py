@@ -11,15 +11,15 @@ Array = NDArray[Any]
 TOLERANCES = {"float32": 1e-4, "float64": 1e-12}
 
 
-def check(who: str, result: Array, expected: Array) -> float:
-    """Returns the largest difference, or exits if it is too large."""
+def check(who: str, result: Array, expected: Array, tolerance: float | None = None) -> None:
+    """Exits if the largest difference is too large."""
     if result.shape != expected.shape or result.dtype != expected.dtype:
         raise SystemExit(
             f"error: {who} gave {result.dtype} {result.shape},"
             f" not {expected.dtype} {expected.shape}"
         )
     difference = float(np.abs(result.astype(np.float64) - expected).max())
-    tolerance = TOLERANCES.get(expected.dtype.name, 0) * np.abs(expected).max()
-    if not difference <= tolerance:  # Written so that a NaN fails.
+    if tolerance is None:
+        tolerance = TOLERANCES.get(expected.dtype.name, 0)
+    if not difference <= tolerance * np.abs(expected).max():  # Written so that a NaN fails.
         raise SystemExit(f"error: {who} is wrong by {difference:.2g}")
-    return difference

@@ -1,7 +1,10 @@
 """veclift, through its command line."""
 
 import json
+import re
+import statistics
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +43,20 @@ class Program:
 
     def fastest(self, seconds: float) -> float:
         return self._bench("run_min_s", seconds)
+
+    def resident_bytes(self) -> tuple[int, int]:
+        """The process's peak, and its median over the last half of a second of calls."""
+        command = [str(self.binary), "bench", "--seconds", "1", *self.arguments]
+        samples: list[list[int]] = []
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                if sizes := re.findall(r"^Vm(?:HWM|RSS):\s*(\d+) kB", status, re.MULTILINE):
+                    samples.append([int(size) * 1024 for size in sizes])
+                time.sleep(0.05)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        return samples[-1][0], statistics.median_low(size for _, size in samples[-10:])
 
     def _bench(self, key: str, seconds: float) -> float:
         report = json.loads(self._command("bench", "--json", "--seconds", str(seconds)))

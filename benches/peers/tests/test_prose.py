@@ -2,7 +2,7 @@ import unittest
 
 import machine
 import prose
-from figures import KernelRow, ModelRow, Times
+from figures import KernelRow, NetworkRow, Times
 
 MACHINE = machine.parse("""\
 CPU(s):                 4
@@ -10,7 +10,13 @@ CPU(s):                 4
     Flags:              sse2 avx2 avx512vl
   Hypervisor vendor:    KVM
 """)
-VERSIONS = {"numpy": "1", "jax": "2", "iree-base-compiler": "3", "onnxruntime": "4"}
+VERSIONS = {
+    "numpy": "1",
+    "jax": "2",
+    "iree-base-compiler": "3",
+    "onnxruntime": "4",
+    "openvino": "5",
+}
 
 
 def times(veclift: float) -> Times:
@@ -43,11 +49,13 @@ class Prose(unittest.TestCase):
             "about 2.0 ms, some 15 times as fast",
         )
 
-    def test_minilm(self) -> None:
-        row = ModelRow(128, 1, 0.02, 0.03, 0.4, 2e-6, text_bytes=10**8, peak_bytes=2 * 10**8)
+    def test_networks(self) -> None:
+        one = Times({"ONNX Runtime": 0.03, "OpenVINO": 0.04, "veclift": 0.02}, {"veclift": 0.4})
+        two = Times({"ONNX Runtime": 0.03, "OpenVINO": 0.01, "veclift": 0.02}, {})
+        row = NetworkRow("net", one, two, 2 * 10**8, 3 * 10**8, 10**8)
         self.assert_says(
-            prose.minilm([row], MACHINE, VERSIONS),
-            "128 tokens | 1 | 20.0 ms | 30.0 ms | 0.40 s |",
-            "100 MB of MLIR, which compiles and runs in 200 MB",
+            prose.networks([row], MACHINE, VERSIONS),
+            "| net | 30.0 | 40.0 | 20.0 | 1.50 | 0.50 | 0.40 | 200 | 300 | 100 |",
+            "ONNX Runtime 4 and OpenVINO 5",
         )
-        self.assert_says(prose.minilm_headline(row), "in 20 ms. ONNX Runtime takes 30 ms.")
+        self.assert_says(prose.networks_headline([row]), "1.50 times", "worst is net", "0.4 s")

@@ -8,7 +8,9 @@ from results import check
 class Results(unittest.TestCase):
     def test_rounding_passes(self) -> None:
         expected = np.array([1, 100], np.float32)
-        self.assertEqual(check("it", expected + 2**-10, expected), 2**-10)
+        check("it", expected + 2**-10, expected)
+        with self.assertRaises(SystemExit):
+            check("it", expected + 2**-10, expected, tolerance=1e-9)
 
     def test_a_wrong_float_result_fails(self) -> None:
         expected = np.ones(2, np.float32)
