@@ -67,8 +67,7 @@ impl Program {
         source.add_text(name, text);
         let fault = |diagnostic| source.error(ErrorKind::Program, diagnostic);
         let is_host_function = |name: &str| jit.host_functions.contains_key(name);
-        let read = || veclift_stablehlo::parse(text, &is_host_function);
-        let mut module = contained(|| read().map_err(fault))?;
+        let mut module = contained(|| read(text, &is_host_function).map_err(fault))?;
         let parsed = Instant::now();
         contained(|| admit(&mut module).map_err(fault))?;
         let times = vec![("parse", parsed - start), ("verify", parsed.elapsed())];
@@ -272,6 +271,16 @@ impl Program {
             if names.is_empty() { "no function with a body".into() } else { names.join(", ") };
         Error::new(ErrorKind::Argument, format!("expected {expected}, found {found}"))
     }
+}
+
+/// Parses a text, and lets each front end turn its ops into core ones.
+fn read(text: &str, is_host_function: &dyn Fn(&str) -> bool) -> veclift_ir::Result<Module> {
+    let mut module = veclift_ir::parse_with(text, |p, name| {
+        veclift_stablehlo::custom_form(p, name).or_else(|| veclift_torch_mlir::custom_form(p, name))
+    })?;
+    veclift_stablehlo::translate(&mut module, is_host_function)?;
+    veclift_torch_mlir::translate(&mut module)?;
+    Ok(module)
 }
 
 /// Checks and establishes what every pass and the interpreter take for granted.

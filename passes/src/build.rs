@@ -3,31 +3,13 @@
 use smallvec::SmallVec;
 use veclift_ir::dialect::arith::ArithOp;
 pub use veclift_ir::dialect::cast_to;
-use veclift_ir::dialect::linalg::{Index, Structured};
-use veclift_ir::dialect::{Group, IteratorKind, build_sizes, memref, scf, tensor};
+use veclift_ir::dialect::{Group, memref, scf, tensor};
+use veclift_ir::shorthands::REACH;
+pub use veclift_ir::shorthands::{
+    collapse, collapsed_shape, empty_like, empty_of, expand, loop_indices, map_into, reshape,
+    sizes_of, spelt_as, written,
+};
 use veclift_ir::*;
-
-/// How far a search follows operands, which keeps its cost constant.
-const REACH: usize = 16;
-
-/// The sizes of a ranked value, taken from where it was made so that it gains no use.
-pub fn sizes_of(rw: &mut Rewriter, value: Value) -> Vec<Mixed> {
-    let origins = std::iter::successors(Some(value), |&value| rw.destination(value));
-    let origin = origins.take(REACH).last().unwrap_or(value);
-    match rw.stated_sizes(origin) {
-        Some(Sizes::Requested(_)) => build_sizes(rw, origin).expect("a value for each size"),
-        _ => rw.sizes(origin),
-    }
-}
-
-/// The same sizes, static exactly where `shape` is.
-pub fn spelt_as(rw: &mut Rewriter, shape: &[i64], sizes: &[Mixed]) -> Vec<Mixed> {
-    let spell = |(&spelling, &size)| match spelling {
-        DYNAMIC => Mixed::Dynamic(rw.index(size)),
-        _ => Mixed::Static(spelling),
-    };
-    shape.iter().zip(sizes).map(spell).collect()
-}
 
 /// Whether a type like `ty` can have these sizes. If not, a guard ends the call before they are used.
 pub fn can_spell(ty: &Type, sizes: &[Mixed]) -> bool {
@@ -35,91 +17,9 @@ pub fn can_spell(ty: &Type, sizes: &[Mixed]) -> bool {
     ty.with_shape(&shape).check_limits().is_ok()
 }
 
-/// A `tensor.empty` of exactly the type `ty`.
-pub fn empty_of(rw: &mut Rewriter, ty: &Type, sizes: &[Mixed]) -> Value {
-    let sizes = spelt_as(rw, ty.shape(), sizes).iter().filter_map(|size| size.as_value()).collect();
-    rw.value(tensor::Empty { sizes }, ty.clone())
-}
-
-pub fn empty_like(rw: &mut Rewriter, tensor: Value) -> Value {
-    let (ty, sizes) = (rw.ty(tensor).clone(), sizes_of(rw, tensor));
-    empty_of(rw, &ty, &sizes)
-}
-
-/// The shape that merging each group of dimensions gives.
-pub fn collapsed_shape(shape: &[i64], groups: &[Group]) -> Shape {
-    let product = |group: &Group| group.iter().map(|&dim| shape[dim]).fold(1, static_product);
-    groups.iter().map(product).collect()
-}
-
 /// The same for sizes that may be dynamic.
 pub fn collapsed_sizes(rw: &mut Rewriter, sizes: &[Mixed], groups: &[Group]) -> Vec<Mixed> {
     groups.iter().map(|group| rw.product(group.iter().map(|&dim| sizes[dim]))).collect()
-}
-
-/// Merges dimensions of a tensor or a row-major memref.
-pub fn collapse(rw: &mut Rewriter, source: Value, groups: Vec<Group>) -> Value {
-    let ty = rw.ty(source).with_shape(&collapsed_shape(rw.ty(source).shape(), &groups));
-    match ty {
-        _ if groups.len() == rw.ty(source).rank() => source,
-        Type::Tensor(_) => rw.value(tensor::CollapseShape { source, groups }, ty),
-        _ => rw.value(memref::CollapseShape { source, groups }, ty),
-    }
-}
-
-/// Splits the dimensions of a tensor or a row-major memref.
-pub fn expand(rw: &mut Rewriter, source: Value, groups: Vec<Group>, sizes: &[Mixed]) -> Value {
-    let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
-    let merged = rw.ty(source).with_shape(&collapsed_shape(&shape, &groups));
-    let (source, ty) = (cast_to(rw, source, &merged), merged.with_shape(&shape));
-    match ty {
-        _ if groups.len() == shape.len() => source,
-        Type::Tensor(_) => {
-            rw.value(tensor::ExpandShape { source, shape: sizes.into(), groups }, ty)
-        }
-        _ => rw.value(memref::ExpandShape { source, shape: sizes.into(), groups }, ty),
-    }
-}
-
-/// The elements of a tensor or a row-major memref under any other sizes.
-pub fn reshape(rw: &mut Rewriter, source: Value, sizes: &[Mixed]) -> Value {
-    let all = |rank| vec![(0..rank).collect::<Group>()];
-    let flat = match rw.ty(source).rank() {
-        0 => expand(rw, source, Vec::new(), &[Mixed::Static(1)]),
-        rank => collapse(rw, source, all(rank)),
-    };
-    if !sizes.is_empty() {
-        return expand(rw, flat, all(sizes.len()), sizes);
-    }
-    let single = rw.ty(flat).with_shape(&[1]);
-    let flat = cast_to(rw, flat, &single);
-    collapse(rw, flat, Vec::new())
-}
-
-/// A generic op that writes each element of `output` once. Returns the new tensor, or `output` if
-/// it is a memref.
-pub fn map_into(
-    rw: &mut Rewriter,
-    inputs: &[(Value, AffineMap)],
-    output: Value,
-    body: impl FnOnce(&mut Rewriter, &[Value]) -> Value,
-) -> Value {
-    let rank = rw.ty(output).rank();
-    let maps = inputs.iter().map(|(_, map)| map.clone()).chain([AffineMap::identity(rank)]);
-    let fields = Structured {
-        inputs: inputs.iter().map(|&(input, _)| input).collect(),
-        outputs: Values::from_slice(&[output]),
-        maps: maps.collect(),
-        iterators: vec![IteratorKind::Parallel; rank],
-        named: None,
-    };
-    let op = rw.structured(fields, |rw, elements| Values::from_slice(&[body(rw, elements)]));
-    written(rw, op, output)
-}
-
-/// The result of an op with one output, or that output if it is a memref.
-pub fn written(module: &Module, op: OpId, output: Value) -> Value {
-    module.results(op).first().copied().unwrap_or(output)
 }
 
 /// The low bits of an integer or an index. A condition stays as it is.
@@ -140,11 +40,6 @@ pub fn unsigned_cast(from: Scalar, to: Scalar) -> ArithOp {
     } else {
         ArithOp::TruncI
     }
-}
-
-/// The position along each loop, inside the body of a structured op.
-pub fn loop_indices(rw: &mut Rewriter, count: usize) -> Values {
-    (0..count).map(|dim| rw.value(Index { dim }, Type::INDEX)).collect()
 }
 
 /// Makes `values` usable by `user`, by moving the ops that compute them up within its block.

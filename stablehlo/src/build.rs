@@ -1,7 +1,9 @@
 //! Shorthands for building core ops on tensors of static shape.
 
 use veclift_ir::dialect::Group;
-use veclift_ir::dialect::linalg::{Index, Structured};
+pub use veclift_ir::shorthands::{
+    close_generic, generic, loop_index, open_generic, total_order_key,
+};
 
 use crate::prelude::*;
 
@@ -23,56 +25,6 @@ pub fn filled(rw: &mut Rewriter, scalar: Value, shape: &[i64]) -> Value {
     let dest = empty(rw, shape, element);
     let fill = rw.fill(scalar, dest);
     rw.result(fill)
-}
-
-/// The position along a loop, inside the body of a generic op.
-pub fn loop_index(rw: &mut Rewriter, dim: usize) -> Value {
-    rw.value(Index { dim }, Type::INDEX)
-}
-
-/// A generic op on operands with their maps. The last `reductions` of its loops are reductions.
-pub fn generic(
-    rw: &mut Rewriter,
-    inputs: &[(Value, AffineMap)],
-    outputs: &[(Value, AffineMap)],
-    reductions: usize,
-    body: impl FnOnce(&mut Rewriter, &[Value]) -> Values,
-) -> Values {
-    let op = open_generic(rw, inputs, outputs, reductions);
-    let block = rw.body(op);
-    let arguments = Values::from_slice(rw.arguments(block));
-    let values = rw.at(Cursor::End(block), |rw| body(rw, &arguments));
-    close_generic(rw, op, values)
-}
-
-/// A generic op whose body is empty so far.
-pub fn open_generic(
-    rw: &mut Rewriter,
-    inputs: &[(Value, AffineMap)],
-    outputs: &[(Value, AffineMap)],
-    reductions: usize,
-) -> OpId {
-    let loops = outputs[0].1.dims();
-    let mut iterators = vec![IteratorKind::Parallel; loops - reductions];
-    iterators.resize(loops, IteratorKind::Reduction);
-    let fields = Structured {
-        inputs: inputs.iter().map(|operand| operand.0).collect(),
-        outputs: outputs.iter().map(|operand| operand.0).collect(),
-        maps: inputs.iter().chain(outputs).map(|operand| operand.1.clone()).collect(),
-        iterators,
-        named: None,
-    };
-    let (elements, results) = (fields.element_types(rw), rw.types(&fields.outputs));
-    let op = rw.create(fields, &results);
-    rw.add_region(op, &elements);
-    op
-}
-
-/// Ends the body of a generic op, and returns its results.
-pub fn close_generic(rw: &mut Rewriter, op: OpId, values: Values) -> Values {
-    let end = Cursor::End(rw.body(op));
-    rw.at(end, |rw| rw.create(veclift_ir::dialect::linalg::Yield { values }, &[]));
-    rw.results(op).into()
 }
 
 /// A tensor of `shape`, each of whose elements `body` computes from those of `inputs`.

@@ -27,28 +27,29 @@ mod view;
 use veclift_ir::{Module, Result};
 
 pub use ops::names;
+pub use syntax::custom_form;
 
-/// Reads a program, and turns its StableHLO into core ops. Custom calls go to host functions.
-pub fn parse(text: &str, is_host_function: &dyn Fn(&str) -> bool) -> Result<Module> {
-    let mut module = veclift_ir::parse_with(text, syntax::custom_form)?;
-    if module.any_nested(module.root(), &mut |op| hlo::is_hlo(&module, op)) {
-        translator::end_functions_plainly(&mut module);
-        veclift_ir::verify(&module)?;
-        translator::translate(&mut module, is_host_function)?;
+/// Turns the StableHLO of a module that has just been read into core ops. Custom calls go to host
+/// functions.
+pub fn translate(module: &mut Module, is_host_function: &dyn Fn(&str) -> bool) -> Result<()> {
+    if !module.any_nested(module.root(), &mut |op| hlo::is_hlo(module, op)) {
+        return Ok(());
     }
-    Ok(module)
+    translator::end_functions_plainly(module);
+    veclift_ir::verify(module)?;
+    translator::translate(module, is_host_function)
 }
 
 /// What the translation of an op usually needs.
 mod prelude {
     pub use smallvec::smallvec;
     pub use veclift_ir::dialect::arith::ArithOp;
-    pub use veclift_ir::dialect::{FloatPredicate, IntPredicate, IteratorKind, tensor};
+    pub use veclift_ir::dialect::{FloatPredicate, IntPredicate, tensor};
+    pub use veclift_ir::foreign::ensure;
     pub use veclift_ir::*;
 
     pub use crate::build::*;
     pub use crate::hlo::Hlo;
-    pub(crate) use crate::hlo::ensure;
     pub use crate::scalar::{Kind, signless};
     pub use crate::translator::Translator;
     pub use crate::view::{View, Views};

@@ -1,6 +1,6 @@
 //! The custom forms. Each is read into the operands and attributes of the op's generic form.
 
-use veclift_ir::dialect::builtin::Opaque;
+use veclift_ir::foreign::opaque;
 use veclift_ir::*;
 
 use crate::{hlo, ops};
@@ -32,8 +32,7 @@ const SHORT_NAMES: &[(&str, &str, &str)] = &[
 pub fn custom_form(p: &mut Parser, name: &str) -> Option<Result<Op>> {
     let short = hlo::short_name(name)?;
     let read = ops::find(name).map_err(|why| p.op_error(why)).and_then(|_| operands(p, short));
-    let (successors, properties) = Default::default();
-    Some(read.map(|operands| Opaque { name: name.into(), operands, successors, properties }.into()))
+    Some(read.map(|operands| opaque(name, &operands)))
 }
 
 /// Reads the whole op, and returns its operands.
@@ -271,10 +270,6 @@ fn reduce(p: &mut Parser) -> Result<Values> {
 
 /// Adds a region that applies one op to its two arguments.
 fn binary_region(p: &mut Parser, name: &str, ty: Type) {
-    let opaque = |name: &str, operands: &[Value]| {
-        let (successors, properties) = Default::default();
-        Opaque { name: name.into(), operands: operands.into(), successors, properties }
-    };
     let block = p.rw.new_block(&[ty.clone(), ty.clone()]);
     p.rw.set_span(p.op.span);
     p.rw.at(Cursor::End(block), |rw| {

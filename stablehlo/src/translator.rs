@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::hlo::is_hlo;
+use crate::hlo::{self, is_hlo};
 use crate::ops;
 use crate::prelude::*;
 
@@ -170,7 +170,7 @@ impl Translator<'_> {
     fn op(&mut self, op: OpId) -> Result<()> {
         let span = self.rw.span(op);
         let row = ops::find(self.rw.op(op).name()).map_err(|why| Diagnostic::new(span, why))?;
-        let hlo = Hlo::read(&self.rw, op)?;
+        let hlo = hlo::read(&self.rw, op)?;
         self.rw.before(op);
         let views = row.translate(self, &hlo)?;
         hlo.expect_count("results", hlo.outputs.len(), views.len())?;

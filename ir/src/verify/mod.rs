@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::dialect::builtin::{ModuleOp, Opaque};
 use crate::*;
 pub use rules::Verifier;
-pub(crate) use rules::ensure;
+pub use rules::ensure;
 
 /// Checks that the module is well formed.
 pub fn verify(module: &Module) -> Result<()> {

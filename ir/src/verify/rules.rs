@@ -8,16 +8,17 @@ use super::{Symbols, may_terminate};
 use crate::text::{Fields, List};
 use crate::*;
 
-/// Returns an error at the verifier's op unless a condition holds.
-macro_rules! ensure {
-    ($verifier:expr, $condition:expr, $($message:tt)+) => {
+/// Returns an error at a verifier's or a front end's op unless a condition holds.
+#[macro_export]
+macro_rules! ensure_at_op {
+    ($op:expr, $condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($verifier.error(format!($($message)+)));
+            return Err($op.error(format!($($message)+)));
         }
     };
 }
 
-pub(crate) use ensure;
+pub use ensure_at_op as ensure;
 
 /// One op under examination. It dereferences to the module.
 pub struct Verifier<'a> {

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use crate::scalar::arithmetic::{Function, MAXIMUM, MINIMUM};
-use crate::scalar::compare::{Direction, total_order_key};
+use crate::scalar::compare::Direction;
 use crate::scalar::convert::convert;
 
 /// Builds the op's one result, of `element`s, from its operands. Those of rank 0 count everywhere.

@@ -5,7 +5,7 @@ use veclift_ir::dialect::linalg::Yield;
 use veclift_ir::dialect::veclift::Sort;
 
 use crate::prelude::*;
-use crate::scalar::compare::{Direction, total_order_key};
+use crate::scalar::compare::Direction;
 
 /// The sort is stable whether it is asked to be or not.
 pub fn sort(t: &mut Translator, op: &Hlo) -> Result<Views> {

@@ -1,6 +1,6 @@
 //! Comparisons.
 
-use super::{complex, constant};
+use super::complex;
 use crate::prelude::*;
 
 /// A comparison's predicate for each kind of element.
@@ -34,14 +34,4 @@ impl Direction {
             Kind::Complex => complex::compare(rw, self.float, lhs, rhs),
         }
     }
-}
-
-/// The signed integer that orders floats as -NaN < -inf < ... < -0 < +0 < ... < inf < NaN.
-pub fn total_order_key(rw: &mut Rewriter, x: Value) -> Value {
-    let width = rw.scalar(x).bits();
-    let bits = rw.cast(ArithOp::Bitcast, x, Scalar::int(width as u8));
-    let (top, one) = (constant(rw, bits, i64::from(width) - 1), constant(rw, bits, 1));
-    let sign = rw.arith(ArithOp::ShRSI, &[bits, top]);
-    let flipped = rw.arith(ArithOp::ShRUI, &[sign, one]);
-    rw.arith(ArithOp::XorI, &[bits, flipped])
 }

@@ -1,33 +1,15 @@
 //! The StableHLO front end: what it refuses, its custom calls, and its table in the manual. What each
 //! op computes is in `tests/files/stablehlo`.
 
-mod mutants;
-
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use ndarray::{Array1, array};
 use veclift::{ErrorKind, Jit};
 
+use crate::front_ends::{files, read};
 use crate::support::BACKENDS;
-
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-}
-
-/// The file tests of the front end, with their text.
-fn files() -> Vec<(PathBuf, String)> {
-    let entries = fs::read_dir(root().join("tests/files/stablehlo")).unwrap();
-    let model = |path: PathBuf| if path.is_dir() { path.join("model.mlir") } else { path };
-    let mut paths: Vec<_> = entries.map(|entry| model(entry.unwrap().path())).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "mlir"));
-    paths.sort();
-    paths.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
-}
 
 #[test]
 fn the_manual_lists_exactly_what_is_supported() {
-    let manual = fs::read_to_string(root().join("docs/stablehlo.md")).unwrap();
+    let manual = read("docs/stablehlo.md");
     let section = manual.split("\n## ").find(|section| section.starts_with("Ops")).unwrap();
     let mut listed = Vec::new();
     for row in section.lines().filter(|line| line.starts_with("| ")).skip(1) {
@@ -45,7 +27,7 @@ fn the_manual_lists_exactly_what_is_supported() {
 
 #[test]
 fn every_op_is_run_by_a_file() {
-    let texts: String = files().into_iter().map(|(_, text)| text).collect();
+    let texts: String = files("stablehlo").into_iter().map(|(_, text)| text).collect();
     let words: std::collections::HashSet<_> = texts.split([' ', '\n', '(', '"']).collect();
     let mut missing = veclift_stablehlo::names();
     missing.retain(|name| !words.contains(&**name));
