@@ -20,14 +20,13 @@ use crate::query::*;
 pub fn apply(rw: &mut Rewriter, block: Block, chosen: &FxHashMap<Value, Order>) {
     let mut permuter = Permuter { chosen, moved: FxHashMap::default() };
     for op in rw.ops(block).collect::<Vec<_>>() {
-        let mut others = Vec::new();
-        rw.walk(op, &mut |inner| others.push(inner));
+        let mut others = rw.nested(op);
         let is_involved = |value| chosen.contains_key(value) || permuter.moved.contains_key(value);
-        if rw.operands(op).iter().chain(rw.results(op)).any(is_involved)
+        let has_followed = rw.operands(op).iter().chain(rw.results(op)).any(is_involved)
             && is_flexible(rw, op)
-            && permuter.follow(rw.before(op), op).is_some()
-        {
-            others.retain(|&inner| inner != op);
+            && permuter.follow(rw.before(op), op).is_some();
+        if !has_followed {
+            others.push(op);
         }
         for user in others {
             permuter.read_as_written(rw.before(op), user);
