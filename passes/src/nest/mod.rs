@@ -25,7 +25,7 @@ use crate::analysis::may_reassociate;
 use crate::query::structured;
 pub use divergence::Divergence;
 pub use loops::{build_loops, to_loops};
-pub use operand::{Indexing, Motion, Operand, estimate};
+pub use operand::{Indexing, Motion, Operand, Section, estimate};
 pub use records::{MOST_FIELDS, Records};
 pub use stage::Stage;
 

@@ -116,12 +116,24 @@ pub struct Operand {
     pub is_whole: bool,
     /// In a prologue or an epilogue, the position of the main output that this is.
     pub accumulator: Option<usize>,
+    /// Set if the value is a view whose offset is dynamic only because it is one of these.
+    pub section: Option<Section>,
+}
+
+/// One of several equal parts of a buffer, whose offsets are `offset + stride * index`.
+#[derive(Clone, Copy, Debug)]
+pub struct Section {
+    pub offset: i64,
+    pub stride: i64,
+    pub index: Mixed,
+    pub count: i64,
 }
 
 impl Operand {
     pub fn new(value: Value, map: AffineMap) -> Self {
         let is_whole = map.results().iter().all(|index| !matches!(index, AffineExpr::Binary(..)));
-        Self { value, indexing: Indexing::new(map), element: None, is_whole, accumulator: None }
+        let indexing = Indexing::new(map);
+        Self { value, indexing, element: None, is_whole, accumulator: None, section: None }
     }
 
     pub fn uses(&self, dim: usize) -> bool {

@@ -1,8 +1,8 @@
 //! Makes a part of a nest look like a whole one.
 
-use veclift_ir::{AffineExpr, Mixed, Rewriter, Slice, Value};
+use veclift_ir::{AffineExpr, DYNAMIC, Mixed, Rewriter, Slice, Value, static_product};
 
-use super::{Indexing, Nest, Operand};
+use super::{Indexing, Nest, Operand, Section};
 
 impl Nest {
     /// Whether a part of a parallel loop can have [views](Self::take_views) of its own: no index
@@ -10,6 +10,29 @@ impl Nest {
     pub fn can_start_anywhere(&self, dim: usize) -> bool {
         let mut steps = self.operands().flat_map(|operand| operand.indexing.steps(dim));
         !self.is_reduction(dim) && steps.all(|step| step.is_some_and(|step| step >= 0))
+    }
+
+    /// Tells the inputs that move along none of the `others` that `dim` is about to be narrowed to `size`
+    /// steps from `start`, which is a multiple of that size.
+    pub fn mark_sections(
+        &mut self,
+        rw: &mut Rewriter,
+        dim: usize,
+        start: Mixed,
+        size: i64,
+        others: &[usize],
+    ) {
+        let Some(count) = rw.known(self.extents[dim]).map(|extent| extent / size) else { return };
+        let index = rw.div(start, size);
+        for input in self.main.inputs.iter_mut().filter(|input| input.is_whole && input.uses(dim)) {
+            let Some(layout) = rw.ty(input.value).strided() else { continue };
+            let Some(position) = input.indexing.map.position_of(dim) else { continue };
+            let is_plain = input.indexing.map.projected_permutation().is_some()
+                && !others.iter().any(|&other| input.uses(other));
+            let stride = static_product(layout.strides[position], size);
+            input.section = Some(Section { offset: layout.offset, stride, index, count })
+                .filter(|_| is_plain && stride != DYNAMIC);
+        }
     }
 
     /// Replaces each memref with a view that starts at the operand's origin, and that is as long as
@@ -24,9 +47,9 @@ impl Nest {
                 taken.push((operand.clone(), view));
                 view
             });
+            let Operand { element, accumulator, section, .. } = *operand;
             let whole = Operand::new(view, operand.indexing.map.clone());
-            *operand =
-                Operand { element: operand.element, accumulator: operand.accumulator, ..whole };
+            *operand = Operand { element, accumulator, section, ..whole };
         }
     }
 }

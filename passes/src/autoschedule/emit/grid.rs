@@ -20,7 +20,7 @@ pub struct Cells<'a> {
 
 /// The cells of one task.
 pub struct Share {
-    first: Mixed,
+    pub first: Mixed,
     count: Mixed,
 }
 

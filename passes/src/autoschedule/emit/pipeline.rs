@@ -3,9 +3,9 @@
 
 use smallvec::SmallVec;
 use veclift_ir::dialect::{IntPredicate, memref};
-use veclift_ir::{Block, Mixed, Rewriter, Value};
+use veclift_ir::{Block, Mixed, Rewriter, Slice, Value};
 
-use super::scope::Scope;
+use super::scope::{Range, Scope};
 use super::sizes::Sizes;
 use crate::autoschedule::plan::LoopPlan;
 use crate::autoschedule::plan::pipeline::{Bypass, Cut, Pipeline, Window};
@@ -21,6 +21,14 @@ pub type Schedule<'a> = &'a dyn Fn(&mut Rewriter, Nest);
 struct Steps {
     start: Mixed,
     count: Mixed,
+}
+
+/// A block's steps in one level.
+#[derive(Clone, Copy)]
+struct Span {
+    steps: Steps,
+    /// 1 if the buffers hold the rows that it shares with the block before it, and else 0.
+    follows: Mixed,
 }
 
 /// A temporary's buffer for one block.
@@ -52,12 +60,51 @@ pub fn emit_pipeline(rw: &mut Rewriter, pipeline: &Pipeline, schedule: Schedule)
         for index in (0..pipeline.kernels.len()).filter(|&index| pipeline.is_constant[index]) {
             emit_constant(rw, pipeline, index, &buffers, schedule);
         }
-        cells.for_each(rw, &task, share, |rw, cell, _| {
+        let first = share.first;
+        cells.for_each(rw, &task, share, |rw, cell, number| {
             let ranges = pipeline.levels.iter().map(|level| cell.range(rw, &[level.dim]));
-            let block: Vec<_> = ranges.map(|r| Steps { start: r.start, count: r.extent }).collect();
+            let whole = |r: Range| Span {
+                steps: Steps { start: r.start, count: r.extent },
+                follows: 0.into(),
+            };
+            let mut block: Vec<_> = ranges.map(whole).collect();
+            if let Some(span) = block.last_mut().filter(|_| pipeline.rolls) {
+                // This is a value however the tasks fall, so the pieces get the same plans.
+                let is_later = rw.compare_indices(IntPredicate::Sgt, number, first);
+                let is_inside = rw.min(span.steps.start, 1);
+                let sides = rw.indices(&[is_inside, 0.into()]);
+                span.follows = rw.select(is_later, sides[0], sides[1]).into();
+                unless_empty(rw, &[span.follows], |rw| roll(rw, pipeline, &buffers, schedule));
+            }
             emit_block(rw, pipeline, &block, &buffers, schedule);
         });
     });
+}
+
+/// Moves the rows that the next block shares from the end of each buffer to its start.
+fn roll(rw: &mut Rewriter, pipeline: &Pipeline, buffers: &[Value], schedule: Schedule) {
+    let level = pipeline.levels.last().expect("a level that rolls");
+    for ((&whole, &buffer), &(position, reach)) in
+        pipeline.temporaries.iter().zip(buffers).zip(&level.rows)
+    {
+        let users =
+            pipeline.nests.iter().filter(|nest| nest.operands().any(|it| it.value == whole));
+        // What only one kernel touches is its accumulator.
+        if reach.overlap() <= 0 || users.count() < 2 {
+            continue;
+        }
+        let sizes = rw.sizes(buffer);
+        let mut slice = Slice::new(vec![0.into(); sizes.len()], sizes.to_vec());
+        slice.sizes[position] = reach.overlap().into();
+        let start = rw.window(buffer, slice.clone());
+        slice.offsets[position] = rw.sub(sizes[position], reach.overlap());
+        let end = rw.window(buffer, slice);
+        let copy = rw.copy(end, start);
+        let mut nest = Nest::of(rw, copy, true);
+        nest.keep_loops(&nest.needed_loops());
+        schedule(rw, nest);
+        rw.erase(copy);
+    }
 }
 
 /// Runs a kernel on all the rows of its buffer, as if that held the first block.
@@ -87,16 +134,16 @@ fn emit_constant(
 fn emit_block(
     rw: &mut Rewriter,
     pipeline: &Pipeline,
-    block: &[Steps],
+    block: &[Span],
     buffers: &[Value],
     schedule: Schedule,
 ) {
     let mut parts = Vec::new();
     for (index, (&whole, &buffer)) in pipeline.temporaries.iter().zip(buffers).enumerate() {
         let mut corner = SmallVec::new();
-        for (level, steps) in pipeline.levels.iter().zip(block) {
+        for (level, span) in pipeline.levels.iter().zip(block) {
             let (position, reach) = level.rows[index];
-            corner.push((position, steps.first_reached(rw, reach)));
+            corner.push((position, span.steps.first_reached(rw, reach)));
         }
         parts.push(Part { whole, buffer, corner });
     }
@@ -107,6 +154,8 @@ fn emit_block(
         rw.set_span(nest.main.span);
         let mut steps: Vec<_> = nest.extents.iter().map(|&count| Steps::first(count)).collect();
         let mut doubtful = Vec::new();
+        let mut nest = nest.clone();
+        let mut cut = Vec::new();
         for (level, block) in pipeline.levels.iter().zip(block) {
             let window = &level.windows[index];
             let extent = window.dim.map_or(1.into(), |dim| nest.extents[dim]);
@@ -114,14 +163,42 @@ fn emit_block(
             doubtful.extend(window.sticks_out.contains(&true).then_some(own.count));
             if let Some(dim) = window.dim {
                 steps[dim] = own;
+                if let (true, Mixed::Static(size)) = (level.has_sections(index), own.count) {
+                    nest.mark_sections(rw, dim, own.start, size, &cut);
+                }
+                cut.push(dim);
             }
         }
-        let pieces = Pieces { nest, parts: &parts, schedule };
+        let pieces = Pieces { nest: &nest, parts: &parts, schedule };
         unless_empty(rw, &doubtful, |rw| match (&kernel.edges, &pipeline.bypasses[index]) {
             (Some(edges), _) => pieces.with_edges(rw, edges, steps),
             (_, Some(bypass)) => pieces.with_bypass(rw, bypass, steps),
             _ => pieces.build(rw, nest.clone(), &steps),
         });
+    }
+}
+
+impl Span {
+    /// The steps of a kernel's loop that a block still needs. Their count may be negative.
+    fn needing(self, rw: &mut Rewriter, window: &Window, extent: Mixed) -> Steps {
+        let done = rw.mul(self.follows, window.reach.overlap().max(0));
+        let first = self.steps.first_reached(rw, window.reach);
+        let first = rw.add(first, done);
+        let mut start = rw.sub(first, window.shift);
+        let own = rw.mul(self.steps.count, window.reach.step);
+        let shared = rw.sub(window.reach.overlap(), done);
+        let count = rw.add(own, shared);
+        if window.sticks_out == [false; 2] {
+            return Steps { start, count };
+        }
+        let mut end = rw.add(start, count);
+        if window.sticks_out[0] {
+            start = rw.max(start, 0);
+        }
+        if window.sticks_out[1] {
+            end = rw.min(end, extent);
+        }
+        Steps { start, count: rw.sub(end, start) }
     }
 }
 
@@ -133,25 +210,6 @@ impl Steps {
     fn first_reached(self, rw: &mut Rewriter, reach: Reach) -> Mixed {
         let own = rw.mul(self.start, reach.step);
         rw.add(own, reach.first)
-    }
-
-    /// The steps of a kernel's loop that a block needs. Their count may be negative.
-    fn needing(self, rw: &mut Rewriter, window: &Window, extent: Mixed) -> Self {
-        let first = self.first_reached(rw, window.reach);
-        let mut start = rw.sub(first, window.shift);
-        let own = rw.mul(self.count, window.reach.step);
-        let count = rw.add(own, window.reach.overlap());
-        if window.sticks_out == [false; 2] {
-            return Self { start, count };
-        }
-        let mut end = rw.add(start, count);
-        if window.sticks_out[0] {
-            start = rw.max(start, 0);
-        }
-        if window.sticks_out[1] {
-            end = rw.min(end, extent);
-        }
-        Self { start, count: rw.sub(end, start) }
     }
 
     /// Those from `low` up to `high`.

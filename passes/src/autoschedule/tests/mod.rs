@@ -1,6 +1,7 @@
 //! Runs families of kernels on the interpreter before and after the schedule. The targets' caches
 //! are tiny, so that small sizes reach every kind of block, and the interpreter checks each access.
 
+mod layers;
 mod pipelines;
 mod text;
 

@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 
 use veclift_dice::{Dice, for_each_seed};
 use veclift_interp::{Data, Interpreter};
-use veclift_ir::{Module, Remarks, Rewriter};
+use veclift_ir::{Module, Remark, Remarks, Rewriter, Target};
 
 use super::{Silent, random, setting};
+use crate::Options;
 use crate::pipeline::compile;
 
 const CASES: usize = 40;
@@ -18,30 +19,39 @@ fn stencil_pipelines_match_the_interpreter() {
         let (source, shape) = program(dice);
         dice.show(&source);
         let arguments = [random(dice, &shape, "i32")];
-        let mut module = veclift_ir::parse(&source).unwrap_or_else(|fault| panic!("{fault:?}"));
-        let wanted = outcome(&module, &arguments);
-
         let (target, options) = setting(dice);
-        let listener = Remarks::default();
-        let entry = module.symbol("main").unwrap();
-        let mut until_hoisted = |stage, _: &_| match stage {
-            "hoist" => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        };
-        let mut rw = Rewriter::new(&mut module);
-        compile(&mut rw.with_listener(&listener), entry, &options, &target, &mut until_hoisted)
-            .unwrap();
-        drop(rw);
-        let found = outcome(&module, &arguments);
-        let is_right = found == wanted || found.is_err() && wanted.is_err();
-        let text = || veclift_ir::print(&module);
-        assert!(is_right, "{:?}, {target:?}, {options:?}\n{}", found.err(), text());
-        listener.into_vec()
+        compare(&source, &arguments, &target, &options)
     });
     for expected in ["overlapping blocks", "split the edges", "only a frame"] {
         let has_expected = remarks.iter().flatten().any(|remark| remark.message.contains(expected));
         assert!(has_expected || remarks.len() < CASES, "{expected}");
     }
+}
+
+/// Checks that a program gives the same once it is compiled, and returns the remarks on that.
+pub fn compare(
+    source: &str,
+    arguments: &[Data],
+    target: &Target,
+    options: &Options,
+) -> Vec<Remark> {
+    let mut module = veclift_ir::parse(source).unwrap_or_else(|fault| panic!("{fault:?}"));
+    let wanted = outcome(&module, arguments);
+
+    let listener = Remarks::default();
+    let entry = module.symbol("main").unwrap();
+    let mut until_hoisted = |stage, _: &_| match stage {
+        "hoist" => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    };
+    let mut rw = Rewriter::new(&mut module);
+    compile(&mut rw.with_listener(&listener), entry, options, target, &mut until_hoisted).unwrap();
+    drop(rw);
+    let found = outcome(&module, arguments);
+    let is_right = found == wanted || found.is_err() && wanted.is_err();
+    let text = || veclift_ir::print(&module);
+    assert!(is_right, "{:?}, {target:?}, {options:?}\n{}", found.err(), text());
+    listener.into_vec()
 }
 
 fn outcome(module: &Module, arguments: &[Data]) -> Result<Vec<Vec<u8>>, String> {

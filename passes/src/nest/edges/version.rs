@@ -144,6 +144,7 @@ impl Copier<'_> {
             element: Some(element),
             is_whole: false,
             accumulator: None,
+            section: None,
         });
     }
 

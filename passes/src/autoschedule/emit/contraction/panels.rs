@@ -35,14 +35,15 @@ struct Loop {
 impl Panels {
     pub fn new(plan: &Contraction, table: &Table) -> Self {
         let mut dims: Vec<_> = plan.outer_table_loops().collect();
-        let panel_level = dims.len();
+        let section = table.section.map(|it| Loop { extent: it.count, stride: it.stride });
+        let panel_level = section.iter().count() + dims.len();
         dims.push(plan.column);
         dims.extend(&plan.depth);
         let along = |dim: usize| Loop { extent: table.extents[dim], stride: table.strides[dim] };
         let flipped = plan.dots().filter(|dots| dots.right.is_flipped);
         let stored_bytes = table.elements.scalar().bytes();
         Self {
-            loops: dims.into_iter().map(along).collect(),
+            loops: section.into_iter().chain(dims.into_iter().map(along)).collect(),
             panel_level,
             offset: table.offset,
             width: plan.tile_columns,

@@ -67,6 +67,7 @@ impl Task<'_> {
 
         let index = |dim: usize, step: Mixed| if table.extents[dim] == 1 { 0.into() } else { step };
         let outer = plan.outer_table_loops().map(|dim| index(dim, self.point[dim]));
+        let outer = table.section.map(|section| section.index).into_iter().chain(outer);
         let depth = plan.depth.iter().zip(position).map(|(&dim, step)| index(dim, step));
         outer.chain([panel]).chain(depth).chain([0.into()]).collect()
     }

@@ -36,6 +36,7 @@ pub use layout::Transposition;
 pub use mask::Mask;
 pub use micro_kernel::{Heights, MicroKernel};
 pub use pack::Packing;
+pub use prefetch::exceeds_l2;
 pub use slab::Slab;
 pub use weights::{Table, Weights};
 

@@ -7,6 +7,7 @@ use veclift_ir::{Module, Target};
 
 use super::Contraction;
 use super::roles::stride;
+use crate::analysis::root_of;
 use crate::nest::vectorize::{CACHE_LINE, ReadAhead, Tiling};
 use crate::nest::{Nest, Operand, estimate};
 use crate::numbers::div_ceil;
@@ -29,7 +30,10 @@ pub fn exceeds_l2(module: &Module, access: &Operand, target: &Target) -> bool {
     if !ty.is_memref() {
         return false;
     }
+    // A dynamic view is no larger than a static buffer behind it.
+    let most = module.ty(root_of(module, access.value)).element_count().unwrap_or(i64::MAX);
     let elements = ty.shape().iter().map(|&size| estimate(size)).fold(1, i64::saturating_mul);
+    let elements = elements.min(most);
     elements > (target.l2_bytes / module.scalar(access.value).bytes()) as i64
 }
 

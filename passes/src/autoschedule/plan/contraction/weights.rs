@@ -12,7 +12,7 @@ use veclift_ir::*;
 
 use super::{Contraction, RightSource};
 use crate::autoschedule::plan::tiling::instructions;
-use crate::nest::{Nest, Operand};
+use crate::nest::{Nest, Operand, Section};
 use crate::numbers::div_ceil;
 
 /// The inputs of a right factor that move along the columns. The largest comes first.
@@ -34,6 +34,8 @@ pub struct Table {
     pub extents: Shape,
     /// How many elements apart those are.
     pub strides: Shape,
+    /// Set if the operand is one of several parts, which are all packed.
+    pub section: Option<Section>,
 }
 
 impl Weights {
@@ -75,7 +77,9 @@ impl Table {
             return None;
         }
         let layout = module.ty(operand.value).strided()?;
-        let (mut offset, mut strides) = (layout.offset, Shape::from_elem(0, nest.extents.len()));
+        let section = operand.section;
+        let mut offset = section.map_or(layout.offset, |section| section.offset);
+        let mut strides = Shape::from_elem(0, nest.extents.len());
         for (position, index) in operand.indexing.map.results().iter().enumerate() {
             let (index, stride) = (index.linear(strides.len())?, layout.strides[position]);
             let start = static_sum(index.constant, operand.indexing.origin[position].in_type());
@@ -95,7 +99,7 @@ impl Table {
             prefix.push('_');
         }
         let (argument, elements) = (operand.element?, elements.clone());
-        Some(Self { prefix: prefix.into(), argument, elements, offset, extents, strides })
+        Some(Self { prefix: prefix.into(), argument, elements, offset, extents, strides, section })
     }
 }
 

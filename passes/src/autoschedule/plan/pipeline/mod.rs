@@ -14,11 +14,13 @@
 //!
 //! Each kernel's part of a block is then a nest with a plan of its own. A kernel with
 //! [edges](crate::nest::edges) is a pipeline by itself, so that they run while their rows are near.
+//! Contractions join only as the [`layers`] of a network, whose blocks repeat no work.
 
 mod blocks;
 mod borders;
 mod buffers;
 mod bypass;
+mod layers;
 mod windows;
 
 use veclift_ir::{Module, Remark, Value, Values};
@@ -30,6 +32,7 @@ use crate::nest::{Nest, Operand};
 use borders::is_fill;
 use buffers::Buffers;
 pub use bypass::{Bypass, Cut};
+use windows::Place;
 pub use windows::{Level, Window};
 
 /// Keeps the search linear. A padded stage is six kernels.
@@ -48,12 +51,22 @@ pub struct Pipeline<'a> {
     pub temporaries: Values,
     /// One for each loop that is cut, outermost first.
     pub levels: Vec<Level>,
+    /// Whether a block takes the rows that it shares from the one before it, in the last level.
+    pub rolls: bool,
     /// For each kernel, whether it runs just once for each buffer, ahead of the blocks.
     pub is_constant: Vec<bool>,
     /// For each kernel, how it is split around the source of a pad.
     pub bypasses: Vec<Option<Bypass>>,
     /// The blocks of the last nest and their buffers, around an empty body.
     pub blocks: Plan,
+}
+
+/// How the last kernel is cut.
+pub struct Blocks {
+    levels: Vec<Level>,
+    /// One for each level.
+    splits: Vec<Split>,
+    rolls: bool,
 }
 
 impl<'a> Pipeline<'a> {
@@ -64,6 +77,17 @@ impl<'a> Pipeline<'a> {
         kernels: &'a [Kernel],
         context: Context,
     ) -> Option<Self> {
+        if context.options.fuse
+            && let Some((buffers, blocks)) = layers::plan(module, aliases, kernels, context.target)
+        {
+            return Some(Self::new(
+                module,
+                &kernels[..buffers.nests.len()],
+                buffers,
+                blocks,
+                context,
+            ));
+        }
         let can_join = |kernel: &&Kernel| {
             kernel.is_reorderable() && !contraction::is_contraction(module, &kernel.nest)
         };
@@ -82,7 +106,7 @@ impl<'a> Pipeline<'a> {
         alone[0].edges.as_ref()?;
         let nests = vec![alone[0].nest.clone()];
         let buffers = Buffers { nests, temporaries: Values::new(), results: Values::new() };
-        Some(Self::new(module, alone, buffers, context))
+        Some(Self::of_stencils(module, alone, buffers, context))
     }
 
     fn fused(
@@ -102,11 +126,16 @@ impl<'a> Pipeline<'a> {
         if !kernels.iter().any(is_stencil) {
             return None;
         }
-        let pipeline = Self::new(module, kernels, buffers, context);
+        let pipeline = Self::of_stencils(module, kernels, buffers, context);
         (!pipeline.levels.is_empty()).then_some(pipeline)
     }
 
-    fn new(module: &Module, kernels: &'a [Kernel], buffers: Buffers, context: Context) -> Self {
+    fn of_stencils(
+        module: &Module,
+        kernels: &'a [Kernel],
+        buffers: Buffers,
+        context: Context,
+    ) -> Self {
         let last = &buffers.nests[kernels.len() - 1];
         let bypasses = bypass::plan(module, kernels, &buffers);
         let interiors = buffers.nests.iter().zip(&bypasses).filter_map(|(nest, bypass)| {
@@ -117,7 +146,19 @@ impl<'a> Pipeline<'a> {
         let mut levels = windows::levels(module, kernels, &buffers);
         let splits = blocks::splits(module, last, &levels, bytes, context.target);
         levels.truncate(splits.len());
+        let blocks = Blocks { levels, splits, rolls: false };
+        Self { bypasses, ..Self::new(module, kernels, buffers, blocks, context) }
+    }
 
+    fn new(
+        module: &Module,
+        kernels: &'a [Kernel],
+        buffers: Buffers,
+        blocks: Blocks,
+        context: Context,
+    ) -> Self {
+        let Blocks { levels, splits, rolls } = blocks;
+        let last = &buffers.nests[kernels.len() - 1];
         let shrunk = |(index, &whole): (usize, &Value)| {
             let rows = |(level, split): (&Level, &Split)| {
                 let (position, reach) = level.rows[index];
@@ -125,7 +166,10 @@ impl<'a> Pipeline<'a> {
                 let height = if split.size == Size::ONE { Size::ONE } else { extent };
                 (position, &(&height.at_most(&split.size) * reach.step) + reach.overlap())
             };
-            Temporary::Shrunk { whole, rows: levels.iter().zip(&splits).map(rows).collect() }
+            let mut rows: Vec<_> = levels.iter().zip(&splits).map(rows).collect();
+            let is_uncut = |wide: &(usize, Size)| rolls && rows.iter().all(|it| it.0 != wide.0);
+            rows.extend(layers::aligned_channels(module, whole).filter(is_uncut));
+            Temporary::Shrunk { whole, rows }
         };
         let temporaries = buffers.temporaries.iter().enumerate().map(shrunk).collect();
         let root = if splits.is_empty() {
@@ -139,7 +183,8 @@ impl<'a> Pipeline<'a> {
         let is_constant = |index| borders::is_constant(module, &buffers, &levels, index);
         let is_constant = (0..kernels.len()).map(is_constant).collect();
         let Buffers { nests, temporaries, .. } = buffers;
-        Self { kernels, nests, temporaries, levels, is_constant, bypasses, blocks }
+        let bypasses = kernels.iter().map(|_| None).collect();
+        Self { kernels, nests, temporaries, levels, rolls, is_constant, bypasses, blocks }
     }
 
     pub fn remarks(&self) -> Vec<Remark> {
@@ -147,7 +192,12 @@ impl<'a> Pipeline<'a> {
         let mut remarks = Vec::new();
         if self.kernels.len() > 1 {
             let count = self.kernels.len();
-            let message = format!("fused {count} kernels, which run on overlapping blocks of rows");
+            let blocks = match self.levels.last().map(|level| level.place) {
+                Some(Place::Last) => "blocks of channels",
+                _ if self.rolls => "rolling blocks of rows",
+                _ => "overlapping blocks of rows",
+            };
+            let message = format!("fused {count} kernels, which run on {blocks}");
             let mut remark = Remark::applied("fuse", span, message);
             for nest in &self.nests[..count - 1] {
                 remark = remark.note(nest.main.span, "fused with it");

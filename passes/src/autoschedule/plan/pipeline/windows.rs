@@ -12,6 +12,7 @@ use crate::nest::{Motion, Nest, Operand, Stage};
 
 /// What follows from cutting one loop of the last kernel.
 pub struct Level {
+    pub place: Place,
     pub dim: usize,
     /// One for each kernel.
     pub windows: Vec<Window>,
@@ -32,11 +33,38 @@ pub struct Window {
     pub sticks_out: [bool; 2],
 }
 
+impl Level {
+    /// Whether it cuts the channels of the kernel at `index` just as it does those of the last one.
+    pub fn has_sections(&self, index: usize) -> bool {
+        let window = &self.windows[index];
+        self.place == Place::Last && window.reach == Reach::OWN && window.sticks_out == [false; 2]
+    }
+}
+
+/// Which dimension of each result is cut, among those that are longer than 1.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Leading(usize),
+    Last,
+}
+
+impl Place {
+    /// The loop that runs over that dimension, if one does.
+    fn loop_of(self, module: &Module, operand: &Operand) -> Option<usize> {
+        let long = module.ty(operand.value).shape().iter().filter(|&&size| size != 1);
+        let depth = match self {
+            Self::Leading(depth) => depth,
+            Self::Last => long.count().checked_sub(1)?,
+        };
+        leading_loops(module, operand).nth(depth)
+    }
+}
+
 struct Inference<'a> {
     module: &'a Module,
     buffers: &'a Buffers,
     indices: &'a mut Indices,
-    depth: usize,
+    place: Place,
     /// Of the loop that is cut.
     extent: Linear,
     rows: Vec<Option<(usize, Reach)>>,
@@ -45,22 +73,23 @@ struct Inference<'a> {
 /// As many of the last kernel's leading loops as can be cut.
 pub fn levels(module: &Module, kernels: &[Kernel], buffers: &Buffers) -> Vec<Level> {
     let mut indices = Indices::default();
-    (0..).map_while(|depth| level(module, &mut indices, kernels, buffers, depth)).collect()
+    let places = (0..).map(Place::Leading);
+    places.map_while(|place| level(module, &mut indices, kernels, buffers, place)).collect()
 }
 
-fn level(
+pub fn level(
     module: &Module,
     indices: &mut Indices,
     kernels: &[Kernel],
     buffers: &Buffers,
-    depth: usize,
+    place: Place,
 ) -> Option<Level> {
     let last = buffers.nests.last()?;
     let result = outputs(last).find(|output| !buffers.temporaries.contains(&output.value))?;
-    let dim = leading_loops(module, result).nth(depth)?;
+    let dim = place.loop_of(module, result)?;
     let extent = indices.of(module, last.extents[dim]);
     let rows = vec![None; buffers.temporaries.len()];
-    let mut inference = Inference { module, buffers, indices, depth, extent, rows };
+    let mut inference = Inference { module, buffers, indices, place, extent, rows };
     let mut windows = Vec::new();
     for (kernel, nest) in kernels.iter().zip(&buffers.nests).rev() {
         let window = inference.window(nest)?;
@@ -76,13 +105,13 @@ fn level(
         shape[position + 1..].iter().all(|&size| size == 1)
             && shape[..position].iter().any(|&size| size != 1)
     };
-    let is_innermost = leading_loops(module, result).count() == depth + 1;
+    let is_innermost = leading_loops(module, result).last() == Some(dim);
     if !is_innermost && buffers.temporaries.iter().zip(&rows).any(cuts_lanes) {
         return None;
     }
     let overlap = |(_, reach): &(usize, Reach)| (reach.overlap() + reach.step - 1) / reach.step;
     let overlap = rows.iter().map(overlap).fold(0, i64::max);
-    Some(Level { dim, windows, rows, overlap })
+    Some(Level { place, dim, windows, rows, overlap })
 }
 
 fn outputs(nest: &Nest) -> impl Iterator<Item = &Operand> {
@@ -118,9 +147,8 @@ impl Inference<'_> {
             return None;
         }
         let mut results = nest.operands().filter(|a| self.buffers.results.contains(&a.value));
-        let is_in_step = |operand| {
-            result.is_some() && leading_loops(self.module, operand).nth(self.depth) == window.dim
-        };
+        let is_in_step =
+            |operand| result.is_some() && self.place.loop_of(self.module, operand) == window.dim;
         if !results.all(is_in_step) {
             return None;
         }
@@ -145,7 +173,7 @@ impl Inference<'_> {
     }
 
     fn own_rows(&mut self, nest: &Nest, result: &Operand) -> Option<Window> {
-        let dim = leading_loops(self.module, result).nth(self.depth);
+        let dim = self.place.loop_of(self.module, result);
         let is_alike = dim.is_some() && self.extent_of(nest, dim) == self.extent;
         let window = Window { dim, reach: Reach::OWN, shift: 0.into(), sticks_out: [false; 2] };
         is_alike.then_some(window)

@@ -2,10 +2,15 @@
 //!
 //! Its loads are what is scarce, since most straddle two cache lines. So the tile is tall, and the
 //! loop that slides down its rows is innermost, where they share what they read.
+//!
+//! Where the lanes are channels, the rows of a tile are neighbouring pixels. Tiles then follow each
+//! other down the image, so that each finds all but one line of its window in L1.
 
 use smallvec::smallvec;
 use veclift_ir::{Module, Target};
 
+use super::UNROLLED_STEPS;
+use crate::autoschedule::plan::contraction::exceeds_l2;
 use crate::nest::Nest;
 use crate::nest::vectorize::{Rest, Strip, Tiling};
 use crate::numbers::div_ceil;
@@ -21,8 +26,6 @@ pub fn reshape(module: &Module, nest: &Nest, tiling: &mut Tiling, lanes: i64, ta
     let (parallel, reductions) = tiling.order.split_at(nest.parallel_loops().count());
     let (&[.., rows, along], Some(&columns)) = (parallel, tiling.strips.last()) else { return };
     if columns.dim != along
-        // Rows that share whole registers of weights already load little enough.
-        || nest.main.inputs.iter().any(|input| input.uses(along) && !input.uses(rows))
         || nest.accumulators().count() != 1
         || nest.main.tables(module).next().is_some()
         || nest.main.outputs[0].stride(module, along) != 1
@@ -39,14 +42,33 @@ pub fn reshape(module: &Module, nest: &Nest, tiling: &mut Tiling, lanes: i64, ta
     if position + 1 < reductions.len() && nest.combining_kinds(module).is_none() {
         return;
     }
-    let window = tiling.order.remove(parallel.len() + position);
+    let depth = parallel.len();
+    let slides_along = |dim: usize| {
+        let mut inputs = nest.main.inputs.iter();
+        inputs.any(|input| reductions.iter().any(|&it| nest.slide(input, dim, it).is_some()))
+    };
+    let has_channels = !slides_along(along) && depth > 2 && slides_along(parallel[depth - 3]);
+    let is_large = nest.main.inputs.iter().any(|input| exceeds_l2(module, input, target));
+    let window = tiling.order.remove(depth + position);
     tiling.order.push(window);
-    tiling.unroll = nest.extents[window].in_type();
     tiling.slides = true;
 
     // Each accumulator has a row of the input beside it, which the next step reads again.
-    let accumulators = (target.vector_registers() as i64 - SPARE_REGISTERS) / 2;
-    let across = div_ceil(columns.width, lanes).min(accumulators / FEWEST_ROWS).max(1);
+    let registers = target.vector_registers() as i64;
+    let mut accumulators = (registers - SPARE_REGISTERS) / 2;
+    let mut across = accumulators / FEWEST_ROWS;
+    if has_channels {
+        // Nothing is shuffled, and each register across needs weights of its own.
+        accumulators = registers / 2 - 1;
+        across = accumulators / 2 / nest.steps(rows);
+        // A short window does too little to hide a walk that no prefetcher follows.
+        if !is_large || nest.points(nest.reduction_loops()) > UNROLLED_STEPS {
+            tiling.order[depth - 3..depth].rotate_left(1);
+        }
+    } else {
+        tiling.unroll = nest.extents[window].in_type();
+    }
+    let across = div_ceil(columns.width, lanes).min(across).max(1);
     let extent = nest.steps(rows);
     let mut height = accumulators / across;
     if module.known(nest.extents[rows]).is_some() {
