@@ -124,10 +124,15 @@ impl Narrow {
             let [by, of] = [by, of].map(|value| factor.computing(module, value));
             nest.loops().all(|dim| !by.uses(dim) || of.uses(dim) && !nest.is_reduction(dim))
         };
+        // Named ops take their zero points as scalar inputs.
+        let is_zero = |by: Value| {
+            let mut given = factor.inputs.iter().filter(|input| input.element == Some(by));
+            given.any(|input| module.constant_int(input.value) == Some(0))
+        };
         let last = own(factor.yields[0])?;
         let (cast, zero_point) = match (last.op, &last.args[..]) {
             (ArithOp::SubI | ArithOp::AddI, &[wide, by]) if is_zero_point(by, wide) => {
-                (own(wide)?, Some((last.op, by)))
+                (own(wide)?, Some((last.op, by)).filter(|_| !is_zero(by)))
             }
             _ => (last, None),
         };
