@@ -26,6 +26,7 @@ mod lowering;
 mod ops;
 mod permuted;
 mod products;
+mod quantized;
 mod random;
 mod records;
 mod rounding;

@@ -50,18 +50,19 @@ fn products_with_a_start_a_finish_and_constant_weights() {
     });
 }
 
-/// A product of `x0` and `x1` with any signs and widths, less zero points that are constant or `x2`.
+/// A product of `x0` and `x1` with any signs and widths, less zero points that are constant or `x2`
+/// and `x3`.
 fn narrow_multiply_add(text: &mut Text) -> ([&'static str; 2], String) {
     let types = [(); 2].map(|()| text.dice.pick(&["i8", "i8", "i8", "i8", "i16"]));
     let mut body = "tz = arith.constant -77; ".to_owned();
     for (side, ty) in types.iter().enumerate() {
         let cast = text.dice.pick(&["extsi", "extui"]);
-        let zero_point = text.dice.pick(&["", "", "", "subi t?, x2", "subi t?, tz", "addi t?, x2"]);
+        let zero_point = text.dice.pick(&["", "", "subi t?, x!", "subi t?, tz", "addi t?, x!"]);
         let statements = match zero_point {
             "" => format!("tf? = arith.{cast} x? : {ty} to i32; "),
             _ => format!("t? = arith.{cast} x? : {ty} to i32; tf? = arith.{zero_point}; "),
         };
-        body += &statements.replace('?', &side.to_string());
+        body += &statements.replace('?', &side.to_string()).replace('!', &(side + 2).to_string());
     }
     (types, body.replace(',', " ,") + "t = arith.muli tf0 , tf1; y = arith.addi t, a0")
 }
@@ -76,7 +77,10 @@ fn products_of_narrow_integers() {
         if pick / 6 == 0 {
             text.constant(&right);
         }
-        text.op(&format!("{left}:{p} {right} z[]"), "c[b,m,n]", &body).returning("c")
+        let row_zeros = text.dice.pick(&["u[]", "u[m]", "u[b,m]", "u[k]"]);
+        let column_zeros = text.dice.pick(&["v[]", "v[n]", "v[n]"]);
+        text.op(&format!("{left}:{p} {right} {row_zeros} {column_zeros}"), "c[b,m,n]", &body)
+            .returning("c")
     });
 }
 
@@ -198,7 +202,7 @@ fn convolutions_of_narrow_integers() {
         if pick % 2 == 0 {
             text.constant(&weights);
         }
-        text.op(&format!("p[h+r,w+s,c]:{p} {weights} z[]"), "o[h,w,f]", &body).returning("o")
+        text.op(&format!("p[h+r,w+s,c]:{p} {weights} u[] v[f]"), "o[h,w,f]", &body).returning("o")
     });
 }
 
