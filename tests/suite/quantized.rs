@@ -110,9 +110,8 @@ impl Graph<'_> {
         self.parameters.push(format!("{}: {}", operand.name, self.ty(&operand)));
         let shape: Vec<_> = positions(loops).map(|dim| self.sizes[dim]).collect();
         let half = 1 << (8 * number.element.size() - 1);
-        let mut input = Input::random(number, &shape, Input::row_major(&shape), 1, 0);
-        input.values.fill_with(|| self.dice.integer(-half..=half - 1));
-        self.inputs.push(input);
+        let strides = Input::row_major(&shape);
+        self.inputs.push(Input::random(number, &shape, strides, half, self.dice.bits()));
         operand
     }
 

@@ -3,10 +3,10 @@
 //! ```text
 //! %a = generic (i, k) -> extui %x[i, k] - %zero : i32
 //! %b = generic (k, j) -> extsi %w[k, j] : i32
-//! %s = generic (i, j) -> sum over k of extsi %a[i, k] * extsi %b[k, j] : i64
+//! %s = generic (i, j) -> %start[i, j] + sum over k of extsi %a[i, k] * extsi %b[k, j] : i64
 //!   =>
 //! %t = generic (i, j) -> sum over k of (extui %x[i, k] - %zero) * extsi %w[k, j] : i32
-//! %s = generic (i, j) -> extsi %t[i, j] : i64
+//! %s = generic (i, j) -> %start[i, j] + extsi %t[i, j] : i64
 //! ```
 //!
 //! The schedule multiplies such factors as bytes, and makes up for their zero points. So every
@@ -23,7 +23,7 @@ use super::classify::*;
 use super::edit::element;
 use super::elementwise::absorb_producers;
 use super::{is_on_tensors, remark};
-use crate::build::{cast_to, map_into, sizes_of, truncate};
+use crate::build::{map_into, sizes_of, truncate};
 use crate::query::*;
 
 /// The most ops between a narrow tensor and its contraction.
@@ -88,34 +88,34 @@ fn offset_of(module: &Module, value: Value) -> Option<Value> {
 /// Sums in 32 bits instead of 64, if the total fits or its upper half is never used.
 fn sum_in_words(rw: &mut Rewriter, op: OpId) -> Option<()> {
     let (fields, result) = (structured(rw, op).clone(), rw.result(op));
-    let start = rw.constant(filled_with(rw, fields.outputs[0])?)?.signed();
     let is_plain = |inner| rw.regions(inner).is_empty();
     if rw.scalar(result) != Scalar::I64 || !rw.children(op).all(is_plain) || !rw.is_pure(op) {
         return None;
     }
     let extents = fields.static_extents(rw);
-    let depth = (0..extents.len()).filter(|&dim| fields.is_reduction(dim));
+    let depth = (0..extents.len()).filter(|&dim| fields.output_maps()[0].position_of(dim).is_none());
     let steps = depth.map(|dim| extents[dim]).fold(1, static_product);
     let most = magnitude(rw, op, term(rw, op)?).saturating_mul(steps as u64);
-    let fits = steps >= 0 && most.saturating_add(start.unsigned_abs()) <= i32::MAX as u64;
+    let fits = steps >= 0 && most <= i32::MAX as u64;
     if !fits && !is_truncated(rw, result) {
         return None;
     }
     remark(rw, op, true, || "sums in 32 bits, which hold all that is used".into());
 
-    let sizes = sizes_of(rw, fields.outputs[0]);
+    let start = fields.outputs[0];
+    let sizes = sizes_of(rw, start);
     let empty = rw.empty(&sizes, WORD.into());
-    let start = rw.number(Number::int(WORD, start));
-    let fill = rw.fill(start, empty);
+    let zero = rw.number(Number::zero(WORD));
+    let fill = rw.fill(zero, empty);
     let outputs = Values::from_slice(&[rw.result(fill)]);
     let narrow = rw.structured(Structured { outputs, named: None, ..fields }, |rw, elements| {
         Values::from_slice(&[low_words(rw, op, elements)])
     });
     let sums = (rw.result(narrow), AffineMap::identity(sizes.len()));
-    let empty = rw.empty(&sizes, Scalar::I64.into());
-    let wide = map_into(rw, &[sums], empty, |rw, sums| rw.cast(ExtSI, sums[0], Scalar::I64));
-    let ty = rw.ty(result).clone();
-    let wide = cast_to(rw, wide, &ty);
+    let wide = map_into(rw, &[sums], start, |rw, elements| {
+        let sum = rw.cast(ExtSI, elements[0], Scalar::I64);
+        rw.arith(AddI, &[elements[1], sum])
+    });
     rw.replace(op, &[wide]);
     Some(())
 }
