@@ -36,19 +36,22 @@ pub fn narrow(rw: &mut Rewriter, op: OpId) -> bool {
     if term(rw, op).is_none() {
         return false;
     }
-    absorb_producers(rw, op, false);
-    sum_in_words(rw.before(op), op);
-    true
+    let is_widened = structured(rw, op).inputs.iter().any(|&input| is_widened(rw, input));
+    if is_widened {
+        absorb_producers(rw, op, false);
+    }
+    sum_in_words(rw.before(op), op).is_some() || is_widened
 }
 
 /// Whether `consumer` sums integers, and `producer` gives it narrow ones, widened and offset.
 pub fn is_widened_factor(module: &Module, producer: OpId, consumer: OpId) -> bool {
-    if term(module, consumer).is_none() {
-        return false;
-    }
-    let chain = std::iter::successors(Some(module.result(producer)), |&it| offset_of(module, it));
+    term(module, consumer).is_some() && is_widened(module, module.result(producer))
+}
+
+fn is_widened(module: &Module, tensor: Value) -> bool {
+    let chain = std::iter::successors(Some(tensor), |&tensor| offset_of(module, tensor));
     let bits = |tensor| module.ty(tensor).scalar().map(Scalar::bits);
-    chain.take(REACH).any(|source| bits(source) < bits(module.result(producer)))
+    chain.take(REACH).any(|source| bits(source) < bits(tensor))
 }
 
 /// What each step adds, if the op sums integers and reuses its inputs.
@@ -93,7 +96,8 @@ fn sum_in_words(rw: &mut Rewriter, op: OpId) -> Option<()> {
         return None;
     }
     let extents = fields.static_extents(rw);
-    let depth = (0..extents.len()).filter(|&dim| fields.output_maps()[0].position_of(dim).is_none());
+    let depth =
+        (0..extents.len()).filter(|&dim| fields.output_maps()[0].position_of(dim).is_none());
     let steps = depth.map(|dim| extents[dim]).fold(1, static_product);
     let most = magnitude(rw, op, term(rw, op)?).saturating_mul(steps as u64);
     let fits = steps >= 0 && most <= i32::MAX as u64;

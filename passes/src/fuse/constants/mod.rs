@@ -7,6 +7,7 @@ use veclift_ir::dialect::func::Func;
 use veclift_ir::*;
 
 use super::classify::*;
+use super::layout::{has_window, packs_factors};
 use super::{remark, sweep};
 use crate::numbers::advance;
 use crate::query::*;
@@ -54,12 +55,14 @@ fn evaluate(module: &Module, op: OpId, max_table: i64, budget: &mut usize) -> Op
     let is_fit = (is_table || constants.iter().any(is_no_larger))
         && is_elementwise(module, op)
         && !reads(module, op, constants.len())
-        && is_detached(module, op)
-        && !inflates_weights(module, op);
+        && is_detached(module, op);
     // A contraction reads its constants in any order, without a second copy.
     let is_read_in_place =
         || module.users(module.result(op)).all(|user| leads_to_reuse(module, user));
-    if !is_fit || rearranged_input(module, op).is_some() && is_read_in_place() {
+    let is_second_copy = || {
+        inflates_weights(module, op) || rearranged_input(module, op).is_some() && is_read_in_place()
+    };
+    if !is_fit || is_second_copy() && !arranges_depthwise_filter(module, op) {
         return None;
     }
     let program = Program::new(module, module.body(op))?;
@@ -109,6 +112,12 @@ fn inflates_weights(module: &Module, op: OpId) -> bool {
     // Each half of a byte may be taken by an op of its own, and a transposition becomes a map.
     let is_copied = only_user(module, weights).is_none() || rearranged_input(module, op).is_some();
     is_copied && module.scalar(weights).bits() < 32 || bits(module.result(op)) > bits(weights)
+}
+
+/// Such a filter is never packed, so it should lie as it is read.
+fn arranges_depthwise_filter(module: &Module, op: OpId) -> bool {
+    let is_depthwise = |user| has_window(module, user) && !packs_factors(module, user);
+    rearranged_input(module, op).is_some() && module.users(module.result(op)).all(is_depthwise)
 }
 
 fn leads_to_reuse(module: &Module, op: OpId) -> bool {

@@ -15,6 +15,9 @@ mod choose;
 mod permute;
 mod users;
 
+pub use axes::has_window;
+pub use permute::packs_factors;
+
 use veclift_ir::dialect::Group;
 use veclift_ir::*;
 

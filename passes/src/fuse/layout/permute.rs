@@ -173,7 +173,7 @@ impl Permuter<'_> {
 }
 
 /// Whether each factor of a product lacks one of its parallel loops, so that the schedule packs one.
-fn packs_factors(module: &Module, op: OpId) -> bool {
+pub fn packs_factors(module: &Module, op: OpId) -> bool {
     let fields = structured(module, op);
     let lacks_loop = |map: &AffineMap| {
         (0..fields.loop_count()).any(|dim| !fields.is_reduction(dim) && !map.uses_dim(dim))
