@@ -17,10 +17,14 @@ enum Format {
     Halves,
     /// Two to a byte, which are neighbours.
     Pairs,
+    /// Like `Halves`, but each half is taken by an op of its own, and those are concatenated.
+    Joined,
+    /// The same with signed halves.
+    SignedJoined,
 }
 use Format::*;
 
-const FORMATS: [Format; 6] = [F16, Bf16, I8, I4, Halves, Pairs];
+const FORMATS: [Format; 8] = [F16, Bf16, I8, I4, Halves, Pairs, Joined, SignedJoined];
 
 /// `x * transpose(w)`, where `w = (stored - zero point) * scale`, with an op for each step.
 struct Layer {
@@ -39,7 +43,7 @@ struct Layer {
 
 impl Layer {
     fn of(format: Format, rows: usize) -> Self {
-        let (columns, groups, half) = (128, 4, 16);
+        let (columns, groups, half) = (128, 2, 16);
         Self { format, rows, is_dynamic: false, columns, groups, half, scaled: "ng", users: 1 }
     }
 
@@ -50,7 +54,7 @@ impl Layer {
     /// The indices of the stored weights, and those of the unpacked ones.
     fn indices(&self) -> [&'static str; 2] {
         match self.format {
-            Halves => ["ngk", "nghk"],
+            Halves | Joined | SignedJoined => ["ngk", "nghk"],
             Pairs => ["ngk", "ngkh"],
             _ => ["nghk", "nghk"],
         }
@@ -91,16 +95,38 @@ impl Layer {
         )
     }
 
+    fn joined_halves(&self) -> String {
+        let (bytes, whole) = (self.ty("ngk", "i8"), self.ty("nghk", "i8"));
+        let (n, g, k) = (self.columns, self.groups, self.half);
+        let part = format!("tensor<{n}x{g}x1x{k}xi8>");
+        let [low, high] = match self.format {
+            Joined => ["andi %v, %fifteen", "shrui %v, %four"],
+            _ => ["shrsi %up, %four", "shrsi %v, %four"],
+        };
+        format!(
+            "%v = tensor.expand_shape %w [[0], [1], [2, 3]] output_shape [{n}, {g}, 1, {k}] : {bytes} into {part}
+             %four = arith.constant dense<4> : {part}
+             %fifteen = arith.constant dense<15> : {part}
+             %up = arith.shli %v, %four : {part}
+             %low = arith.{low} : {part}
+             %high = arith.{high} : {part}
+             %u = tensor.concat dim(2) %low, %high : ({part}, {part}) -> {whole}\n"
+        )
+    }
+
     fn text(&self) -> String {
         let [stored, all] = self.indices();
         let (element, cast) = match self.format {
             F16 => ("f16", "extf"),
             Bf16 => ("bf16", "extf"),
-            I8 | I4 => ("i8", "sitofp"),
-            Halves | Pairs => ("i8", "uitofp"),
+            I8 | I4 | SignedJoined => ("i8", "sitofp"),
+            Halves | Pairs | Joined => ("i8", "uitofp"),
         };
         let (mut steps, mut narrow) = (String::new(), ["%w", all, element]);
-        if stored != all {
+        if matches!(self.format, Joined | SignedJoined) {
+            steps += &self.joined_halves();
+            narrow[0] = "%u";
+        } else if stored != all {
             let body = "%s = arith.shrui %a0, %a1 : i8  %r = arith.andi %s, %mask : i8";
             steps += &self.map("%u", "i8", &[["%w", stored, "i8"], ["%shifts", "h", "i8"]], body);
             narrow[0] = "%u";
@@ -160,8 +186,11 @@ impl Layer {
         let weights = Array2::from_shape_fn((self.depth(), self.columns), |(k, n)| {
             let at = n * self.depth() + k;
             let nibble = |byte: usize, half: usize| (bytes[byte] >> (4 * half)) & 15;
+            let in_halves =
+                || nibble(at / group * self.half + at % self.half, at % group / self.half);
             let number = match self.format {
-                Halves => nibble(at / group * self.half + at % self.half, at % group / self.half),
+                Halves | Joined => in_halves(),
+                SignedJoined => in_halves() << 4 >> 4,
                 Pairs => nibble(at / 2, at % 2),
                 I4 => bytes[at] << 4 >> 4,
                 _ => bytes[at],
@@ -209,7 +238,7 @@ fn products_with_narrow_weights() {
 #[test]
 fn each_format_is_packed_narrow() {
     for (at, format) in FORMATS.into_iter().enumerate() {
-        let (rows, how) = [(8, "widened in registers"), (64, "widened in blocks")][at % 2];
+        let (rows, how) = [(8, "widened in registers"), (96, "widened in blocks")][at % 2];
         let layer = Layer { users: 2, ..Layer::of(format, rows) };
         let kernel = layer.check(&Jit::new().threads(1), &mut Dice::seeded(1));
         let report = kernel.report().unwrap().to_string();
@@ -239,4 +268,39 @@ fn products_share_a_constant_that_they_pack_alike() {
         assert_eq!(packed.len(), copies);
         assert!(packed.iter().all(|global| global.contains("xf16>")));
     }
+}
+
+#[test]
+fn look_ups_and_slices_dequantize_only_their_parts() {
+    let (bytes, table) = ("tensor<96x32xi8>", "tensor<96x32xf32>");
+    let (row, x, y) = ("tensor<32xf32>", "tensor<4x48xf32>", "tensor<4x32xf32>");
+    let text = format!(
+        "func.func @f(%token: index, %x: {x}, %y: {y}, %q: {bytes}) -> (f32, {row}, {y}) {{
+           %three = arith.constant 3 : index
+           %half = arith.constant dense<0.5> : {table}
+           %f = arith.sitofp %q : {bytes} to {table}
+           %w = arith.mulf %f, %half : {table}
+           %one = tensor.extract %w[%token, %three] : {table}
+           %row = tensor.extract_slice %w[%token, 0] [1, 32] [1, 1] : {table} to {row}
+           %low = tensor.extract_slice %w[48, 0] [48, 32] [1, 1] : {table} to tensor<48x32xf32>
+           %p = linalg.matmul ins(%x, %low : {x}, tensor<48x32xf32>) outs(%y : {y}) -> {y}
+           return %one, %row, %p : f32, {row}, {y}
+         }}"
+    );
+    let stored = Array2::from_shape_fn((96, 32), |(i, j)| (i * 5 + j * j) as i8);
+    let weights = stored.mapv(|byte| f32::from(byte) / 2.0);
+    let kernel = Jit::new().compile(&text).unwrap().function("f").unwrap();
+    let kernel = kernel.bind(3, &stored).unwrap();
+    let report = kernel.report().unwrap().to_string();
+    assert!(
+        report.contains("only the parts") && report.contains("widened in registers"),
+        "{report}"
+    );
+
+    let x = Array2::from_shape_fn((4, 48), |(i, j)| (i + j) as f32);
+    let y = Array2::<f32>::zeros((4, 32));
+    let call = |token: usize| kernel.call::<(f32, Vec<f32>, Array2<f32>)>((token, &x, &y));
+    let product = x.dot(&weights.slice(ndarray::s![48.., ..]));
+    assert_eq!(call(95).unwrap(), (weights[[95, 3]], weights.row(95).to_vec(), product));
+    assert!(call(96).is_err());
 }

@@ -16,6 +16,7 @@ use veclift_ir::dialect::linalg::{Index, Structured};
 use veclift_ir::*;
 
 use super::classify::*;
+use super::constants::is_narrow_weights;
 use super::edit::*;
 use super::quantized::is_widened_factor;
 use super::{erase_dead_ops, is_on_tensors, nodes};
@@ -220,31 +221,27 @@ fn is_dequantizing(module: &Module, producer: OpId, consumer: OpId, position: us
     const MOST_USES: i64 = 24;
     let (fields, result) = (structured(module, consumer), module.result(producer));
     let map = &fields.maps[position];
-    let inputs = || needed(module, producer).map(|at| module.operands(producer)[at]);
-    let bits = |value: Value| module.ty(value).scalar().map(Scalar::bits);
-    let is_narrower = |input: Value| bits(input) < bits(result);
-    if !reuses_inputs(module, consumer)
-        || !map.results().iter().all(|index| index.as_dim().is_some())
-        || !inputs().any(is_narrower)
-    {
+    if !reuses_inputs(module, consumer) || !map.results().iter().all(|it| it.as_dim().is_some()) {
         return false;
     }
-    let is_constant = |input: Value| module.constant_dense(input).is_some();
-    if inputs().all(is_constant) && is_packable(module, producer, consumer, position) {
+    if is_narrow_weights(module, producer) && is_packable(module, consumer, position) {
         return true;
     }
+    let bits = |value: Value| module.ty(value).scalar().map(Scalar::bits);
+    let is_narrower = |at: usize| bits(module.operands(producer)[at]) < bits(result);
     let extents = fields.static_extents(module);
     let repeats = (0..extents.len()).filter(|&dim| map.position_of(dim).is_none());
     let uses = repeats.map(|dim| extents[dim]).fold(1, static_product);
     (1..=MOST_USES).contains(&uses)
+        && needed(module, producer).any(is_narrower)
         && !module.children(producer).any(|op| is_costly(module, op))
         && only_user(module, result) == Some(consumer)
         && !is_wide_activation(module, consumer, position)
 }
 
-/// Whether a sum of floats can take the op into the factor at `position`, and remain a contraction
-/// with a loop that only this factor has.
-fn is_packable(module: &Module, producer: OpId, consumer: OpId, position: usize) -> bool {
+/// Whether the op sums floats, and has a loop that only the input at `position` and other constants
+/// move with: the columns of their panels.
+fn is_packable(module: &Module, consumer: OpId, position: usize) -> bool {
     let fields = structured(module, consumer);
     let others = || (0..fields.inputs.len()).filter(|&at| at != position);
     let is_constant = |at: usize| module.constant_dense(fields.inputs[at]).is_some();
@@ -253,13 +250,7 @@ fn is_packable(module: &Module, producer: OpId, consumer: OpId, position: usize)
             && fields.maps[position].uses_dim(dim)
             && others().all(|at| is_constant(at) || !fields.maps[at].uses_dim(dim))
     };
-    let is_plain = |op| {
-        matches!(module.op(op), Op::Constant(_) | Op::LinalgYield(_))
-            || matches!(module.op(op), Op::Arith(_)) && module.is_speculatable(op)
-    };
-    (0..fields.loop_count()).any(is_own)
-        && module.children(producer).all(is_plain)
-        && !fields.float_sums(module, consumer).is_empty()
+    (0..fields.loop_count()).any(is_own) && !fields.float_sums(module, consumer).is_empty()
 }
 
 /// Whether every user can take in a producer that costs less than storing its result.

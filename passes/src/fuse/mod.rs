@@ -124,6 +124,11 @@ fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
     constants::fold(rw, block, 0);
     if options.fuse {
         elementwise::run(rw, block);
+        let before = rw.op_count();
+        sweep(rw, block, constants::dequantize_parts);
+        if rw.op_count() != before {
+            elementwise::run(rw, block);
+        }
         layout::run(rw, block);
     }
     constants::fold(rw, block, MAX_TABLE);

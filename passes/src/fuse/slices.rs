@@ -29,11 +29,12 @@ pub fn push_up(rw: &mut Rewriter, block: Block) {
         };
         let first = window(rw, users[0]);
         if users.iter().all(|&user| window(rw, user) == first) {
-            let part = compute_part(rw, op, &first);
+            let part = compute_part(rw.before(op), op, &first);
             users.into_iter().for_each(|user| replace_slice(rw, user, part));
         } else if users.len() <= MAX_SLICES && is_expansion(rw, op) {
             for user in users {
-                let part = compute_part(rw, op, &window(rw, user));
+                let window = window(rw, user);
+                let part = compute_part(rw.before(op), op, &window);
                 replace_slice(rw, user, part);
             }
         } else {
@@ -69,7 +70,7 @@ fn slices_of(module: &Module, op: OpId) -> Option<Vec<OpId>> {
 }
 
 /// `part` still has the dimensions that the slice drops.
-fn replace_slice(rw: &mut Rewriter, op: OpId, part: Value) {
+pub fn replace_slice(rw: &mut Rewriter, op: OpId, part: Value) {
     let slice = &rw.get::<ExtractSlice>(op).expect("a slice").slice;
     let kept = slice.kept_dims(rw.ty(rw.result(op)).shape()).expect("a verified window");
     let groups = groups_around(&kept, slice.sizes.len());
@@ -77,11 +78,11 @@ fn replace_slice(rw: &mut Rewriter, op: OpId, part: Value) {
     rw.replace(op, &[part]);
 }
 
-/// Builds a copy of `op` that computes one window of its result.
-fn compute_part(rw: &mut Rewriter, op: OpId, window: &Slice) -> Value {
+/// Builds a copy of `op` that computes one window of its result, at the cursor.
+pub fn compute_part(rw: &mut Rewriter, op: OpId, window: &Slice) -> Value {
     let fields = structured(rw, op).clone();
     let place = |dim| fields.output_maps()[0].position_of(dim).expect("a permutation");
-    let part = rw.before(op).clone_op(op, &mut ValueMap::default());
+    let part = rw.clone_op(op, &mut ValueMap::default());
     for (position, (operand, map)) in fields.operands().enumerate() {
         let pick = |list: &[Mixed]| map.plain_dims().map(|dim| list[place(dim)]).collect();
         let slice = Slice::new(pick(&window.offsets), pick(&window.sizes));

@@ -2,6 +2,7 @@
 //!
 //! Once they are spelt out, fusion and bufferization have few kinds of op to know. One walk.
 
+mod bit_fields;
 mod indexed;
 mod pack;
 mod pad;
@@ -59,9 +60,10 @@ fn ranked_behind_cast(module: &Module, unranked: Value) -> Option<Value> {
 pub fn expand_op(rw: &mut Rewriter, op: OpId) {
     let expanded = match rw.op(op).clone() {
         Op::Arith(arith) => return elementwise(rw, op, arith),
-        Op::TensorBitcast(cast) => {
-            return elementwise(rw, op, Arith::new(ArithOp::Bitcast, &[cast.source]));
-        }
+        Op::TensorBitcast(cast) => match recast_constant(rw, cast.source, rw.result(op)) {
+            Some(constant) => constant,
+            None => return elementwise(rw, op, Arith::new(ArithOp::Bitcast, &[cast.source])),
+        },
         Op::Pack(_) => return pack::expand_pack(rw, op),
         Op::Unpack(_) => return pack::expand_unpack(rw, op),
         Op::TensorScan(fields) => return scan::expand(rw, op, &fields),
@@ -76,6 +78,14 @@ pub fn expand_op(rw: &mut Rewriter, op: OpId) {
         }
     };
     rw.replace(op, &[expanded][..rw.results(op).len()]);
+}
+
+/// A constant with the type of `result` and the same bytes, so that unsigned weights are not copied.
+fn recast_constant(rw: &mut Rewriter, source: Value, result: Value) -> Option<Value> {
+    let ty = rw.ty(result);
+    let dense = rw.constant_dense(source).filter(|dense| dense.ty().shape() == ty.shape())?;
+    let recast = Dense::new(ty.clone(), ty.scalar()?, dense.bytes().clone());
+    Some(rw.dense(recast))
 }
 
 /// Expands an op that makes one new tensor of type `ty`.
@@ -108,7 +118,8 @@ fn creation(rw: &mut Rewriter, op: OpId, fields: Op, ty: Type) -> Value {
             cast_to(rw, source, &ty)
         }
         Op::Pad(fields) => pad::expand_pad(rw, &fields, rw.body(op), &ty),
-        Op::Concat(fields) => pad::expand_concat(rw, &fields, &ty),
+        Op::Concat(fields) => bit_fields::expand(rw, &fields, &ty)
+            .unwrap_or_else(|| pad::expand_concat(rw, &fields, &ty)),
         Op::TensorGather(fields) => indexed::gather(rw, &fields, &ty),
         _ => unreachable!("{} is not sugar", fields.name()),
     }

@@ -1,9 +1,11 @@
 //! Computes at compile time the elementwise ops whose inputs are all constant: a batch norm's
 //! reciprocal deviations, transposed or scaled weights, tables of positions. Narrow weights stay narrow.
 
+mod lookups;
 mod program;
 
 use veclift_ir::dialect::func::Func;
+use veclift_ir::dialect::tensor;
 use veclift_ir::*;
 
 use super::classify::*;
@@ -11,6 +13,7 @@ use super::layout::{has_window, packs_factors};
 use super::{remark, sweep};
 use crate::numbers::advance;
 use crate::query::*;
+pub use lookups::dequantize_parts;
 use program::Program;
 
 /// The most scalar operations spent on one block.
@@ -93,12 +96,32 @@ fn evaluate(module: &Module, op: OpId, max_table: i64, budget: &mut usize) -> Op
     is_defined.then(|| Dense::new(ty.clone(), scalar, bytes))
 }
 
+/// Whether the op makes weights of constants by plain arithmetic, and is too wide to be folded.
+pub fn is_narrow_weights(module: &Module, op: OpId) -> bool {
+    let inputs = &structured(module, op).inputs;
+    let is_plain = |op| match module.op(op) {
+        Op::Arith(_) => module.is_speculatable(op),
+        other => matches!(other, Op::Constant(_) | Op::LinalgYield(_)),
+    };
+    let is_constant = |&input: &Value| {
+        let slice = module.defined_by::<tensor::ExtractSlice>(input);
+        module.constant_dense(slice.map_or(input, |slice| slice.source)).is_some()
+    };
+    inputs.iter().all(is_constant)
+        && is_elementwise(module, op)
+        && module.ty(module.result(op)).element_count().is_some()
+        && !reads(module, op, inputs.len())
+        && module.children(op).all(is_plain)
+        && inflates_weights(module, op)
+}
+
 /// Whether the op's result would take more memory than the large matrix that it is made of. Masks
 /// and vectors, such as biases and scales, do not count.
 fn inflates_weights(module: &Module, op: OpId) -> bool {
     let bits = |value: Value| {
-        let count = module.ty(value).element_count().unwrap_or(0);
-        count.saturating_mul(module.scalar(value).bits().into())
+        let ty = module.ty(value);
+        let count = ty.element_count().unwrap_or(0);
+        count.saturating_mul(ty.scalar().map_or(0, Scalar::bits).into())
     };
     let is_large_matrix = |&input: &Value| {
         let ty = module.ty(input);

@@ -132,7 +132,7 @@ impl Contraction {
         }
     }
 
-    /// For one element of constant weights.
+    /// For one element of constant weights, beyond widening it once, as any plan must.
     pub(super) fn widening_cycles(
         &self,
         module: &Module,
@@ -142,7 +142,9 @@ impl Contraction {
     ) -> f32 {
         let once = instructions(module, &self.right) as f32 * target.costs.instruction;
         let tiles = div_ceil(self.row_count(nest), self.tile_rows);
-        let register = if is_buffered { once + target.costs.copy } else { once * tiles as f32 };
+        // The buffer is in L2, so each line that is stored comes from there and goes back.
+        let register =
+            if is_buffered { 2.0 * target.costs.copy } else { once * (tiles - 1) as f32 };
         register / target.lanes(self.scalar) as f32
     }
 }
