@@ -24,6 +24,7 @@ mod limits;
 mod loops;
 mod lowering;
 mod ops;
+mod padding;
 mod permuted;
 mod products;
 mod quantized;

@@ -203,6 +203,8 @@ pub enum Access {
     StoreFirst,
     /// A hint to fetch into the first-level cache. Any address is allowed.
     Prefetch,
+    /// The same into the second level, which leaves the first one's lines and buffers alone.
+    PrefetchL2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -298,7 +300,7 @@ impl Op {
 
     /// Whether this counts as a write only so that it is kept.
     pub fn is_hint(self) -> bool {
-        matches!(self, Op::Memory { access: Access::Prefetch, .. })
+        matches!(self, Op::Memory { access: Access::Prefetch | Access::PrefetchL2, .. })
     }
 
     pub fn is_constant(self) -> bool {

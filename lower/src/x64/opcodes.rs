@@ -342,6 +342,7 @@ table! {
     TZCNT = legacy(Form::Def, 0x0FBC).prefix(PF3);
     LZCNT = legacy(Form::Def, 0x0FBD).prefix(PF3);
     PREFETCHT0 = legacy(Form::Use, 0x0F18).digit(1);
+    PREFETCHT1 = legacy(Form::Use, 0x0F18).digit(2);
     PUSH = legacy(Form::Short, 0x50);
     POP = legacy(Form::Short, 0x58);
     CALL = legacy(Form::Short, 0xE8);

@@ -50,7 +50,9 @@ fn add(counts: &mut LoopStatistics, inst: &Inst) {
     match inst.rm {
         Rm::Spill(_) => counts.spills += 1,
         Rm::Memory { .. } if is_store => counts.stores += 1,
-        Rm::Memory { .. } if !is_any_of(&[op::LEA, op::PREFETCHT0]) => counts.loads += 1,
+        Rm::Memory { .. } if !is_any_of(&[op::LEA, op::PREFETCHT0, op::PREFETCHT1]) => {
+            counts.loads += 1
+        }
         Rm::Reg(_) if is_any_of(&[op::MOV, op::VMOVUPS]) => counts.moves += 1,
         _ => {}
     }

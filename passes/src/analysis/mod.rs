@@ -17,6 +17,7 @@ mod races;
 mod reorder;
 mod views;
 mod writes;
+mod zeros;
 
 pub use alias::{Aliases, Origin};
 pub use calls::{CallGraph, calls_by_callee};
@@ -31,3 +32,4 @@ pub use races::check_independence;
 pub use reorder::{DISJOINT, has_ordered_effects, may_reassociate, revisits};
 pub use views::root_of;
 pub use writes::Writes;
+pub use zeros::ZeroBorders;

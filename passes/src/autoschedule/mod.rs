@@ -18,7 +18,7 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::{OpId, Rewriter, Target, Value, Values};
 
 use crate::Options;
-use crate::analysis::Aliases;
+use crate::analysis::{Aliases, ZeroBorders};
 use crate::nest::Nest;
 use crate::nest::overlap::MayAlias;
 use crate::nest::{overlap, sums, vectorize};
@@ -39,7 +39,8 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
         }
     }
     versions::specialize(rw, scope, options);
-    let context = Context { options, target, symbols: &rw.symbols() };
+    let zeros = &ZeroBorders::of(rw, scope);
+    let context = Context { options, target, symbols: &rw.symbols(), zeros };
     let mut aliases = Aliases::default();
     for function in rw.nested_of::<Func>(scope) {
         if rw.entry_block(function, 0).is_none() {
@@ -60,7 +61,8 @@ pub fn vectorize(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Tar
         sums::loosen_all(rw, scope);
     }
     let options = &Options { vectorize: true, ..*options };
-    let context = Context { options, target, symbols: &Default::default() };
+    let context =
+        Context { options, target, symbols: &Default::default(), zeros: &Default::default() };
     let mut aliases = Aliases::default();
     for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
         let nest = Nest::of(rw.before(op), op, options.strict_fp);

@@ -11,7 +11,7 @@ use crate::legalize::value::{Descriptor, Lowered, dims, element_bytes};
 use crate::legalize::vector::{
     Axis, Dims, Indexed, Offsets, Positions, Registers, Vector, Window, row_major,
 };
-use crate::lir::{Address, Binary, IntCond, Value};
+use crate::lir::{Access, Address, Binary, IntCond, Value};
 
 const BYTE: Element = Element::Int(8);
 
@@ -152,7 +152,8 @@ impl Lowering<'_, '_> {
     pub(super) fn prefetch(&mut self, op: &memref::Prefetch) {
         if op.data {
             let at = self.address(op.memref, &self.scalars(&op.indices));
-            self.e.prefetch(at);
+            let access = if op.locality == 3 { Access::Prefetch } else { Access::PrefetchL2 };
+            self.e.prefetch(access, at);
         }
     }
 

@@ -62,10 +62,10 @@ impl Builder {
         self.access(Access::Store(bytes as u8), Type::VOID, at.into(), &[value]);
     }
 
-    pub fn prefetch(&mut self, at: impl Into<Address>) {
+    pub fn prefetch(&mut self, access: Access, at: impl Into<Address>) {
         if self.is_wide() {
             let stable_since = self.memory_stable_since;
-            self.access(Access::Prefetch, Type::VOID, at.into(), &[]);
+            self.access(access, Type::VOID, at.into(), &[]);
             self.memory_stable_since = stable_since;
         }
     }

@@ -78,6 +78,7 @@ impl Selector<'_> {
                 store
             }
             Access::Prefetch => Inst::new(op::PREFETCHT0),
+            Access::PrefetchL2 => Inst::new(op::PREFETCHT1),
         };
         if ty == Type::VOID { self.emit(inst.rm(address)) } else { self.def(ty, inst.rm(address)) }
     }

@@ -33,6 +33,7 @@ use veclift_ir::dialect::{CombiningKind, Group};
 use veclift_ir::{DYNAMIC, Mixed, Module, Name, OpId, Target, Value};
 
 use crate::Options;
+use crate::analysis::ZeroBorders;
 use crate::nest::Nest;
 use crate::nest::Reason;
 use crate::nest::overlap::MayAlias;
@@ -46,6 +47,7 @@ pub struct Context<'a> {
     pub options: &'a Options,
     pub target: &'a Target,
     pub symbols: &'a FxHashMap<Name, OpId>,
+    pub zeros: &'a ZeroBorders,
 }
 
 /// How one kernel runs, or several that share their outer loops.

@@ -175,6 +175,10 @@ impl Printer<'_> {
                 text += sums;
             }
         }
+        if let Some(padding) = &contraction.padding {
+            let taps: Vec<_> = padding.windows.iter().map(|window| window.tap).collect();
+            text += &format!(", edges skip the padding along {}", list(&taps, names, " "));
+        }
         if let Some(long) = &contraction.long {
             text += &format!(", compensated past {} terms", long.limit);
         }
@@ -191,7 +195,7 @@ impl Printer<'_> {
         let features = [
             (!kernel.starts_whole, ", prologue by rows"),
             (!kernel.finishes_whole, ", epilogue by rows"),
-            (kernel.prefetches, ", prefetch"),
+            (kernel.prefetch.is_some(), ", prefetch"),
             (kernel.prefetches_output, ", prefetch the output"),
             (kernel.mask.is_some(), ", skip masked tiles"),
         ];

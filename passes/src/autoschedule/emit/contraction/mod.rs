@@ -3,6 +3,7 @@
 mod constant;
 mod dots;
 mod pack;
+mod padding;
 mod panels;
 mod slab;
 mod steps;
@@ -20,6 +21,7 @@ use crate::autoschedule::plan::{LoopPlan, Temporary};
 use crate::nest::Stage;
 use crate::nest::vectorize::summation::LongSum;
 use pack::Packed;
+use padding::RowOrder;
 
 /// A contraction, with the buffers that have been made for it.
 #[derive(Clone)]
@@ -32,6 +34,7 @@ pub struct Factors<'a> {
     right: Option<Packed>,
     /// The packed constants of the right factor.
     tables: Vec<Value>,
+    row_order: Option<RowOrder>,
     partial_sums: Option<Value>,
     /// The row of that buffer from which the totals of long sums follow, in the same order.
     first_total: Mixed,
@@ -64,6 +67,7 @@ impl Scope<'_> {
             left: None,
             right: tables.first().copied(),
             tables: tables.iter().map(|packed| packed.words).collect(),
+            row_order: plan.padding.as_ref().map(|it| RowOrder::define(rw, it, plan.tile_rows)),
             partial_sums: None,
             first_total: 0.into(),
         });

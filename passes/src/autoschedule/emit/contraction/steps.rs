@@ -7,7 +7,7 @@ use super::dots::dot;
 use super::tile::{SumTile, Sums};
 use crate::autoschedule::emit::delinearize;
 use crate::autoschedule::plan::contraction::factors::plain_operand;
-use crate::autoschedule::plan::contraction::{Instruction, RightSource};
+use crate::autoschedule::plan::contraction::{Instruction, NextBlock, RightSource};
 use crate::nest::vectorize::{Axis, State, Tile, block_extent, repeat};
 
 /// The locality of a prefetch that stops short of L1.
@@ -20,7 +20,12 @@ impl SumTile<'_> {
             let size = cut.steps;
             return repeat(rw, [0.into(), extents[0]], size, &mut State::new(), |rw, start, _| {
                 let length = block_extent(rw, start, extents[0], size.into());
-                self.depth_loop(rw, sums, (start, length), &extents[1..], outer);
+                // Padding spares no carry, so a sum does not depend on the rest of its tile.
+                let trips = self.trips_at(rw, outer);
+                repeat(rw, [0.into(), trips], 1, &mut State::new(), |rw, _, _| {
+                    let taps = self.taps(rw, outer.len(), (start, length));
+                    self.depth_loop(rw, sums, taps, &extents[1..], outer);
+                });
                 self.if_long(rw, None, |rw, totals| {
                     let running = sums.read(rw, 0.into(), &self.shape());
                     let running = totals.carry(rw, running);
@@ -35,7 +40,11 @@ impl SumTile<'_> {
             let positions: Vec<_> = positions.collect();
             return self.steps(rw, sums, &positions);
         }
-        self.depth_loop(rw, sums, (0.into(), extents[0]), &extents[1..], outer);
+        let mut steps = (0.into(), extents[0]);
+        if self.totals.is_none_or(|(cut, _)| cut.level < outer.len()) {
+            steps = self.taps(rw, outer.len(), steps);
+        }
+        self.depth_loop(rw, sums, steps, &extents[1..], outer);
     }
 
     /// Some steps of one loop, around the loops over `inner`.
@@ -60,8 +69,8 @@ impl SumTile<'_> {
                     (0..unroll).map(|more| [outer, &[rw.add(step, more)]].concat()).collect();
                 match inner {
                     [] => {
-                        if unroll > 1 && self.kernel.prefetches {
-                            self.prefetch(rw, &positions[0], unroll);
+                        if let Some(next) = self.kernel.prefetch.filter(|_| unroll > 1) {
+                            self.prefetch(rw, &positions[0], next);
                         }
                         if unroll > 1 && self.task.plan.left_lanes > 1 {
                             self.steps_by_lane(rw, sums, &positions);
@@ -75,20 +84,32 @@ impl SumTile<'_> {
         }
     }
 
-    /// Nothing brings constant panels into the cache, as packing does for others. So the tiles of
-    /// rows take turns to fetch the next block of columns, each one step's line in every `steps`.
-    fn prefetch(&self, rw: &mut Rewriter, position: &[Mixed], steps: i64) {
-        let plan = self.task.plan;
+    /// Fetches what is due of the next block at a position in this one.
+    fn prefetch(&self, rw: &mut Rewriter, position: &[Mixed], next: NextBlock) {
+        let (task, plan) = (self.task, self.task.plan);
         let table = &plan.weights().expect("panels to fetch").tables[0];
-        let panel = rw.add(self.columns.panel, self.task.panels);
-        let mut indices = self.task.table_indices(rw, table, panel, position);
-        let step = indices.len() - 2;
-        let tile = rw.div_ceil(self.rows.first, plan.tile_rows);
-        let turn = rw.rem(tile, steps);
-        indices[step] = rw.add(indices[step], turn);
-        let (memref, indices) = (self.task.buffers.tables[0], rw.indices(&indices));
-        let locality = L2;
-        rw.create(memref::Prefetch { memref, indices, write: false, locality, data: true }, &[]);
+        // The rows of this panel that the tiles have read so far.
+        let mut steps = rw.div_ceil(self.rows.first, plan.tile_rows);
+        for (level, extent) in task.depth_words(rw).into_iter().enumerate() {
+            if table.extents[plan.depth[level]] > 1 {
+                steps = rw.mul(steps, extent);
+                steps = rw.add(steps, position[level]);
+            }
+        }
+        let due = rw.mul(steps, next.pace);
+        let mut indices = task.next_block.clone();
+        let column = indices.len() - 1;
+        let panel = column - position.len() - 1;
+        indices[panel] = rw.add(indices[panel], self.columns.panel);
+        for line in 0..next.lines {
+            // The panel goes on past the end of its first row.
+            indices[column] = rw.add(due, line * next.line);
+            let (memref, indices, locality) = (task.buffers.tables[0], rw.indices(&indices), L2);
+            rw.create(
+                memref::Prefetch { memref, indices, write: false, locality, data: true },
+                &[],
+            );
+        }
     }
 
     /// Adds the products at some positions in the block of the depth.

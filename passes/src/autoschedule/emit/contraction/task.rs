@@ -27,6 +27,8 @@ pub struct Task<'a> {
     /// How many tiles wide the buffers are.
     pub panels: Mixed,
     pub depth: Depth,
+    /// The indices at which the next block of constant panels starts, if that is fetched.
+    pub next_block: Vec<Mixed>,
 }
 
 impl Scope<'_> {
@@ -54,6 +56,7 @@ impl Scope<'_> {
             columns: self.range(rw, &[plan.column]).extent,
             panels: self.sizes.get(&plan.panels),
             depth: Depth { start: depth.start, extent: depth.extent, edges: None },
+            next_block: Vec::new(),
         }
     }
 }
@@ -62,6 +65,9 @@ impl Task<'_> {
     pub fn micro_kernel(mut self, rw: &mut Rewriter, kernel: &MicroKernel) {
         if self.buffers.partial_sums.is_some() {
             self.depth.edges = Some(self.depth_edges(rw));
+        }
+        if kernel.prefetch.is_some() {
+            self.next_block = self.next_block(rw);
         }
         let height = self.plan.tile_rows;
         let border = match kernel.heights {
@@ -100,10 +106,32 @@ impl Task<'_> {
         [before, after].map(|steps| rw.compare_indices(IntPredicate::Eq, steps, 0))
     }
 
+    /// Counts on through the depth and then the columns. After the last block comes the first.
+    fn next_block(&self, rw: &mut Rewriter) -> Vec<Mixed> {
+        let plan = self.plan;
+        let mut point = self.point.clone();
+        let mut carry = Mixed::Static(1);
+        for &dim in [&plan.column].into_iter().chain(&plan.sweeps).chain(&plan.depth[..1]).rev() {
+            let range = self.scope.range(rw, &[dim]);
+            let step = rw.mul(carry, range.extent);
+            let next = rw.add(range.start, step);
+            carry = rw.div(next, self.nest.extents[dim]);
+            point[dim] = rw.rem(next, self.nest.extents[dim]);
+        }
+        let depth = Depth { start: point[plan.depth[0]], ..self.depth };
+        let next = Self { point, depth, next_block: Vec::new(), ..*self };
+        let table = &plan.weights().expect("panels to fetch").tables[0];
+        next.table_indices(rw, table, 0.into(), &vec![0.into(); plan.depth.len()])
+    }
+
     /// The nest's point for a row, counted as the partial sums do, at the block's first column.
     pub fn row_point(&self, rw: &mut Rewriter, row: Mixed) -> Vec<Mixed> {
         let extents: Vec<_> = self.plan.rows.iter().map(|&dim| self.nest.extents[dim]).collect();
-        let row = rw.add(self.first_row, row);
+        let mut row = rw.add(self.first_row, row);
+        if let Some(order) = self.buffers.row_order {
+            let all_rows = rw.product(extents.iter().copied());
+            row = order.row_at(rw, row, all_rows);
+        }
         let mut point = self.point.clone();
         for (&dim, step) in self.plan.rows.iter().zip(delinearize(rw, row, &extents)) {
             point[dim] = step;

@@ -156,7 +156,11 @@ impl<'a> SumTile<'a> {
         }
         let extents = self.task.depth_words(rw);
         // Unlike a branch, a loop that runs at most once leaves the sums in their registers.
-        let trips = self.trips(rw);
+        let mut trips = self.trips(rw);
+        if self.totals.is_none() {
+            let in_image = self.trips_at(rw, &[]);
+            trips = rw.mul(trips, in_image);
+        }
         repeat(rw, [0.into(), trips], 1, &mut State::new(), |rw, _, _| {
             self.depth_loops(rw, running, &extents, &[]);
         });
@@ -194,6 +198,9 @@ impl<'a> SumTile<'a> {
         for point in points {
             let tile = self.tile(rw, point, points.len() == 1);
             tile.prefetch_lines(rw, self.task.nest.last_output(), true);
+            for residual in &self.kernel.residuals {
+                tile.prefetch_lines(rw, residual, false);
+            }
         }
     }
 

@@ -15,6 +15,10 @@ const MOST_ROWS: i64 = 1536;
 const ROWS_IN_L2S: i64 = 4;
 const LEAST_ROWS: i64 = 96;
 
+/// L2 holds so many blocks of constant panels: the present one, the next, and room for the rows.
+/// Nothing fetches the first one ahead, which is another reason to keep them small. Tuned.
+const CONSTANT_BLOCKS_IN_L2: i64 = 8;
+
 /// With this many batches for each thread, nothing else needs to be cut for them.
 const BATCHES_PER_THREAD: i64 = 4;
 
@@ -60,7 +64,9 @@ impl Blocks {
         let inner = points(&contraction.depth[1..]);
         let whole_depth = &outer * &inner;
         let most_depth = block_depth(contraction, target);
-        let is_shallow = nest.has_at_most(module, contraction.depth.iter().copied(), most_depth);
+        // Somewhat larger constant panels do less harm than partial sums.
+        let shallow = if is_constant { most_depth * 3 / 2 } else { most_depth };
+        let is_shallow = nest.has_at_most(module, contraction.depth.iter().copied(), shallow);
         let depth_blocks = if is_shallow { Size::ONE } else { whole_depth.blocks_of(most_depth) };
         let granule = if contraction.depth.len() == 1 {
             super::micro_kernel::STATIC_UNROLL * contraction.steps_per_word()
@@ -76,9 +82,9 @@ impl Blocks {
         let depth = cut(&outer, &depth_blocks, granule).named("depth");
         let is_deep = depth_blocks != Size::ONE || !contraction.sweeps.is_empty();
 
-        // Half of L2, or a quarter where the next block of a constant is fetched meanwhile.
-        let room =
-            Size::from(if contraction.weights().is_some() { l2_bytes / 4 } else { l2_bytes / 2 });
+        // Half of L2, or less where the next block of a constant is fetched meanwhile.
+        let blocks_in_l2 = contraction.weights().map_or(2, |_| CONSTANT_BLOCKS_IN_L2);
+        let room = Size::from(l2_bytes / blocks_in_l2);
         let panel_bytes = (&(&depth * &inner) * (contraction.tile_columns * bytes)).at_least(1);
         let mut layers = Size::ONE;
         if let Some(dim) = contraction.layers() {
@@ -152,8 +158,8 @@ pub fn depth_in_l1(target: &Target, scalar: Scalar) -> i64 {
 fn block_depth(contraction: &Contraction, target: &Target) -> i64 {
     let steps = depth_in_l1(target, contraction.packed_scalar());
     if matches!(contraction.right_source, RightSource::Constant(_)) {
-        // Constant panels stream in from memory, which goes best in one piece.
-        3 * steps
+        let step_bytes = contraction.tile_columns * contraction.packed_scalar().bytes() as i64;
+        (target.l2_bytes as i64 / CONSTANT_BLOCKS_IN_L2 / step_bytes).clamp(1, (3 * steps).max(1))
     } else if contraction.layers().is_some() {
         // One panel has to fit half of L2 with a cache line's worth of layers.
         steps.min(target.l2_bytes as i64 / 2 / CACHE_LINE / contraction.tile_columns).max(1)

@@ -4,9 +4,9 @@ use veclift_ir::{Module, Target};
 
 use super::blocks::Blocks;
 use super::factors::plain_operand;
-use super::{Contraction, Instruction, Mask};
+use super::{Contraction, Instruction, Mask, NextBlock};
 use crate::autoschedule::plan::tiling::{UNROLLED_STEPS, instructions};
-use crate::nest::{Motion, Nest, Stage, estimate};
+use crate::nest::{Motion, Nest, Operand, Stage, estimate};
 use crate::numbers::div_ceil;
 
 /// Each row of a tile may need a general register for its address.
@@ -32,10 +32,12 @@ pub struct MicroKernel {
     pub starts_whole: bool,
     /// Likewise for what is done with its last sums.
     pub finishes_whole: bool,
-    /// Whether the tiles fetch the next block of constant panels.
-    pub prefetches: bool,
+    /// How the tiles fetch the next block of constant panels.
+    pub prefetch: Option<NextBlock>,
     /// Whether they fetch their own part of the output.
     pub prefetches_output: bool,
+    /// The inputs of the epilogue that they then fetch with it.
+    pub residuals: Vec<Operand>,
     /// Whether the depth may turn out to be one block, although there is room for partial sums.
     pub may_be_shallow: bool,
     /// A tile takes no steps if this discards all its sums.
@@ -80,19 +82,21 @@ impl MicroKernel {
         };
         let innermost = block.extents[contraction.depth[contraction.depth.len() - 1]];
         let unroll = if innermost.in_type() >= 0 { STATIC_UNROLL } else { DYNAMIC_UNROLL };
+        let unroll = unroll.max(contraction.left_lanes);
         let has_2d_transfers = (contraction.rows.len() == 1 || is_aligned)
             && block.admits_lanes(contraction.innermost_row(), [contraction.column].into_iter());
         let is_short = |stage: &Stage| is_short(module, stage);
         let depth = block.points(contraction.depth.iter().copied());
         Self {
             heights,
-            unroll: unroll.max(contraction.left_lanes),
+            unroll,
             straight_steps: UNROLLED_STEPS,
             starts_whole: has_2d_transfers && block.prologues.first().is_none_or(is_short),
             finishes_whole: has_2d_transfers && block.epilogue.as_ref().is_none_or(is_short),
-            prefetches: is_constant,
+            prefetch: contraction.next_block(blocks, unroll),
             prefetches_output: !blocks.is_deep
                 && contraction.prefetches_output(module, block, target),
+            residuals: contraction.residuals(module, block),
             may_be_shallow: blocks.is_deep && blocks.depth.fixed().is_none(),
             mask: Mask::of(module, block, depth).filter(|_| has_2d_transfers),
         }
@@ -156,11 +160,12 @@ pub fn choose_tile(nest: &Nest, contraction: &Contraction, target: &Target) -> R
     let registers = target.vector_registers() as i64 - spare;
     let mut tiles = Vec::new();
     for height in 1..=grid.rows.min(MOST_ROWS) {
+        let skipped = contraction.padding.as_ref().map_or(0.0, |it| it.skipped_share(height));
         for across in 1..=grid.registers.min(MOST_REGISTERS_ACROSS) {
             let sums = height * across;
             let rows = if contraction.left_lanes > 1 { height } else { 0 };
             if sums + across + rows <= registers && sums <= target.costs.most_accumulators {
-                let mut cycles = grid.cycles(height, across);
+                let mut cycles = grid.cycles(height, across) * (1.0 - skipped);
                 if contraction.rows.len() > 1 && !contraction.aligns_tiles(nest, height) {
                     let tile_rows = grid.rows as f32 * div_ceil(grid.registers, across) as f32;
                     let steps = nest.points(nest.reduction_loops()).max(1);

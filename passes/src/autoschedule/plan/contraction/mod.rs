@@ -20,6 +20,7 @@ mod layout;
 mod mask;
 mod micro_kernel;
 pub mod pack;
+mod padding;
 mod prefetch;
 mod roles;
 pub mod slab;
@@ -36,7 +37,8 @@ pub use layout::Transposition;
 pub use mask::Mask;
 pub use micro_kernel::{Heights, MicroKernel};
 pub use pack::Packing;
-pub use prefetch::exceeds_l2;
+pub use padding::Padding;
+pub use prefetch::{NextBlock, exceeds_l2};
 pub use slab::Slab;
 pub use weights::{Table, Weights};
 
@@ -69,6 +71,8 @@ pub struct Contraction {
     /// How many steps of the depth one load of a row takes, in words for narrow integers.
     pub left_lanes: i64,
     pub right_source: RightSource,
+    /// The zeros around the left factor, if tiles skip them. The rows then have an order of their own.
+    pub padding: Option<Padding>,
     /// How many tiles wide a block of columns is.
     pub panels: Size,
     /// The rows of the buffer for partial sums that each layer of a slab has.
@@ -179,7 +183,7 @@ impl Contraction {
 
     fn aligns_tiles(&self, nest: &Nest, height: i64) -> bool {
         let extent = nest.extents[self.innermost_row()].in_type();
-        self.rows.len() > 1 && extent > 0 && extent % height == 0
+        self.rows.len() > 1 && self.padding.is_none() && extent > 0 && extent % height == 0
     }
 
     pub fn innermost_row(&self) -> usize {

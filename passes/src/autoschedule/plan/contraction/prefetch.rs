@@ -6,6 +6,7 @@
 use veclift_ir::{Module, Target};
 
 use super::Contraction;
+use super::blocks::Blocks;
 use super::roles::stride;
 use crate::analysis::root_of;
 use crate::nest::vectorize::{CACHE_LINE, ReadAhead, Tiling};
@@ -23,6 +24,9 @@ const STEPS_OF_A_BLOCK: i64 = 4;
 
 /// A tile with more steps takes so long that the wait for its output does not count.
 const SHORT_TILE_STEPS: i64 = 128;
+
+/// An unknown number of rows is taken to be this small, as a late block costs more than an early one.
+const FEW_ROWS: i64 = 96;
 
 /// Whether an operand's buffer is too large to stay in L2 beside the packed blocks.
 pub fn exceeds_l2(module: &Module, access: &Operand, target: &Target) -> bool {
@@ -63,12 +67,44 @@ pub fn read_ahead(module: &Module, copy: &Nest, tiling: &Tiling) -> Option<ReadA
     None
 }
 
+/// Nothing brings constant panels into the cache, as packing does for others. So while the tiles
+/// of rows work on one block, each fetches its share of the next, at an even pace.
+#[derive(Clone, Copy)]
+pub struct NextBlock {
+    /// For each step of its depth, a tile moves on by so many elements.
+    pub pace: i64,
+    /// The elements of a cache line, and how many lines each trip of the innermost loop asks for.
+    pub line: i64,
+    pub lines: i64,
+}
+
 impl Contraction {
+    pub(super) fn next_block(&self, blocks: &Blocks, unroll: i64) -> Option<NextBlock> {
+        let stored = self.weights()?.tables[0].elements.scalar();
+        let packed = if self.dots().is_some() { self.scalar } else { stored };
+        let tiles = div_ceil(blocks.rows.fixed().unwrap_or(FEW_ROWS), self.tile_rows);
+        let pace = div_ceil(self.tile_columns, tiles);
+        let line = CACHE_LINE / packed.bytes() as i64;
+        let lines = div_ceil(pace * unroll, line).min(unroll);
+        Some(NextBlock { pace, line, lines })
+    }
+
     /// Whether a tile asks for its lines of the output when it starts, to have them when it ends.
     pub(super) fn prefetches_output(&self, module: &Module, nest: &Nest, target: &Target) -> bool {
         let output = nest.last_output();
         self.depth_count(nest) <= SHORT_TILE_STEPS
             && exceeds_l2(module, output, target)
             && output.stride(module, self.column) == 1
+    }
+
+    /// What the epilogue reads from elsewhere that is laid out like the output.
+    pub(super) fn residuals(&self, module: &Module, nest: &Nest) -> Vec<Operand> {
+        let is_residual = |input: &&Operand| {
+            input.accumulator.is_none()
+                && !input.is_same_place(nest.last_output())
+                && input.uses(self.innermost_row())
+                && input.stride(module, self.column) == 1
+        };
+        nest.epilogue.iter().flat_map(|stage| &stage.inputs).filter(is_residual).cloned().collect()
     }
 }

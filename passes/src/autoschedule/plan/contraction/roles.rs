@@ -7,7 +7,7 @@ use veclift_ir::{AffineMap, Module, Target, static_product};
 use super::blocks::{depth_in_l1, slab_columns};
 use super::factors::{factors, fuses, own_loops, plain_operand};
 use super::micro_kernel::{choose_tile, is_short, left_lanes};
-use super::{Contraction, Dots, Instruction, RightSource, Slab, Weights};
+use super::{Contraction, Dots, Instruction, Padding, RightSource, Slab, Weights};
 use crate::autoschedule::plan::{Axis, Context, Size};
 use crate::nest::vectorize::CACHE_LINE;
 use crate::nest::{Nest, Operand, Stage, estimate};
@@ -56,6 +56,11 @@ pub fn choose(module: &Module, nest: &Nest, context: Context) -> Option<(Contrac
                 (contraction, cycles)
             };
             let others: Vec<_> = slabs.into_iter().map(with_slab).collect();
+            if let Some(padding) = Padding::of(module, nest, &contraction, context) {
+                let mut skipping = Contraction { padding: Some(padding), ..contraction.clone() };
+                let cycles = skipping.tune(module, nest, None, context);
+                candidates.push((skipping, cycles));
+            }
             candidates.push((contraction, cycles));
             candidates.extend(others);
         }
@@ -107,6 +112,7 @@ fn with_column(
         packs_left: false,
         left_lanes: 1,
         right_source: RightSource::Packed,
+        padding: None,
         panels: Size::ONE,
         partial_rows: Size::ONE,
         long: None,

@@ -67,10 +67,7 @@ impl Table {
         nest: &Nest,
         operand: &Operand,
     ) -> Option<Self> {
-        let name = global_behind(module, operand.value)?;
-        let global =
-            module.get::<memref::Global>(*symbols.get(name)?).filter(|global| global.constant)?;
-        let Some(Attribute::Dense(elements)) = &global.initial else { return None };
+        let (name, elements) = constant_behind(module, symbols, operand.value)?;
         let extent = |dim| if operand.uses(dim) { nest.extents[dim].in_type() } else { 1 };
         let extents: Shape = nest.loops().map(extent).collect();
         if elements.as_splat().is_some() || extents.iter().any(|&extent| extent <= 0) {
@@ -147,6 +144,18 @@ impl Contraction {
             if is_buffered { 2.0 * target.costs.copy } else { once * (tiles - 1) as f32 };
         register / target.lanes(self.scalar) as f32
     }
+}
+
+/// The name and the elements of the constant that `view` looks into.
+pub(super) fn constant_behind<'a>(
+    module: &'a Module,
+    symbols: &FxHashMap<Name, OpId>,
+    view: Value,
+) -> Option<(&'a Name, &'a Dense)> {
+    let name = global_behind(module, view)?;
+    let global = module.get::<memref::Global>(*symbols.get(name)?).filter(|it| it.constant)?;
+    let Some(Attribute::Dense(elements)) = &global.initial else { return None };
+    Some((name, elements))
 }
 
 /// The global that `view` looks into, if its type's offset counts from that global's start.
