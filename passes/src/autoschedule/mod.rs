@@ -148,28 +148,31 @@ fn schedule_chain(rw: &mut Rewriter, chain: &Chain, context: Context) {
     blocks.remark(rw, context.options);
     // The threads share the blocks.
     let context = Context { target: &Target { threads: 1, ..context.target.clone() }, ..context };
-    emit::emit_blocks(rw, &blocks, |rw, parts| {
+    emit::emit_blocks(rw, &blocks, |rw, parts, block| {
         let mut parts = parts.into_iter().enumerate().map(|(index, mut part)| {
             let order = chain.whole.rows_first(index);
             let mut inverse: Vec<_> = part.loops().collect();
             inverse.sort_by_key(|&position| order[position]);
             part.keep_loops(&inverse);
-            part
+            (index, part)
         });
         for link in &chain.links {
             let plan = match link {
                 Link::Rows(group) => {
-                    let nests = parts.by_ref().take(group.kernels.len()).collect();
+                    let nests =
+                        parts.by_ref().take(group.kernels.len()).map(|part| part.1).collect();
                     plan_group(rw, group, nests, context)
                 }
                 Link::Kernel(kernel) => {
-                    let mut nest = parts.next().expect("a part of each kernel");
+                    let (index, mut nest) = parts.next().expect("a part of each kernel");
                     nest.keep_loops(&nest.needed_loops());
-                    plan_nest(rw, nest, &MayAlias::new(), kernel.last_op(), context)
+                    let mut plan = plan_nest(rw, nest, &MayAlias::new(), kernel.last_op(), context);
+                    chain.share_packing(rw, index, &mut plan);
+                    plan
                 }
             };
             plan.remark(rw, context.options);
-            emit::emit(rw, &plan);
+            emit::emit_in(rw, &plan, Some(block));
         }
     });
     for kernel in kernels {

@@ -4,10 +4,11 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{IntPredicate, memref};
 use veclift_ir::*;
 
+use super::plan::contraction::is_contraction;
 use crate::Options;
 use crate::analysis::root_of;
 use crate::nest::collapse::{self, LONG_ENOUGH};
-use crate::nest::has_flat_body;
+use crate::nest::{Nest, has_flat_body};
 
 pub fn specialize(rw: &mut Rewriter, scope: OpId, options: &Options) {
     for op in rw.nested_of::<Structured>(scope).into_iter().rev() {
@@ -17,7 +18,11 @@ pub fn specialize(rw: &mut Rewriter, scope: OpId, options: &Options) {
         };
         if arrays(rw, op).iter().any(has_dynamic_strides) && has_flat_body(rw, op) {
             let op = with_unit_strides(rw, op);
-            if options.collapse && !rw.operands(op).iter().any(|&view| is_margined(rw, view)) {
+            // A contraction counts several loops as one by itself, and versions would end a chain.
+            if options.collapse
+                && !rw.operands(op).iter().any(|&view| is_margined(rw, view))
+                && !is_contraction(rw, &Nest::typed(rw, op, options.strict_fp))
+            {
                 collapse_short_loops(rw, op);
             }
         }

@@ -19,6 +19,7 @@ use super::classify::*;
 use super::constants::is_narrow_weights;
 use super::edit::*;
 use super::quantized::is_widened_factor;
+use super::scores::is_large_mask;
 use super::{erase_dead_ops, is_on_tensors, nodes};
 use crate::expand::is_best_stored_wide;
 use crate::query::*;
@@ -133,6 +134,7 @@ fn plan(
             || is_streaming && body_cost(module, producer) <= 1);
     if is_free && is_expansion(module, producer)
         || has_one_result && is_widening(module, producer, consumer, position)
+        || has_one_result && is_large_mask(module, producer, consumer)
         || has_one_result && is_widened_factor(module, producer, consumer)
         || has_one_result && is_dequantizing(module, producer, consumer, position)
     {
@@ -228,7 +230,9 @@ fn is_dequantizing(module: &Module, producer: OpId, consumer: OpId, position: us
         return true;
     }
     let bits = |value: Value| module.ty(value).scalar().map(Scalar::bits);
-    let is_narrower = |at: usize| bits(module.operands(producer)[at]) < bits(result);
+    // A condition chooses among numbers, and holds none.
+    let is_narrower =
+        |at: usize| (Some(2)..bits(result)).contains(&bits(module.operands(producer)[at]));
     let extents = fields.static_extents(module);
     let repeats = (0..extents.len()).filter(|&dim| map.position_of(dim).is_none());
     let uses = repeats.map(|dim| extents[dim]).fold(1, static_product);

@@ -23,9 +23,11 @@ mod operands;
 mod order;
 mod quantized;
 mod rolls;
+mod scores;
 mod shapes;
 mod siblings;
 mod slices;
+mod softmax;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -129,6 +131,7 @@ fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
         if rw.op_count() != before {
             elementwise::run(rw, block);
         }
+        sweep(rw, block, softmax::relax_maximum);
         layout::run(rw, block);
     }
     constants::fold(rw, block, MAX_TABLE);
@@ -136,6 +139,7 @@ fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
     if options.fuse {
         siblings::run(rw, block);
         order::join_epilogues(rw, block);
+        scores::join_products(rw, block);
         blocks::run(rw, block);
     }
 }

@@ -19,7 +19,8 @@ pub fn simplify(rw: &mut Rewriter, op: OpId) -> bool {
     let mut changed = drop_unused_results(rw, op) | detach_outputs(rw, op);
     changed |= simplify_inputs(rw.before(op), op);
     for inner in rw.nested_of::<Arith>(op) {
-        changed |= expand_power(rw.before(inner), inner).is_some();
+        changed |=
+            expand_power(rw.before(inner), inner).is_some() || narrow_test(rw, inner).is_some();
     }
     changed | forward_copy(rw.before(op), op)
 }
@@ -139,6 +140,21 @@ fn expand_power(rw: &mut Rewriter, op: OpId) -> Option<()> {
     let mut multiply = |a, b| rw.arith_with(ArithOp::MulF, &[a, b], flags);
     let product = (1..count).fold(base, |product, _| multiply(product, base));
     rw.replace(op, &[product]);
+    Some(())
+}
+
+/// Compares a float in its own type, and not in a wider one, with a constant that this type holds.
+fn narrow_test(rw: &mut Rewriter, op: OpId) -> Option<()> {
+    let test = rw.get::<Arith>(op).filter(|test| matches!(test.op, ArithOp::CmpF(_)))?.clone();
+    let narrow = rw.defined_by::<Arith>(test.args[0]).filter(|it| it.op == ArithOp::ExtF)?.args[0];
+    let bound = rw.constant(test.args[1])?.to_f64();
+    let number = Number::float(Scalar::F32, bound);
+    if *rw.ty(narrow) != Scalar::F32.into() || number.to_f64() != bound {
+        return None;
+    }
+    let bound = rw.number(number);
+    let narrowed = rw.arith_with(test.op, &[narrow, bound], test.flags);
+    rw.replace(op, &[narrowed]);
     Some(())
 }
 

@@ -8,24 +8,35 @@ mod sizes;
 mod sums;
 
 use veclift_ir::dialect::IntPredicate;
-use veclift_ir::{Mixed, Rewriter, Values};
+use veclift_ir::{Cursor, Mixed, Rewriter, Values};
 
 use super::plan::{LoopPlan, Plan, Size, Split};
 use crate::nest::vectorize::{self, State, block_extent, repeat};
 use crate::nest::{Nest, build_loops, overlap};
 pub use pipeline::emit_pipeline;
-use scope::Scope;
+use scope::{RowBlock, Scope};
 use sizes::Sizes;
 
 /// Builds the plan at the cursor.
 pub fn emit(rw: &mut Rewriter, plan: &Plan) {
+    emit_in(rw, plan, None);
+}
+
+/// The same, maybe in a block of a chain.
+pub fn emit_in(rw: &mut Rewriter, plan: &Plan, row_block: Option<RowBlock>) {
     rw.set_span(plan.nests[0].main.span);
     let sizes = Sizes::compute(rw, &plan.root);
-    Scope::new(&plan.nests, &sizes).emit(rw, &plan.root);
+    let mut scope = Scope::new(&plan.nests, &sizes);
+    scope.row_block = row_block;
+    scope.emit(rw, &plan.root);
 }
 
 /// Builds a plan that is only a grid, and lets `body` fill a block, given each nest's part in it.
-pub fn emit_blocks(rw: &mut Rewriter, plan: &Plan, body: impl FnOnce(&mut Rewriter, Vec<Nest>)) {
+pub fn emit_blocks(
+    rw: &mut Rewriter,
+    plan: &Plan,
+    body: impl FnOnce(&mut Rewriter, Vec<Nest>, RowBlock),
+) {
     let LoopPlan::Parallel { grid, temporaries, .. } = &plan.root else { unreachable!("a grid") };
     rw.set_span(plan.nests[0].main.span);
     let sizes = Sizes::compute(rw, &plan.root);
@@ -33,9 +44,16 @@ pub fn emit_blocks(rw: &mut Rewriter, plan: &Plan, body: impl FnOnce(&mut Rewrit
     let cells = scope.cells(rw, grid);
     cells.for_each_task(rw, |rw, share| {
         let task = scope.with_temporaries(rw, temporaries);
-        cells.for_each(rw, &task, share, |rw, cell, _| {
+        let buffer = task.shrunk_buffers().next().and_then(|buffer| rw.defining_op(buffer));
+        let ahead = Cursor::Before(buffer.expect("a chain has a temporary"));
+        let first_cell = share.first;
+        cells.for_each(rw, &task, share, |rw, cell, number| {
             let parts = (0..plan.nests.len()).map(|index| cell.window(rw, index)).collect();
-            body(rw, parts);
+            let first_row = cell.range(rw, &grid.splits[grid.splits.len() - 1].axis).start;
+            let earlier_cells = rw.sub(number, first_cell);
+            let earlier = rw.min(earlier_cells, first_row);
+            let is_first = rw.compare_indices(IntPredicate::Eq, earlier, 0);
+            body(rw, parts, RowBlock { ahead, is_first });
         });
     });
 }
@@ -68,6 +86,7 @@ impl Scope<'_> {
                 self.chunks(rw, grid, *most, kinds, body)
             }
             LoopPlan::Contraction { contraction, body } => self.contraction(rw, contraction, body),
+            LoopPlan::Reuse { kept, steps } => self.reuse(rw, kept, steps),
             LoopPlan::Pack(packing) => self.task(rw).pack(rw, packing),
             LoopPlan::MicroKernel(kernel) => self.task(rw).micro_kernel(rw, kernel),
             LoopPlan::Vector(tiling) => {

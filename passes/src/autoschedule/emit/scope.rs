@@ -1,6 +1,6 @@
 //! What the nodes around one node of a plan have set up for it.
 
-use veclift_ir::{Mixed, Rewriter, Value};
+use veclift_ir::{Cursor, Mixed, Rewriter, Value};
 
 use super::contraction::Factors;
 use super::sizes::Sizes;
@@ -15,6 +15,16 @@ pub struct Scope<'a> {
     pub blocks: Vec<(Axis, Range)>,
     shrunk: Vec<Shrunk>,
     pub factors: Option<Factors<'a>>,
+    pub row_block: Option<RowBlock>,
+}
+
+/// A block of a chain's rows.
+#[derive(Clone, Copy)]
+pub struct RowBlock {
+    /// A place before the loop over the blocks of this task.
+    pub ahead: Cursor,
+    /// Whether the task has had no other block of this batch.
+    pub is_first: Value,
 }
 
 /// Some steps of an axis.
@@ -37,7 +47,14 @@ struct Shrunk {
 
 impl<'a> Scope<'a> {
     pub fn new(nests: &'a [Nest], sizes: &'a Sizes) -> Self {
-        Self { nests, sizes, blocks: Vec::new(), shrunk: Vec::new(), factors: None }
+        Self {
+            nests,
+            sizes,
+            blocks: Vec::new(),
+            shrunk: Vec::new(),
+            factors: None,
+            row_block: None,
+        }
     }
 
     /// Builds `plan` on all of another nest.

@@ -30,7 +30,7 @@ impl Sizes {
         }
     }
 
-    fn build(&mut self, rw: &mut Rewriter, size: &Size) -> Mixed {
+    pub fn build(&mut self, rw: &mut Rewriter, size: &Size) -> Mixed {
         let rule = match size {
             Size::Rule(rule) if !self.0.contains_key(&Rc::as_ptr(rule)) => rule,
             _ => return self.get(size),

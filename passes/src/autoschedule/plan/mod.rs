@@ -99,6 +99,12 @@ pub enum LoopPlan {
         contraction: Box<Contraction>,
         body: Box<LoopPlan>,
     },
+    /// A sequence whose first step packs the right factor, for this block of a chain's rows and for
+    /// those that follow it in its batch.
+    Reuse {
+        kept: chain::Kept,
+        steps: Vec<LoopPlan>,
+    },
     /// Copies the block of one factor into its temporary.
     Pack(Packing),
     MicroKernel(MicroKernel),
@@ -199,7 +205,7 @@ impl LoopPlan {
 
     pub fn children(&self) -> &[Self] {
         match self {
-            Self::Sequence(steps) => steps,
+            Self::Sequence(steps) | Self::Reuse { steps, .. } => steps,
             Self::Parallel { body, .. }
             | Self::Block { body, .. }
             | Self::Select { body, .. }
@@ -222,6 +228,7 @@ impl LoopPlan {
                 temporaries.iter().flat_map(Temporary::sizes).chain([&split.size]).collect()
             }
             Self::Compensated { split, long, .. } => vec![&split.size, &long.terms],
+            Self::Reuse { kept, .. } => kept.sizes().collect(),
             Self::Tiny { extent, .. } => vec![extent],
             Self::Chunks { grid, .. } => grid.sizes().collect(),
             Self::Contraction { contraction, .. } => {

@@ -70,6 +70,7 @@ impl Printer<'_> {
             }
             LoopPlan::Chunks { grid, .. } => format!("reduce apart {}", self.grid(grid, names)),
             LoopPlan::Contraction { contraction, .. } => self.contraction(contraction, names),
+            LoopPlan::Reuse { .. } => "keep the right factor for the next blocks of rows".into(),
             LoopPlan::MicroKernel(kernel) => self.micro_kernel(kernel),
             LoopPlan::Vector(tiling) => vector(tiling, names),
             LoopPlan::Tiny { extent, most, tiling, .. } => {

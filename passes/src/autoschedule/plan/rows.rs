@@ -71,7 +71,7 @@ impl<'a> Group<'a> {
     }
 
     /// The group, if its last kernel shares a buffer with the others and each row stands alone.
-    pub fn of(module: &Module, aliases: &mut Aliases, kernels: &'a [Kernel]) -> Option<Self> {
+    fn of(module: &Module, aliases: &mut Aliases, kernels: &'a [Kernel]) -> Option<Self> {
         let written = written_buffers(kernels);
         let (last, earlier) = kernels.split_last()?;
         let is_shared = |&buffer: &Value| {
@@ -80,17 +80,12 @@ impl<'a> Group<'a> {
         if !written.iter().any(is_shared) {
             return None;
         }
-        // A contraction at the end writes its tiles in any layout, such as with the heads inside.
-        let mut in_rows = written.clone();
-        if contraction::is_contraction(module, &last.nest) {
-            in_rows.retain(|buffer| earlier.iter().any(|kernel| uses(kernel, *buffer)));
-        }
         let mut row_loops = Vec::new();
         for Kernel { nest, .. } in kernels {
             if may_see_other_rows(module, aliases, nest, &written) {
                 return None;
             }
-            row_loops.push(row_loops_of(module, nest, &in_rows));
+            row_loops.push(row_loops_of(module, nest, &written));
         }
         let depth = row_loops.iter().map(Vec::len).min().filter(|&depth| depth > 0)?;
         for loops in &mut row_loops {
@@ -142,11 +137,7 @@ impl<'a> Group<'a> {
 
     /// The buffers that need to hold only one block.
     pub fn temporaries(&self, module: &Module) -> Values {
-        let ops: Vec<_> = self.kernels.iter().flat_map(|kernel| &kernel.ops).copied().collect();
-        let mut buffers = written_buffers(self.kernels);
-        buffers.sort_unstable();
-        buffers.dedup();
-        buffers.retain(|buffer| is_private(module, *buffer, &ops));
+        let mut buffers = private_buffers(module, self.kernels);
         for (Kernel { nest, .. }, rows) in self.kernels.iter().zip(&self.row_loops) {
             for access in nest.operands() {
                 if !leading_loops(module, access).take(rows.len()).eq(rows.iter().copied()) {
@@ -185,7 +176,9 @@ impl<'a> Group<'a> {
         let rows = Size::extent(module, &nests[0], innermost);
 
         // A tiling orders the sums, so it is chosen for a block that no other thread has a part of.
-        let usual_rows = rows.fixed().map_or(VARYING, |rows| rows.min(height).into());
+        let few_rows = (height == ROWS_TOGETHER).then_some(height);
+        let usual_rows = rows.fixed().map(|rows| rows.min(height)).or(few_rows);
+        let usual_rows = usual_rows.map_or(VARYING, Into::into);
         let prefetching = self.prefetching_nest(module, &nests, context);
         let mut steps = Vec::new();
         for (index, nest) in nests.iter().enumerate() {
@@ -247,12 +240,22 @@ fn whole_bytes(module: &Module, kernels: &[Kernel]) -> i64 {
     total
 }
 
-fn written_buffers(kernels: &[Kernel]) -> Values {
+/// The buffers that the kernels write, and that nothing else uses.
+pub fn private_buffers(module: &Module, kernels: &[Kernel]) -> Values {
+    let ops: Vec<_> = kernels.iter().flat_map(|kernel| &kernel.ops).copied().collect();
+    let mut buffers = written_buffers(kernels);
+    buffers.sort_unstable();
+    buffers.dedup();
+    buffers.retain(|buffer| is_private(module, *buffer, &ops));
+    buffers
+}
+
+pub fn written_buffers(kernels: &[Kernel]) -> Values {
     let stages = kernels.iter().flat_map(|kernel| kernel.nest.stages());
     stages.flat_map(|stage| &stage.outputs).map(|output| output.value).collect()
 }
 
-fn uses(kernel: &Kernel, buffer: Value) -> bool {
+pub fn uses(kernel: &Kernel, buffer: Value) -> bool {
     kernel.nest.operands().any(|access| access.value == buffer)
 }
 
@@ -261,7 +264,7 @@ fn uses_whole(kernel: &Kernel, buffer: Value) -> bool {
 }
 
 /// Whether the nest may reach a written buffer through another view, or by a look-up.
-fn may_see_other_rows(
+pub fn may_see_other_rows(
     module: &Module,
     aliases: &mut Aliases,
     nest: &Nest,
@@ -304,7 +307,7 @@ pub fn task_count(module: &Module, nests: &[Nest], context: Context) -> Size {
 }
 
 /// A buffer for `height` of all the `rows`, which `depth` loops count.
-pub fn shrink(module: &Module, whole: Value, depth: usize, height: i64, rows: &Size) -> Temporary {
+fn shrink(module: &Module, whole: Value, depth: usize, height: i64, rows: &Size) -> Temporary {
     let shape = module.ty(whole).shape();
     let positions: Vec<_> = row_positions(shape).take(depth).collect();
     // Rows of a dynamic length may be huge, and fewer than a block.

@@ -53,6 +53,16 @@ impl Size {
         if let Self::Fixed(size) = self { Some(*size) } else { None }
     }
 
+    /// Whether each extent that the size is computed from passes `test`.
+    pub fn needs_only(&self, test: &impl Fn(Value) -> bool) -> bool {
+        let Self::Rule(rule) = self else { return true };
+        match &**rule {
+            Rule::Extent(value) => test(*value),
+            Rule::Binary(_, a, b) => a.needs_only(test) && b.needs_only(test),
+            Rule::Named(_, size) => size.needs_only(test),
+        }
+    }
+
     pub fn named(self, name: &'static str) -> Self {
         match &self {
             Self::Rule(rule) if matches!(**rule, Rule::Binary(..)) => {

@@ -5,6 +5,7 @@ mod dots;
 mod pack;
 mod padding;
 mod panels;
+mod reuse;
 mod slab;
 mod steps;
 mod task;
@@ -60,6 +61,7 @@ impl Scope<'_> {
         });
         let mut scope = Scope::new(flat.as_ref().map_or(self.nests, |flat| flat), self.sizes);
         scope.blocks = self.blocks.clone();
+        scope.row_block = self.row_block;
         scope.factors = Some(Factors {
             plan,
             stages: &stages,
