@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use veclift_ir::{Module, Value, Values};
 
 use super::{Context, LoopPlan, Part, Plan, Size, Split, Temporary, VARYING};
-use super::{contraction, streaming, threads, tiling};
+use super::{contraction, pipeline, streaming, threads, tiling};
 use crate::analysis::Aliases;
 use crate::autoschedule::kernels::{Kernel, is_private};
 use crate::nest::vectorize::ReadAhead;
@@ -42,6 +42,8 @@ impl<'a> Group<'a> {
         let can_join = |kernel: &&Kernel| {
             kernel.is_reorderable()
                 && kernel.edges.is_none()
+                // Its tile needs more pixels than a block has.
+                && !pipeline::slides_over_pixels(module, kernel)
                 && !contraction::is_contraction(module, &kernel.nest)
         };
         let available = kernels.iter().take(MOST_KERNELS).take_while(can_join).count();

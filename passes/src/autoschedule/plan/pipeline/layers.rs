@@ -79,7 +79,7 @@ enum Form {
 }
 
 /// Whether a kernel reads a temporary through a window that stands still along the lanes.
-fn slides_over_pixels(module: &Module, kernel: &Kernel) -> bool {
+pub fn slides_over_pixels(module: &Module, kernel: &Kernel) -> bool {
     let slides = |input: &Operand| {
         let Some((channel, pixel)) = input.indexing.map.results().split_last() else {
             return false;
@@ -88,7 +88,9 @@ fn slides_over_pixels(module: &Module, kernel: &Kernel) -> bool {
             && channel.as_dim().is_some_and(|dim| !kernel.nest.is_reduction(dim))
             && buffers::is_fresh(module, root_of(module, input.value), kernel)
     };
-    kernel.nest.main.inputs.iter().any(slides) && !is_contraction(module, &kernel.nest)
+    kernel.nest.main.inputs.iter().any(slides)
+        && kernel.nest.has_reduction()
+        && !is_contraction(module, &kernel.nest)
 }
 
 fn is_compound(index: &AffineExpr) -> bool {

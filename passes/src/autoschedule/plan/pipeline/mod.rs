@@ -32,6 +32,7 @@ use crate::nest::{Nest, Operand};
 use borders::is_fill;
 use buffers::Buffers;
 pub use bypass::{Bypass, Cut};
+pub use layers::slides_over_pixels;
 use windows::Place;
 pub use windows::{Level, Window};
 

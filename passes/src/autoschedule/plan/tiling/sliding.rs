@@ -57,15 +57,13 @@ pub fn reshape(module: &Module, nest: &Nest, tiling: &mut Tiling, lanes: i64, ta
     let registers = target.vector_registers() as i64;
     let mut accumulators = (registers - SPARE_REGISTERS) / 2;
     let mut across = accumulators / FEWEST_ROWS;
-    if has_channels {
+    // A short window does too little to hide a walk through memory that no prefetcher follows.
+    if has_channels && (!is_large || nest.points(nest.reduction_loops()) > UNROLLED_STEPS) {
+        tiling.order[depth - 3..depth].rotate_left(1);
         // Nothing is shuffled, and each register across needs weights of its own.
         accumulators = registers / 2 - 1;
         across = accumulators / 2 / nest.steps(rows);
-        // A short window does too little to hide a walk that no prefetcher follows.
-        if !is_large || nest.points(nest.reduction_loops()) > UNROLLED_STEPS {
-            tiling.order[depth - 3..depth].rotate_left(1);
-        }
-    } else {
+    } else if !has_channels {
         tiling.unroll = nest.extents[window].in_type();
     }
     let across = div_ceil(columns.width, lanes).min(across).max(1);
