@@ -11,6 +11,7 @@ mod diagnostic;
 pub mod dialect;
 pub mod eval;
 pub mod foreign;
+pub mod formula;
 mod graph;
 pub mod limits;
 mod op;

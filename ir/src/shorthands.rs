@@ -68,8 +68,16 @@ pub fn expand(rw: &mut Rewriter, source: Value, groups: Vec<Group>, sizes: &[Mix
     }
 }
 
-/// The elements of a tensor or a row-major memref under any other sizes.
+/// The elements of a tensor or a row-major memref under any other sizes. If all are static, only
+/// the dimensions that must are merged and split.
 pub fn reshape(rw: &mut Rewriter, source: Value, sizes: &[Mixed]) -> Value {
+    let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
+    let count = rw.ty(source).element_count().filter(|&count| count > 0);
+    if count.is_some() && count == rw.ty(source).with_shape(&shape).element_count() {
+        let [merged, split] = matching_runs(rw.ty(source).shape(), &shape);
+        let common = collapse(rw, source, merged);
+        return expand(rw, common, split, sizes);
+    }
     let all = |rank| vec![(0..rank).collect::<Group>()];
     let flat = match rw.ty(source).rank() {
         0 => expand(rw, source, Vec::new(), &[Mixed::Static(1)]),
@@ -81,6 +89,33 @@ pub fn reshape(rw: &mut Rewriter, source: Value, sizes: &[Mixed]) -> Value {
     let single = rw.ty(flat).with_shape(&[1]);
     let flat = cast_to(rw, flat, &single);
     collapse(rw, flat, Vec::new())
+}
+
+/// Cuts two shapes of one size into as many runs of dimensions as possible, of equal sizes in both.
+fn matching_runs(from: &[i64], to: &[i64]) -> [Vec<Group>; 2] {
+    let shapes = [from, to];
+    let mut runs = [Vec::new(), Vec::new()];
+    let mut next = [0, 0];
+    while next[0] < from.len() && next[1] < to.len() {
+        let mut sizes = [0, 1].map(|side| shapes[side][next[side]]);
+        let mut ends = next.map(|start| start + 1);
+        while sizes[0] != sizes[1] {
+            let side = usize::from(sizes[1] < sizes[0]);
+            sizes[side] *= shapes[side][ends[side]];
+            ends[side] += 1;
+        }
+        for side in 0..2 {
+            runs[side].push((next[side]..ends[side]).collect::<Group>());
+        }
+        next = ends;
+    }
+    // What is left has size 1.
+    for side in 0..2 {
+        if let Some(last) = runs[side].last_mut() {
+            last.extend(next[side]..shapes[side].len());
+        }
+    }
+    runs
 }
 
 /// A generic op that writes each element of `output` once. Returns the new tensor, or `output` if

@@ -1,6 +1,5 @@
 //! Shorthands for building core ops on tensors of static shape.
 
-use veclift_ir::dialect::Group;
 pub use veclift_ir::shorthands::{
     close_generic, generic, loop_index, open_generic, total_order_key,
 };
@@ -37,13 +36,13 @@ pub fn map(
 ) -> Value {
     let tensors = inputs.iter().filter(|input| input.as_splat().is_none());
     let tensors: Vec<_> = tensors.map(|input| (input.source, input.map.clone())).collect();
-    let output = (empty(rw, shape, element), AffineMap::identity(shape.len()));
-    generic(rw, &tensors, &[output], 0, |rw, arguments| {
+    let output = empty(rw, shape, element);
+    shorthands::map_into(rw, &tensors, output, |rw, arguments| {
         let mut arguments = arguments.iter().copied();
         let element = |input: &View| input.as_splat().or_else(|| arguments.next());
         let elements: Values = inputs.iter().filter_map(element).collect();
-        smallvec![body(rw, &elements)]
-    })[0]
+        body(rw, &elements)
+    })
 }
 
 /// Like [`map`], for a body that does not ask for its position. Scalars give a scalar.
@@ -61,54 +60,12 @@ pub fn elementwise(
     View::of(rw, result)
 }
 
-/// The same elements under another shape. Only the dimensions that must are merged and split.
+/// The same elements under another shape.
 pub fn reshape(rw: &mut Rewriter, source: Value, shape: &[i64]) -> Value {
-    let ty = rw.ty(source).clone();
-    if ty.shape() == shape {
-        return source;
-    }
     if shape.contains(&0) {
-        return empty(rw, shape, ty.element());
+        return empty(rw, shape, rw.ty(source).element());
     }
-    let [merged, split] = matching_runs(ty.shape(), shape);
-    let common: Shape =
-        merged.iter().map(|run| run.iter().map(|&dim| ty.shape()[dim]).product()).collect();
-    let mut source = source;
-    if common.len() < ty.rank() {
-        source = rw.value(tensor::CollapseShape { source, groups: merged }, ty.with_shape(&common));
-    }
-    if common.len() < shape.len() {
-        let expand = tensor::ExpandShape { source, shape: statics(shape), groups: split };
-        source = rw.value(expand, ty.with_shape(shape));
-    }
-    source
-}
-
-/// Cuts two shapes of one size into as many runs of dimensions as possible, of equal sizes in both.
-fn matching_runs(from: &[i64], to: &[i64]) -> [Vec<Group>; 2] {
-    let shapes = [from, to];
-    let mut runs = [Vec::new(), Vec::new()];
-    let mut next = [0, 0];
-    while next[0] < from.len() && next[1] < to.len() {
-        let mut sizes = [0, 1].map(|side| shapes[side][next[side]]);
-        let mut ends = next.map(|start| start + 1);
-        while sizes[0] != sizes[1] {
-            let side = usize::from(sizes[1] < sizes[0]);
-            sizes[side] *= shapes[side][ends[side]];
-            ends[side] += 1;
-        }
-        for side in 0..2 {
-            runs[side].push((next[side]..ends[side]).collect::<Group>());
-        }
-        next = ends;
-    }
-    // What is left has size 1.
-    for side in 0..2 {
-        if let Some(last) = runs[side].last_mut() {
-            last.extend(next[side]..shapes[side].len());
-        }
-    }
-    runs
+    shorthands::reshape(rw, source, &statics(shape))
 }
 
 /// Pads with a scalar: before, after and between the elements. A negative amount cuts elements off.

@@ -11,18 +11,35 @@ use std::ops;
 use smallvec::{SmallVec, smallvec};
 
 use super::ComplexOp;
-use super::real::Real;
-use crate::Scalar;
-use crate::dialect::arith::ArithOp;
+use crate::dialect::arith::{ArithOp, Flags};
+use crate::formula::{self, Real};
+use crate::{Number, Rewriter, Scalar, Value, Values};
 
 const INFINITY: f64 = f64::INFINITY;
 
+impl ComplexOp {
+    /// The result's parts, from those of each operand in turn. `result` is their type.
+    pub fn evaluate(self, parts: &[Number], result: Scalar) -> SmallVec<[Number; 2]> {
+        formula::evaluate(parts, |parts| apply(self, parts, result))
+    }
+
+    /// Like [`Self::evaluate`], with ops at the cursor.
+    pub fn expand(
+        self,
+        rw: &mut Rewriter,
+        parts: &[Value],
+        result: Scalar,
+        flags: Flags,
+    ) -> Values {
+        // Any other formula counts on its infinities, zeros and roundings.
+        let is_plain = matches!(self, Self::Add | Self::Sub | Self::Mul);
+        let flags = if is_plain { flags & Flags::FAST } else { Flags::NONE };
+        formula::build(rw, parts, flags, |parts| apply(self, parts, result))
+    }
+}
+
 /// The result's parts, which are of type `result`, from those of each operand in turn.
-pub(super) fn apply<'a>(
-    op: ComplexOp,
-    parts: &[Real<'a>],
-    result: Scalar,
-) -> SmallVec<[Real<'a>; 2]> {
+fn apply<'a>(op: ComplexOp, parts: &[Real<'a>], result: Scalar) -> SmallVec<[Real<'a>; 2]> {
     use ComplexOp::*;
     if let &[word] = parts {
         let z = from_word(word);

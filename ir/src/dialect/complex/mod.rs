@@ -2,7 +2,6 @@
 
 mod formulas;
 mod ops;
-mod real;
 mod table;
 
 pub use ops::*;
