@@ -14,6 +14,7 @@ use veclift_ir::*;
 
 use super::keys::elements;
 use super::short;
+use crate::analysis::Indices;
 use crate::build::{empty_of, map_into, sizes_of};
 use crate::simplify::simplify;
 
@@ -63,9 +64,18 @@ fn trim(rw: &mut Rewriter, op: OpId) -> OpId {
 
     let mut outputs: Values = used.iter().map(|&at| old.outputs[at]).collect();
     if let Some(length) = used_length(rw, &results, old.dim) {
+        let length = match rw.ty(results[0]).shape()[old.dim] {
+            // The slices' checks may come only after the sort.
+            DYNAMIC => {
+                let whole = rw.size(old.outputs[0], old.dim);
+                let least = rw.min(whole, length);
+                Mixed::Dynamic(rw.index(least))
+            }
+            _ => Mixed::Static(length),
+        };
         for output in &mut outputs {
             let mut sizes = rw.sizes(*output);
-            sizes[old.dim] = length.into();
+            sizes[old.dim] = length;
             *output = empty_for(rw, *output, &sizes, old.dim);
         }
     }
@@ -77,7 +87,7 @@ fn trim(rw: &mut Rewriter, op: OpId) -> OpId {
     new
 }
 
-/// An empty tensor like `model`, but for its static size along `dim`.
+/// An empty tensor like `model`, but for its size along `dim`.
 fn empty_for(rw: &mut Rewriter, model: Value, sizes: &[Mixed], dim: usize) -> Value {
     let mut shape = Shape::from_slice(rw.ty(model).shape());
     shape[dim] = sizes[dim].in_type();
@@ -122,15 +132,19 @@ fn only_element(module: &Module, tensor: Value) -> Option<(OpId, Value)> {
 
 /// The length of the start of the rows, if the only users of `results` are slices of that.
 fn used_length(module: &Module, results: &[Value], dim: usize) -> Option<i64> {
+    let mut indices = Indices::default();
     let mut length = 0;
     for user in results.iter().flat_map(|&result| module.users(result)) {
         let Slice { offsets, sizes, strides } = &module.get::<ExtractSlice>(user)?.slice;
-        let offset = module.known(offsets[dim])?;
+        let offset = indices.of(module, offsets[dim]);
+        let offset = i64::try_from(indices.range(&offset).max).ok()?;
         let steps = module.known(sizes[dim])?.checked_sub(1)?;
         let reach = module.known(strides[dim])?.checked_mul(steps)?;
         length = length.max(offset.checked_add(reach.max(0))?.checked_add(1)?);
     }
-    (1..module.ty(results[0]).shape()[dim]).contains(&length).then_some(length)
+    let whole = module.ty(results[0]).shape()[dim];
+    let longest = if whole == DYNAMIC { limits::MAX_SORTED } else { whole };
+    (1..longest).contains(&length).then_some(length)
 }
 
 /// Puts transpositions around a sort, which may then fuse with its neighbours.
