@@ -110,6 +110,10 @@ fn unflattened(rw: &mut Rewriter, tensor: Value) -> Option<Value> {
         return None;
     }
 
+    let element = rw.yielded(body)[result];
+    if let Some((source, corner)) = corner_read(rw, op, element, &digits, &sizes) {
+        return Some(rw.window(source, corner));
+    }
     let output = rw.empty(&sizes, rw.ty(tensor).element());
     let rebuilt = map_into(rw, &[], output, |rw, _| {
         let indices = loop_indices(rw, sizes.len());
@@ -127,11 +131,36 @@ fn unflattened(rw: &mut Rewriter, tensor: Value) -> Option<Value> {
                 rw.clone_op(inner, &mut map);
             }
         }
-        map.get(rw.yielded(body)[result])
+        map.get(element)
     });
     let copies: Vec<_> = rw.children(rw.defining_op(rebuilt)?).collect();
     copies.into_iter().for_each(|copy| rw.erase_if_dead(copy));
     Some(rebuilt)
+}
+
+/// The tensor and the corner of it from which `op` reads `element`, if it does so at the digits.
+fn corner_read(
+    module: &Module,
+    op: OpId,
+    element: Value,
+    digits: &[Value],
+    sizes: &[Mixed],
+) -> Option<(Value, Slice)> {
+    let read = module.defined_by::<tensor::Extract>(element)?;
+    let mut loops = digits.iter().zip(sizes).peekable();
+    let mut corner = Vec::new();
+    for index in &read.indices {
+        match loops.next_if(|(digit, _)| *digit == index) {
+            Some((_, &size)) => corner.push(size),
+            None if module.known(*index) == Some(0) => corner.push(Mixed::Static(1)),
+            None => return None,
+        }
+    }
+    // A slice that is seen not to fit would be refused, where the read fails only if it is reached.
+    let mut bounds = module.ty(read.source).shape().iter().zip(&corner);
+    let fits = bounds.all(|(&bound, size)| bound == DYNAMIC || size.in_type() <= bound);
+    let is_whole = loops.next().is_none() && !module.is_defined_inside(read.source, op);
+    (fits && is_whole).then(|| (read.source, Slice::corner(corner)))
 }
 
 /// The remainders that the body of `op` takes of `position` and its quotients, with their divisors.

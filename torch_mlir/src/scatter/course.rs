@@ -59,6 +59,11 @@ impl<'m> Courses<'m> {
                 let merged = reshape.groups.iter().position(|group| is_own(group))?;
                 Some(self.along(reshape.source, merged))
             }
+            Op::ExtractSlice(tensor::ExtractSlice { source, slice }) => {
+                let is_corner = *slice == Slice::corner(slice.sizes.clone());
+                let keeps_rank = slice.sizes.len() == module.ty(tensor).rank();
+                (is_corner && keeps_rank).then(|| self.along(*source, dim))
+            }
             Op::Structured(fields) if fields.is_all_parallel() => {
                 let is_plain = fields.output_maps()[result].is_identity();
                 is_plain.then(|| self.yielded(op, fields, result, dim))

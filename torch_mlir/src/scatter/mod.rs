@@ -55,9 +55,10 @@ pub fn translate(rw: &mut Rewriter, op: &ForeignOp) -> Result<Values> {
         let column = columns::column(rw, indices, position);
         columns.push(Column { dim, starts: origin(rw, column) });
     }
-    let richest = columns.iter().map(|it| it.starts).max_by_key(|&it| rw.ty(it).rank());
-    let mut list = richest.map_or(vec![count], |starts| shape_of(rw, starts));
-    let moved = widen_window(rw, &mut columns, &mut window, ty.shape());
+    let counters = widen_window(rw, &mut columns, &mut window, ty.shape());
+    let moved = counters.len();
+    let richest = columns.iter().max_by_key(|it| rw.ty(it.starts).rank()).or(counters.last());
+    let mut list = richest.map_or(vec![count], |column| shape_of(rw, column.starts));
     list.truncate(list.len() - moved);
 
     let bounds = shape_of(rw, dest);
@@ -108,26 +109,25 @@ fn split_updates(
 }
 
 /// Moves the list's last dimensions into the window, while one column counts along each and the
-/// others stay the same. Returns how many it has moved.
+/// others stay the same. Returns those columns, which it takes out.
 fn widen_window(
     module: &Module,
     columns: &mut Vec<Column>,
     window: &mut Vec<Extent>,
     bounds: &[i64],
-) -> usize {
+) -> Vec<Column> {
     let mut courses = Courses::new(module);
-    let mut moved = 0;
-    while let Some((counter, size)) = counting_column(&mut courses, columns, moved) {
+    let mut counters = Vec::new();
+    while let Some((counter, size)) = counting_column(&mut courses, columns, counters.len()) {
         let dim = columns[counter].dim;
         let fits = bounds[dim] == DYNAMIC || size <= bounds[dim];
         if !fits || window.first().is_some_and(|first| first.dim <= dim) {
             break;
         }
-        columns.remove(counter);
+        counters.push(columns.remove(counter));
         window.insert(0, Extent { dim, size: size.into() });
-        moved += 1;
     }
-    moved
+    counters
 }
 
 /// The only column that varies along a dimension of the list, if it counts along it, with the static
