@@ -1,4 +1,5 @@
-//! The front end for what torch-mlir emits beside linalg: `tm_tensor`, and `ml_program`'s globals.
+//! The front end for what torch-mlir emits beside linalg: `tm_tensor`, `ml_program`'s globals and
+//! [crop]s.
 //!
 //! It only translates, and nothing after it knows these names. [`syntax`] reads each op as an opaque
 //! one, which its row in [`OPS`] then checks and replaces by core ops:
@@ -15,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 mod attention;
+mod crop;
 mod globals;
 mod operands;
 mod scan;
@@ -54,13 +56,21 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 
 /// Turns these dialects' ops, in a module that has just been read, into core ops.
 pub fn translate(module: &mut Module) -> Result<()> {
-    let mut ops = module.nested_of::<Opaque>(module.root());
-    ops.retain(|&op| is_ours(module, op));
-    if ops.is_empty() {
+    let mut ops = Vec::new();
+    let mut crops = Vec::new();
+    module.walk(module.root(), &mut |op| {
+        if is_ours(module, op) {
+            ops.push(op);
+        } else if crop::is_crop(module, op) {
+            crops.push(op);
+        }
+    });
+    if ops.is_empty() && crops.is_empty() {
         return Ok(());
     }
     veclift_ir::verify(module)?;
     let rw = &mut Rewriter::new(module);
+    crops.into_iter().for_each(|op| crop::translate(rw.before(op), op));
     globals::drop_unused(rw, &ops);
     for op in ops {
         // A yield goes with the op that it ends.
@@ -72,7 +82,7 @@ pub fn translate(module: &mut Module) -> Result<()> {
 }
 
 fn is_ours(module: &Module, op: OpId) -> bool {
-    names().any(|name| name == module.op(op).name())
+    module.get::<Opaque>(op).is_some_and(|opaque| names().any(|name| *name == *opaque.name))
 }
 
 fn translate_op(rw: &mut Rewriter, id: OpId) -> Result<()> {
