@@ -21,7 +21,10 @@ mod layout;
 mod loops;
 mod operands;
 mod order;
+mod phases;
 mod quantized;
+mod recurrence;
+mod resize;
 mod rolls;
 mod scores;
 mod shapes;
@@ -55,6 +58,11 @@ const RESHAPE_ROUNDS: usize = 4;
 /// Reasons about shapes, cleans up after exporters, and fuses.
 pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
     let before = rw.op_count();
+    if options.fuse {
+        each_block(rw, scope, |rw, block| {
+            sweep(rw, block, |rw, op| phases::split(rw, op, options))
+        });
+    }
     expand::expand_sugar(rw, scope);
     if rw.op_count() != before {
         simplify::simplify(rw, scope);
@@ -70,6 +78,11 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
         each_block(rw, scope, |rw, block| sweep(rw, block, operands::simplify));
     }
     if options.fuse && interchange::run(rw, scope) {
+        simplify::simplify(rw, scope);
+    }
+    if options.fuse && recurrence::run(rw, scope) {
+        simplify::simplify(rw, scope);
+        each_block(rw, scope, straighten);
         simplify::simplify(rw, scope);
     }
     if each_block(rw, scope, |rw, block| combine(rw, block, options)) {
@@ -135,6 +148,9 @@ fn combine(rw: &mut Rewriter, block: Block, options: &Options) {
         layout::run(rw, block);
     }
     constants::fold(rw, block, MAX_TABLE);
+    if options.fuse {
+        resize::run(rw, block);
+    }
     sweep(rw, block, invariants::extract);
     if options.fuse {
         siblings::run(rw, block);

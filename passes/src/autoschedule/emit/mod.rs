@@ -8,7 +8,8 @@ mod sizes;
 mod sums;
 
 use veclift_ir::dialect::IntPredicate;
-use veclift_ir::{Cursor, Mixed, Rewriter, Values};
+use veclift_ir::dialect::arith::ArithOp;
+use veclift_ir::{Cursor, Mixed, Rewriter, Scalar, Value, Values};
 
 use super::plan::{LoopPlan, Plan, Size, Split};
 use crate::nest::vectorize::{self, State, block_extent, repeat};
@@ -73,6 +74,9 @@ impl Scope<'_> {
                 let scope = self.with_temporaries(rw, temporaries);
                 scope.for_each_block(rw, split, *runs_if_empty, |rw, block| block.emit(rw, body));
             }
+            LoopPlan::Alternating { split, counter, body } => {
+                self.alternating(rw, split, *counter, body);
+            }
             LoopPlan::Select { part, loops, body } => {
                 let mut nest = part.of(self.window(rw, part.nest()));
                 nest.keep_loops(loops);
@@ -115,6 +119,23 @@ impl Scope<'_> {
                 });
             }
         }
+    }
+
+    fn alternating(&self, rw: &mut Rewriter, split: &Split, counter: Value, body: &LoopPlan) {
+        let (whole, size) = (self.range(rw, &split.axis).extent, self.sizes.get(&split.size));
+        let counter = rw.cast(ArithOp::IndexCast, counter, Scalar::Index);
+        let one = rw.index(1);
+        let parity = rw.arith(ArithOp::AndI, &[counter, one]);
+        let is_odd = rw.compare(IntPredicate::Eq, parity, one);
+        let last = rw.sub(whole, size);
+        repeat(rw, [0.into(), whole], size, &mut State::new(), |rw, forward, _| {
+            let backward = rw.sub(last, forward);
+            let (backward, forward) = (rw.index(backward), rw.index(forward));
+            let offset = rw.select(is_odd, backward, forward);
+            let mut block = self.clone();
+            block.narrow(rw, &split.axis, offset.into(), size);
+            block.emit(rw, body);
+        });
     }
 
     fn for_each_block(

@@ -22,6 +22,7 @@ mod few_rows;
 pub mod pipeline;
 mod print;
 mod remarks;
+mod repeated;
 pub mod rows;
 mod size;
 mod streaming;
@@ -39,6 +40,7 @@ use crate::nest::Reason;
 use crate::nest::overlap::MayAlias;
 use crate::nest::vectorize::Tiling;
 use contraction::{Contraction, MicroKernel, Packing, Side};
+use repeated::Repetition;
 pub use size::{Operator, Rule, Size};
 
 /// What a decision may depend on, beside the kernel itself.
@@ -72,6 +74,12 @@ pub enum LoopPlan {
         /// Whether an axis without steps has one block all the same.
         runs_if_empty: bool,
         temporaries: Vec<Temporary>,
+        body: Box<LoopPlan>,
+    },
+    /// The equal blocks of one axis, from the last to the first whenever `counter` is odd.
+    Alternating {
+        split: Split,
+        counter: Value,
         body: Box<LoopPlan>,
     },
     /// One nest or one stage by itself, with only some of its loops, which are numbered anew.
@@ -181,12 +189,15 @@ impl Plan {
         op: OpId,
         context: Context,
     ) -> Self {
+        let repetition = Repetition::of(module, &nest, op, context.target);
+        let eager = repetition.map(|_| threads::with_small_tasks(context.target));
+        let context = Context { target: eager.as_ref().unwrap_or(context.target), ..context };
         let choice = tiling::choose(module, &nest, context);
         let choice = few_rows::improve(module, &nest, choice, context);
         let mut root = contraction::plan(module, &nest, context, choice.cycles_as_contraction())
             .map(|plan| tiling::tiny::with_tiny_products(module, &nest, plan, context))
             .or_else(|| chunks::plan(module, &nest, &choice, context))
-            .unwrap_or_else(|| streaming::plan(module, &nest, choice, context));
+            .unwrap_or_else(|| streaming::plan(module, &nest, choice, repetition, context));
         if !may_alias.is_empty() {
             root = LoopPlan::Disjoint { pairs: may_alias.clone(), op, body: root.into() };
         }
@@ -208,6 +219,7 @@ impl LoopPlan {
             Self::Sequence(steps) | Self::Reuse { steps, .. } => steps,
             Self::Parallel { body, .. }
             | Self::Block { body, .. }
+            | Self::Alternating { body, .. }
             | Self::Select { body, .. }
             | Self::Compensated { body, .. }
             | Self::Chunks { body, .. }
@@ -229,6 +241,7 @@ impl LoopPlan {
             }
             Self::Compensated { split, long, .. } => vec![&split.size, &long.terms],
             Self::Reuse { kept, .. } => kept.sizes().collect(),
+            Self::Alternating { split, .. } => vec![&split.size],
             Self::Tiny { extent, .. } => vec![extent],
             Self::Chunks { grid, .. } => grid.sizes().collect(),
             Self::Contraction { contraction, .. } => {

@@ -65,6 +65,9 @@ impl Printer<'_> {
                 temporaries = own;
                 format!("block {}", self.split(split, names))
             }
+            LoopPlan::Alternating { split, .. } => {
+                format!("block {}, back and forth", self.split(split, names))
+            }
             LoopPlan::Compensated { split, .. } => {
                 format!("compensate after {}", self.split(split, names))
             }

@@ -3,22 +3,34 @@
 use veclift_ir::Module;
 
 use super::tiling::{self, Choice, tiny};
-use super::{Context, LoopPlan, Part, Size, Split, bands, block_extent, threads};
+use super::{Context, LoopPlan, Part, Repetition, Size, Split, bands, block_extent, threads};
 use crate::nest::Nest;
 use crate::nest::vectorize::{ReadAhead, Tiling};
 
-pub fn plan(module: &Module, nest: &Nest, choice: Choice, context: Context) -> LoopPlan {
+pub fn plan(
+    module: &Module,
+    nest: &Nest,
+    choice: Choice,
+    repetition: Option<Repetition>,
+    context: Context,
+) -> LoopPlan {
     // Bands change the order of a sum, so they are chosen for the whole and not for a task's part.
     let banded = bands::loop_to_band(module, nest, &choice.tiling, context.target);
     let versions = |part: &Nest| {
         let usual = tiles(module, part, choice.tiling.clone(), banded, context);
         tiny::with_version(module, nest, &choice.tiling, usual, context)
     };
-    let Some(split) = shared_loop(module, nest, &choice, context) else { return versions(nest) };
+    let task = |part: &Nest| {
+        let repetition = repetition.filter(|_| banded.is_none());
+        repetition
+            .and_then(|it| it.alternate(module, part, &choice.tiling, context.target, versions))
+            .unwrap_or_else(|| versions(part))
+    };
+    let Some(split) = shared_loop(module, nest, &choice, context) else { return task(nest) };
     let dim = split.axis[0];
     let mut part = nest.clone();
     part.extents[dim] = block_extent(&Size::extent(module, nest, dim), &split.size);
-    threads::share(split, versions(&part))
+    threads::share(split, task(&part))
 }
 
 /// The plan of `nest`, which is `part` of another, on one thread and without its loops of one step.

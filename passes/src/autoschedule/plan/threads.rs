@@ -8,6 +8,9 @@ use crate::nest::Nest;
 /// With this many steps for each thread, an uneven split no longer matters.
 const STEPS_FOR_BALANCE: i64 = 8;
 
+/// How much less work a task needs if it meets the same data as the last. Tuned.
+const REPEATED_TASK_DIVISOR: f32 = 8.0;
+
 /// How many tasks, from 1 to the number of threads, a nest is worth if the instructions of a point
 /// take `cycles`.
 pub fn task_count(module: &Module, nest: &Nest, cycles: f32, target: &Target) -> Size {
@@ -19,6 +22,13 @@ pub fn task_count(module: &Module, nest: &Nest, cycles: f32, target: &Target) ->
     let points = Size::points(module, nest, nest.loops());
     let worth = &points / points_per_task.max(1);
     worth.at_least(1).at_most(target.threads as i64).named("tasks")
+}
+
+/// The target for a nest that a loop repeats, whose threads find their data in their own caches.
+pub fn with_small_tasks(target: &Target) -> Target {
+    let mut target = target.clone();
+    target.costs.task /= REPEATED_TASK_DIVISOR;
+    target
 }
 
 /// A point's share of the memory that the nest touches.

@@ -55,7 +55,9 @@ fn evaluate(module: &Module, op: OpId, max_table: i64, budget: &mut usize) -> Op
     let is_worth_storing = count <= MAX_CHEAP_TABLE || !is_expansion(module, op);
     let is_table =
         (1..=max_table).contains(&count) && body_cost(module, op) > 0 && is_worth_storing;
-    let is_fit = (is_table || constants.iter().any(is_no_larger))
+    let is_fit = (is_table
+        || max_table > 0 && resizes_constant(module, op, count)
+        || constants.iter().any(is_no_larger))
         && is_elementwise(module, op)
         && !reads(module, op, constants.len())
         && is_detached(module, op);
@@ -141,6 +143,14 @@ fn inflates_weights(module: &Module, op: OpId) -> bool {
 fn arranges_depthwise_filter(module: &Module, op: OpId) -> bool {
     let is_depthwise = |user| has_window(module, user) && !packs_factors(module, user);
     rearranged_input(module, op).is_some() && module.users(module.result(op)).all(is_depthwise)
+}
+
+/// Whether the op looks up a constant that is not much smaller than its `count` results.
+fn resizes_constant(module: &Module, op: OpId, count: i64) -> bool {
+    const MOST_GROWTH: i64 = 16;
+    let sources = module.children(op).filter_map(|inner| module.get::<tensor::Extract>(inner));
+    let mut sizes = sources.filter_map(|extract| module.ty(extract.source).element_count());
+    count > 0 && sizes.any(|size| size >= count / MOST_GROWTH)
 }
 
 fn leads_to_reuse(module: &Module, op: OpId) -> bool {

@@ -1,0 +1,43 @@
+// The products of both gates are joined, and those of the input are computed for all steps at once.
+// after fuse: contains tensor<3x18xf32>
+// after fuse: loops hold no tensor<18x5xf32>
+!state = tensor<1x9xf32>
+func.func @kernel(%xs: tensor<3x1x5xf32>, %w: tensor<18x5xf32>, %u: tensor<18x9xf32>) -> !state {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %zero = arith.constant 0.0 : f32
+  %first = arith.constant dense<0.0> : !state
+  %last = scf.for %t = %c0 to %c3 step %c1 iter_args(%h = %first) -> !state {
+    %x = tensor.extract_slice %xs[%t, 0, 0] [1, 1, 5] [1, 1, 1] : tensor<3x1x5xf32> to tensor<1x5xf32>
+    %e5 = tensor.empty() : tensor<5x9xf32>
+    %e9 = tensor.empty() : tensor<9x9xf32>
+    %blank = tensor.empty() : !state
+    %zeros = linalg.fill ins(%zero : f32) outs(%blank : !state) -> !state
+    %xbs = tensor.extract_slice %w[9, 0] [9, 5] [1, 1] : tensor<18x5xf32> to tensor<9x5xf32>
+    %xbt = linalg.transpose ins(%xbs : tensor<9x5xf32>) outs(%e5 : tensor<5x9xf32>) permutation = [1, 0]
+    %xb = linalg.matmul ins(%x, %xbt : tensor<1x5xf32>, tensor<5x9xf32>) outs(%zeros : !state) -> !state
+    %hbs = tensor.extract_slice %u[9, 0] [9, 9] [1, 1] : tensor<18x9xf32> to tensor<9x9xf32>
+    %hbt = linalg.transpose ins(%hbs : tensor<9x9xf32>) outs(%e9 : tensor<9x9xf32>) permutation = [1, 0]
+    %hb = linalg.matmul ins(%h, %hbt : tensor<1x9xf32>, tensor<9x9xf32>) outs(%zeros : !state) -> !state
+    %xas = tensor.extract_slice %w[0, 0] [9, 5] [1, 1] : tensor<18x5xf32> to tensor<9x5xf32>
+    %xat = linalg.transpose ins(%xas : tensor<9x5xf32>) outs(%e5 : tensor<5x9xf32>) permutation = [1, 0]
+    %xa = linalg.matmul ins(%x, %xat : tensor<1x5xf32>, tensor<5x9xf32>) outs(%zeros : !state) -> !state
+    %has = tensor.extract_slice %u[0, 0] [9, 9] [1, 1] : tensor<18x9xf32> to tensor<9x9xf32>
+    %hat = linalg.transpose ins(%has : tensor<9x9xf32>) outs(%e9 : tensor<9x9xf32>) permutation = [1, 0]
+    %ha = linalg.matmul ins(%h, %hat : tensor<1x9xf32>, tensor<9x9xf32>) outs(%zeros : !state) -> !state
+    %a = arith.addf %xa, %ha : !state
+    %b = arith.addf %xb, %hb : !state
+    %next = arith.maximumf %a, %b : !state
+    scf.yield %next : !state
+  }
+  return %last : !state
+}
+
+func.func @main() -> !state {
+  %xs = arith.constant dense<[[[0.0, 0.0, 2.0, 3.0, -3.0]], [[-2.0, 2.0, 3.0, -2.0, -1.0]], [[3.0, -1.0, -2.0, 2.0, -2.0]]]> : tensor<3x1x5xf32>
+  %w = arith.constant dense<"0x000080BF0000803F00000000000040C0000040C00000404000000040000000400000000000000040000080BF0000000000000040000040C0000080BF000040C00000000000004040000040C0000080BF000080BF00004040000000C000000000000000C0000040C000000040000040C0000000C00000000000000000000040C0000040400000004000004040000040C000000040000080BF0000000000004040000000C000000040000000C0000080BF00004040000080BF00000000000080BF000040C0000080BF0000803F0000000000000040000080BF0000803F0000004000004040000080BF000040C000000040000000000000404000000000000080BF000040C0000000000000803F0000004000000040000000C00000803F00000040000000C0000080BF000000400000803F000000000000803F000000000000404000000040000040C0000000C00000000000000040000040C00000803F000000400000004000004040"> : tensor<18x5xf32>
+  %u = arith.constant dense<"0x000000C00000000000000040000080BF000000C000000000000040C0000000C0000000400000803F000040400000004000004040000080BF000000000000803F000000C000004040000040C0000000400000803F000000C000000040000080BF0000004000004040000000C000000000000000C00000803F0000803F0000004000000040000040400000404000004040000000C0000040C000000000000080BF0000404000000040000080BF0000803F0000803F00004040000040C0000000000000803F000000000000404000004040000000400000000000004040000040C00000803F000000C0000000C00000803F0000004000004040000000C00000404000000040000080BF000040C0000000400000004000000000000000C0000000C0000080BF00000040000080BF000040C00000803F00000040000000C000000000000080BF00000000000040C00000803F000000C000000000000080BF0000803F000040C0000080BF0000803F00000040000080BF000040C000000040000000000000803F000000C0000000000000404000004040000080BF0000803F000040C000000040000000C0000080BF000040400000000000004040000000C00000004000004040000040C0000000C0000000C0000000C0000080BF000040C000004040000000C00000404000000040000000C00000803F00000040000040C0000040C0000080BF000040C0000080BF000000000000803F0000803F00000000000000C00000803F00000000000000400000803F000000400000803F000080BF000000C0000000000000803F000080BF000000C0000040C0000040C0000000C0000080BF000000C0000000C0000080BF00000040000080BF000040400000803F000040C00000404000004040"> : tensor<18x9xf32>
+  %h = call @kernel(%xs, %w, %u) : (tensor<3x1x5xf32>, tensor<18x5xf32>, tensor<18x9xf32>) -> !state
+  return %h : !state
+}
