@@ -137,6 +137,16 @@ impl Totals {
         self.update(rw, running, carry)
     }
 
+    /// The same for a 2-D tile that stays in its registers, at the price of code for each.
+    pub fn carry_whole(&self, rw: &mut Rewriter, running: Value) -> Value {
+        let axes = [Axis::full(0, self.rows), Axis::full(1, self.lanes)].into_iter().collect();
+        let (whole, kept) = (Tile::new(vec![0.into(); 2], axes), from_row(self.first_row));
+        let total = whole.read(rw, self.buffer, &kept);
+        let (total, running) = carry(rw, total, running);
+        whole.write(rw, total, self.buffer, &kept);
+        running
+    }
+
     /// The whole sums.
     pub fn finish(&self, rw: &mut Rewriter, running: Value) -> Value {
         self.update(rw, running, |rw, total, running| {

@@ -5,6 +5,7 @@ mod dots;
 mod pack;
 mod padding;
 mod panels;
+mod prefetch;
 mod reuse;
 mod slab;
 mod steps;

@@ -1,17 +1,14 @@
 //! The innermost loops of a contraction: one tile's steps along the depth.
 
-use veclift_ir::dialect::{CombiningKind, memref, vector};
+use veclift_ir::dialect::{CombiningKind, vector};
 use veclift_ir::*;
 
 use super::dots::dot;
 use super::tile::{SumTile, Sums};
 use crate::autoschedule::emit::delinearize;
 use crate::autoschedule::plan::contraction::factors::plain_operand;
-use crate::autoschedule::plan::contraction::{Instruction, NextBlock, RightSource};
+use crate::autoschedule::plan::contraction::{Instruction, RightSource};
 use crate::nest::vectorize::{Axis, State, Tile, block_extent, repeat};
-
-/// The locality of a prefetch that stops short of L1.
-const L2: i64 = 2;
 
 impl SumTile<'_> {
     /// The loops over `extents`, inside those that stand at `outer`.
@@ -28,7 +25,11 @@ impl SumTile<'_> {
                 });
                 self.if_long(rw, None, |rw, totals| {
                     let running = sums.read(rw, 0.into(), &self.shape());
-                    let running = totals.carry(rw, running);
+                    let running = if self.kernel.carries_whole {
+                        totals.carry_whole(rw, running)
+                    } else {
+                        totals.carry(rw, running)
+                    };
                     sums.write(rw, running, 0.into());
                 });
             });
@@ -60,6 +61,8 @@ impl SumTile<'_> {
         let rest = rw.rem(length, unroll);
         let end = rw.add(start, length);
         let border = rw.sub(end, rest);
+        let fetcher = self.task.fetcher.as_ref().filter(|_| unroll > 1);
+        let run = fetcher.map(|fetcher| fetcher.start_run(rw, length));
         for (range, unroll) in [([start, border], unroll), ([border, end], 1)] {
             if range[0] == range[1] {
                 continue;
@@ -69,8 +72,9 @@ impl SumTile<'_> {
                     (0..unroll).map(|more| [outer, &[rw.add(step, more)]].concat()).collect();
                 match inner {
                     [] => {
-                        if let Some(next) = self.kernel.prefetch.filter(|_| unroll > 1) {
-                            self.prefetch(rw, &positions[0], next);
+                        if let Some((fetcher, run)) = fetcher.zip(run).filter(|_| unroll > 1) {
+                            let steps = rw.sub(step, start);
+                            fetcher.fetch(rw, run, steps);
                         }
                         if unroll > 1 && self.task.plan.left_lanes > 1 {
                             self.steps_by_lane(rw, sums, &positions);
@@ -81,34 +85,6 @@ impl SumTile<'_> {
                     _ => self.depth_loops(rw, sums, inner, &positions[0]),
                 }
             });
-        }
-    }
-
-    /// Fetches what is due of the next block at a position in this one.
-    fn prefetch(&self, rw: &mut Rewriter, position: &[Mixed], next: NextBlock) {
-        let (task, plan) = (self.task, self.task.plan);
-        let table = &plan.weights().expect("panels to fetch").tables[0];
-        // The rows of this panel that the tiles have read so far.
-        let mut steps = rw.div_ceil(self.rows.first, plan.tile_rows);
-        for (level, extent) in task.depth_words(rw).into_iter().enumerate() {
-            if table.extents[plan.depth[level]] > 1 {
-                steps = rw.mul(steps, extent);
-                steps = rw.add(steps, position[level]);
-            }
-        }
-        let due = rw.mul(steps, next.pace);
-        let mut indices = task.next_block.clone();
-        let column = indices.len() - 1;
-        let panel = column - position.len() - 1;
-        indices[panel] = rw.add(indices[panel], self.columns.panel);
-        for line in 0..next.lines {
-            // The panel goes on past the end of its first row.
-            indices[column] = rw.add(due, line * next.line);
-            let (memref, indices, locality) = (task.buffers.tables[0], rw.indices(&indices), L2);
-            rw.create(
-                memref::Prefetch { memref, indices, write: false, locality, data: true },
-                &[],
-            );
         }
     }
 

@@ -4,6 +4,7 @@ use veclift_ir::dialect::IntPredicate;
 use veclift_ir::{Mixed, Rewriter};
 
 use super::Factors;
+use super::prefetch::Fetcher;
 use super::tile::{Columns, Depth, Rows, SumTile};
 use crate::autoschedule::emit::delinearize;
 use crate::autoschedule::emit::scope::Scope;
@@ -11,6 +12,7 @@ use crate::autoschedule::plan::contraction::{Contraction, Heights, MicroKernel};
 use crate::nest::Nest;
 use crate::nest::vectorize::{State, block_extent, repeat};
 
+#[derive(Clone)]
 pub struct Task<'a> {
     pub scope: &'a Scope<'a>,
     pub nest: &'a Nest,
@@ -27,8 +29,7 @@ pub struct Task<'a> {
     /// How many tiles wide the buffers are.
     pub panels: Mixed,
     pub depth: Depth,
-    /// The indices at which the next block of constant panels starts, if that is fetched.
-    pub next_block: Vec<Mixed>,
+    pub fetcher: Option<Fetcher>,
 }
 
 impl Scope<'_> {
@@ -56,7 +57,7 @@ impl Scope<'_> {
             columns: self.range(rw, &[plan.column]).extent,
             panels: self.sizes.get(&plan.panels),
             depth: Depth { start: depth.start, extent: depth.extent, edges: None },
-            next_block: Vec::new(),
+            fetcher: None,
         }
     }
 }
@@ -66,9 +67,7 @@ impl Task<'_> {
         if self.buffers.partial_sums.is_some() {
             self.depth.edges = Some(self.depth_edges(rw));
         }
-        if kernel.prefetch.is_some() {
-            self.next_block = self.next_block(rw);
-        }
+        self.fetcher = kernel.prefetch.map(|next| Fetcher::new(rw, &self, next));
         let height = self.plan.tile_rows;
         let border = match kernel.heights {
             Heights::Full => {
@@ -104,24 +103,6 @@ impl Task<'_> {
             after = rw.add(after, left);
         }
         [before, after].map(|steps| rw.compare_indices(IntPredicate::Eq, steps, 0))
-    }
-
-    /// Counts on through the depth and then the columns. After the last block comes the first.
-    fn next_block(&self, rw: &mut Rewriter) -> Vec<Mixed> {
-        let plan = self.plan;
-        let mut point = self.point.clone();
-        let mut carry = Mixed::Static(1);
-        for &dim in [&plan.column].into_iter().chain(&plan.sweeps).chain(&plan.depth[..1]).rev() {
-            let range = self.scope.range(rw, &[dim]);
-            let step = rw.mul(carry, range.extent);
-            let next = rw.add(range.start, step);
-            carry = rw.div(next, self.nest.extents[dim]);
-            point[dim] = rw.rem(next, self.nest.extents[dim]);
-        }
-        let depth = Depth { start: point[plan.depth[0]], ..self.depth };
-        let next = Self { point, depth, next_block: Vec::new(), ..*self };
-        let table = &plan.weights().expect("panels to fetch").tables[0];
-        next.table_indices(rw, table, 0.into(), &vec![0.into(); plan.depth.len()])
     }
 
     /// The nest's point for a row, counted as the partial sums do, at the block's first column.

@@ -114,12 +114,12 @@ impl Blocks {
         let tasks = threads::task_count(module, nest, cycles, target);
         let batches = (&points(&contraction.batch) / &layers).fixed().unwrap_or(0);
         if tasks != Size::ONE && batches < BATCHES_PER_THREAD * target.threads as i64 {
-            let count = if splits_columns(nest, contraction, target) {
-                &mut column_blocks
-            } else {
-                &mut row_blocks
-            };
+            let is_by_columns = splits_columns(nest, contraction, target);
+            let count = if is_by_columns { &mut column_blocks } else { &mut row_blocks };
             *count = &count.div_ceil(&tasks) * &tasks;
+            if is_by_columns && contraction.weights().is_some() {
+                column_blocks = even_blocks(nest, contraction, column_blocks, target);
+            }
         }
         Self {
             packed_depth: packed_depth(module, nest, contraction, &depth),
@@ -142,6 +142,17 @@ pub fn slab_columns(nest: &Nest, contraction: &Contraction, target: &Target) -> 
     let room = (target.l2_bytes / 2 / contraction.scalar.bytes()) as i64;
     let panels = (room / height / contraction.tile_columns).max(1);
     contraction.column_count(nest).min(panels * contraction.tile_columns)
+}
+
+/// At least `count` blocks of columns, with which the busiest thread has the fewest panels. More
+/// blocks cost little where nothing is packed for each.
+fn even_blocks(nest: &Nest, contraction: &Contraction, count: Size, target: &Target) -> Size {
+    let Some(count) = count.fixed() else { return count };
+    let panels = div_ceil(contraction.column_count(nest), contraction.tile_columns);
+    let busiest = |&size: &i64| div_ceil(div_ceil(panels, size), target.threads as i64) * size;
+    let widest = div_ceil(panels, count);
+    let size = (div_ceil(widest, 2)..=widest).rev().min_by_key(busiest).unwrap_or(1);
+    div_ceil(panels, size).into()
 }
 
 /// The size of each of `count` blocks.

@@ -23,6 +23,10 @@ const DYNAMIC_UNROLL: i64 = 2;
 /// Lower tiles are worth a second copy of the code if they save one in this many rows.
 const ROWS_PER_SAVED_ROW: i64 = 64;
 
+/// A narrower last panel of weights is a second copy of the code, and leaves threads with unequal
+/// shares. A tile that needs one has to be better by this factor. Tuned.
+const RAGGED_PANEL: f32 = 1.015;
+
 pub struct MicroKernel {
     pub heights: Heights,
     pub unroll: i64,
@@ -32,6 +36,8 @@ pub struct MicroKernel {
     pub starts_whole: bool,
     /// Likewise for what is done with its last sums.
     pub finishes_whole: bool,
+    /// Likewise for the carries of a long sum, which constant weights make certain.
+    pub carries_whole: bool,
     /// How the tiles fetch the next block of constant panels.
     pub prefetch: Option<NextBlock>,
     /// Whether they fetch their own part of the output.
@@ -93,6 +99,7 @@ impl MicroKernel {
             straight_steps: UNROLLED_STEPS,
             starts_whole: has_2d_transfers && block.prologues.first().is_none_or(is_short),
             finishes_whole: has_2d_transfers && block.epilogue.as_ref().is_none_or(is_short),
+            carries_whole: is_constant,
             prefetch: contraction.next_block(blocks, unroll),
             prefetches_output: !blocks.is_deep
                 && contraction.prefetches_output(module, block, target),
@@ -144,7 +151,12 @@ impl Instruction {
 }
 
 /// The tile that covers the contraction's rows and columns in the fewest cycles.
-pub fn choose_tile(nest: &Nest, contraction: &Contraction, target: &Target) -> RegisterTile {
+pub fn choose_tile(
+    nest: &Nest,
+    contraction: &Contraction,
+    is_constant: bool,
+    target: &Target,
+) -> RegisterTile {
     let lanes = target.lanes(contraction.scalar);
     let grid = TileGrid {
         rows: contraction.row_count(nest),
@@ -166,6 +178,9 @@ pub fn choose_tile(nest: &Nest, contraction: &Contraction, target: &Target) -> R
             let rows = if contraction.left_lanes > 1 { height } else { 0 };
             if sums + across + rows <= registers && sums <= target.costs.most_accumulators {
                 let mut cycles = grid.cycles(height, across) * (1.0 - skipped);
+                if is_constant && grid.registers % across != 0 {
+                    cycles *= RAGGED_PANEL;
+                }
                 if contraction.rows.len() > 1 && !contraction.aligns_tiles(nest, height) {
                     let tile_rows = grid.rows as f32 * div_ceil(grid.registers, across) as f32;
                     let steps = nest.points(nest.reduction_loops()).max(1);

@@ -71,8 +71,8 @@ pub fn read_ahead(module: &Module, copy: &Nest, tiling: &Tiling) -> Option<ReadA
 /// of rows work on one block, each fetches its share of the next, at an even pace.
 #[derive(Clone, Copy)]
 pub struct NextBlock {
-    /// For each step of its depth, a tile moves on by so many elements.
-    pub pace: i64,
+    /// The elements that all tiles of rows together fetch for one step of a panel.
+    pub width: i64,
     /// The elements of a cache line, and how many lines each trip of the innermost loop asks for.
     pub line: i64,
     pub lines: i64,
@@ -83,10 +83,13 @@ impl Contraction {
         let stored = self.weights()?.tables[0].elements.scalar();
         let packed = if self.dots().is_some() { self.scalar } else { stored };
         let tiles = div_ceil(blocks.rows.fixed().unwrap_or(FEW_ROWS), self.tile_rows);
-        let pace = div_ceil(self.tile_columns, tiles);
+        // Where tiles skip steps, the others make up for them. A corner of the window loses most.
+        let skipped = self.padding.as_ref().map_or(0.0, |it| it.skipped_share(self.tile_rows));
+        let width = (self.tile_columns as f32 * (1.0 + 2.0 * skipped)) as i64;
+        let pace = div_ceil(width, tiles);
         let line = CACHE_LINE / packed.bytes() as i64;
         let lines = div_ceil(pace * unroll, line).min(unroll);
-        Some(NextBlock { pace, line, lines })
+        Some(NextBlock { width, line, lines })
     }
 
     /// Whether a tile asks for its lines of the output when it starts, to have them when it ends.

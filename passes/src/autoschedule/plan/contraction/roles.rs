@@ -173,13 +173,15 @@ impl Contraction {
     /// Chooses the tile and what to pack, and returns the cycles for one point.
     fn tune(&mut self, module: &Module, nest: &Nest, slab: Option<Slab>, context: Context) -> f32 {
         self.left_lanes = left_lanes(module, nest, self, context.target);
-        let tile = choose_tile(nest, self, context.target);
+        let weights = Weights::of(module, context.symbols, nest, self);
+        let tile = choose_tile(nest, self, weights.is_some(), context.target);
         self.tile_rows = tile.rows;
         self.tile_columns = tile.columns;
         self.packs_left = self.should_pack_left(module, nest, context.target);
-        self.right_source = match slab {
-            Some(slab) => RightSource::Slab(slab),
-            None => self.choose_right_source(module, nest, context),
+        self.right_source = match (slab, weights) {
+            (Some(slab), _) => RightSource::Slab(slab),
+            (None, Some(weights)) => self.source_for(module, nest, weights, context.target),
+            (None, None) => self.choose_right_source(module, nest, context),
         };
         tile.cycles + self.movement_cycles(module, nest, context.target)
     }
@@ -211,9 +213,6 @@ impl Contraction {
     }
 
     fn choose_right_source(&self, module: &Module, nest: &Nest, context: Context) -> RightSource {
-        if let Some(weights) = Weights::of(module, context.symbols, nest, self) {
-            return self.source_for(module, nest, weights, context.target);
-        }
         let Some(operand) = plain_operand(&self.right) else { return RightSource::Packed };
         if self.dots().is_some() {
             return RightSource::Packed;
