@@ -16,6 +16,7 @@ pub fn column(rw: &mut Rewriter, indices: Value, position: usize) -> Value {
     if let Some(concat) = rw.defined_by::<tensor::Concat>(indices)
         && concat.dim == 1
         && concat.inputs.iter().all(|&input| rw.ty(input).shape()[1] == 1)
+        && is_settled(rw, concat.inputs[position])
     {
         return concat.inputs[position];
     }
@@ -24,6 +25,9 @@ pub fn column(rw: &mut Rewriter, indices: Value, position: usize) -> Value {
     for tensor::InsertSlice { source, slice, .. } in insertions.take(limits::MAX_RANK) {
         let [Mixed::Static(0), Mixed::Static(at)] = slice.offsets[..] else { break };
         if slice.sizes != [sizes[0], Mixed::Static(1)] || slice.strides[0] != Mixed::Static(1) {
+            break;
+        }
+        if !is_settled(rw, *source) {
             break;
         }
         if at == position as i64 {
@@ -40,6 +44,22 @@ pub fn column(rw: &mut Rewriter, indices: Value, position: usize) -> Value {
     slice.offsets[last] = Mixed::Static(position as i64);
     slice.sizes[last] = Mixed::Static(1);
     rw.window(source, slice)
+}
+
+/// Whether a value may be read later than it was. A view of a buffer would show the writes since.
+fn is_settled(module: &Module, mut value: Value) -> bool {
+    for _ in 0..REACH {
+        value = match module.defining_op(value).map(|op| module.op(op)) {
+            Some(Op::ToTensor(_)) => return false,
+            Some(Op::ExtractSlice(view)) => view.source,
+            Some(Op::TensorCast(view)) => view.source,
+            Some(Op::TensorReshape(view)) => view.source,
+            Some(Op::TensorCollapseShape(view)) => view.source,
+            Some(Op::TensorExpandShape(view)) => view.source,
+            _ => return true,
+        };
+    }
+    false
 }
 
 /// The same elements in the shape in which they were made, without its dimensions of size 1.
@@ -100,6 +120,9 @@ fn unflattened(rw: &mut Rewriter, tensor: Value) -> Option<Value> {
         && fields.output_maps()[result].position_of(0) == Some(0)
         && shape[1..].iter().all(|&size| size == 1);
     if !is_flat || !rw.is_pure(op) || rw.arguments(body).iter().any(|&it| rw.is_used(it)) {
+        return None;
+    }
+    if !rw.captures(op).iter().all(|&value| is_settled(rw, value)) {
         return None;
     }
     let &[counter] = &rw.nested_of::<Index>(op)[..] else { return None };
