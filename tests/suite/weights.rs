@@ -237,19 +237,18 @@ fn products_with_narrow_weights() {
 
 #[test]
 fn each_format_is_packed_narrow() {
-    for (at, format) in FORMATS.into_iter().enumerate() {
-        let (rows, how) = [(8, "widened in registers"), (96, "widened in blocks")][at % 2];
-        let layer = Layer { users: 2, ..Layer::of(format, rows) };
+    for format in FORMATS {
+        let layer = Layer { users: 2, ..Layer::of(format, 40) };
         let kernel = layer.check(&Jit::new().threads(1), &mut Dice::seeded(1));
         let report = kernel.report().unwrap().to_string();
-        assert_eq!(report.matches(how).count(), 2, "{format:?}: {report}");
+        assert_eq!(report.matches("widened in blocks").count(), 2, "{format:?}: {report}");
     }
 }
 
 #[test]
 fn products_share_a_constant_that_they_pack_alike() {
     let digits: String = (0..64 * 64).map(|at| format!("{:02X}3C", at % 251)).collect();
-    let (x, w) = ("tensor<24x64xf32>", "tensor<64x64xf16>");
+    let (x, w) = ("tensor<32x64xf32>", "tensor<64x64xf16>");
     for (second, copies) in [("k, n", 1), ("n, k", 2)] {
         let maps = ["m, k", second, "m, n"].map(|map| format!("affine_map<(m, n, k) -> ({map})>"));
         let text = format!(

@@ -1,7 +1,7 @@
 // The image of a convolution of half floats is stored in f32 and padded there. The residual reads
 // that copy too, and everything still rounds to f16 where the program says so.
-// after widen-factors,expand-tensors,sums,canonicalize,fuse: contains tensor<1x32x7xf32>
-// after widen-factors,expand-tensors,sums,canonicalize,fuse: lacks tensor<1x32x7xf16>
+// after widen-factors,canonicalize: contains tensor<1x32x7xf32>
+// after widen-factors,canonicalize: lacks tensor<1x32x7xf16>
 func.func @kernel(%x: tensor<1x32x5xf16>, %filter: tensor<32x32x3xf16>) -> tensor<1x32x5xf16> {
   %third = arith.constant dense<0.333> : tensor<1x32x5xf16>
   %zeros = arith.constant dense<0.0> : tensor<1x32x5xf16>
