@@ -11,7 +11,8 @@
 //! Fusion then leaves only `%w` in memory. It has been rounded as `%x` was, so no result changes.
 
 use rustc_hash::FxHashMap;
-use veclift_ir::dialect::arith::{Arith, ArithOp};
+use veclift_ir::dialect::arith::Arith;
+use veclift_ir::dialect::arith::ArithOp::{self, ExtF, TruncF};
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::tensor;
 use veclift_ir::*;
@@ -41,7 +42,7 @@ pub fn widen_half_factors(rw: &mut Rewriter, scope: OpId, loosen: impl Fn(&mut R
             if !users.iter().all(|&user| extends_to_f32(rw, user)) {
                 continue;
             }
-            let wide = padded_copy(rw, &mut copies, input);
+            let wide = padded_copy(rw.before(op), &mut copies, input);
             rw.set_operand(op, position, wide);
             rw.set_type(element, Scalar::F32.into());
             users.into_iter().for_each(|extension| rw.replace(extension, &[element]));
@@ -85,7 +86,7 @@ fn is_weights(module: &Module, tensor: Value) -> bool {
 }
 
 fn extends_to_f32(module: &Module, op: OpId) -> bool {
-    module.get::<Arith>(op).is_some_and(|arith| arith.op == ArithOp::ExtF)
+    module.get::<Arith>(op).is_some_and(|arith| arith.op == ExtF)
         && module.ty(module.result(op)).as_scalar() == Some(Scalar::F32)
 }
 
@@ -100,7 +101,14 @@ fn padded_copy(rw: &mut Rewriter, copies: &mut FxHashMap<Value, Value>, narrow: 
     rw.set_type(rw.result(pad), rw.ty(narrow).with_scalar(Scalar::F32));
     let end = rw.terminator(rw.body(pad));
     let padding = rw.operands(end)[0];
-    let padding = rw.before(end).cast(ArithOp::ExtF, padding, Scalar::F32);
+    // A padding that is the same everywhere must stay recognisable as such.
+    let padding = match rw.constant(padding) {
+        Some(number) => rw.before(pad).number(Number::float(Scalar::F32, number.to_f64())),
+        None if rw.is_defined_inside(padding, pad) => {
+            rw.before(end).cast(ExtF, padding, Scalar::F32)
+        }
+        None => rw.before(pad).cast(ExtF, padding, Scalar::F32),
+    };
     rw.set_operand(end, 0, padding);
     rw.result(pad)
 }
@@ -115,10 +123,10 @@ fn copy(rw: &mut Rewriter, copies: &mut FxHashMap<Value, Value>, narrow: Value) 
         Def::Argument(block, _) => rw.at_start(block),
     };
     let uses = rw.uses(narrow).to_vec();
-    let wide = converted(rw, narrow, ArithOp::ExtF, Scalar::F32);
+    let wide = converted(rw, narrow, ExtF, Scalar::F32);
     copies.insert(narrow, wide);
     if rw.defined_by::<Structured>(narrow).is_some_and(Structured::is_all_parallel) {
-        let again = converted(rw, wide, ArithOp::TruncF, rw.scalar(narrow));
+        let again = converted(rw, wide, TruncF, rw.scalar(narrow));
         copies.insert(again, wide);
         uses.into_iter().for_each(|used| rw.set_operand(used.op, used.position as usize, again));
     }

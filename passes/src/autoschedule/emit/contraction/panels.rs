@@ -9,6 +9,10 @@ use super::dots::half_range;
 use crate::autoschedule::plan::contraction::{Contraction, Table};
 use crate::numbers::{advance, div_ceil};
 
+/// How many steps of a column are copied together: a cache line of `f32`. Columns often lie a power
+/// of two apart, and L1 would not keep a line of each until the next step.
+const RUN: usize = 16;
+
 /// The layout `[batch.., panel, depth.., tile_columns]`, in words of one or several `parts`.
 pub struct Panels {
     /// The batch loops, the columns and the depth.
@@ -126,29 +130,51 @@ impl Panels {
     /// Visits each element's place in the constant, with its slot in the panels.
     fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
         let shape = self.shape();
-        let last = self.loops.len() - 1;
-        let (columns, steps) = (self.loops[self.panel_level], self.loops[last]);
-        let mut strides: Shape = self.loops.iter().map(|it| it.stride).collect();
-        strides[self.panel_level] = columns.stride.wrapping_mul(self.width);
-        strides[last] = steps.stride.wrapping_mul(self.parts);
-
-        let mut position = vec![0; last + 1];
-        for row in 0..shape[..=last].iter().product() {
-            let offsets =
-                position.iter().zip(&strides).map(|(&step, &stride)| stride.wrapping_mul(step));
-            let start = offsets.fold(self.offset, i64::wrapping_add);
-            let lanes = self.width.min(columns.extent - position[self.panel_level] * self.width);
-            for part in 0..self.parts.min(steps.extent - position[last] * self.parts) {
-                let mut place = start.wrapping_add(steps.stride.wrapping_mul(part));
-                let mut slot = row * self.width * self.parts + part;
-                for _ in 0..lanes {
-                    visit(place as usize, slot as usize);
-                    place = place.wrapping_add(columns.stride);
-                    slot += self.parts;
+        let (outer, inner) = shape.split_at(self.panel_level + 1);
+        let panel_slots = inner.iter().product::<i64>() * self.parts;
+        let (columns, steps) = (self.loops[self.panel_level], self.steps(inner));
+        let mut position = vec![0; outer.len()];
+        for panel in 0..outer.iter().product() {
+            let mut first = position.clone();
+            first[self.panel_level] *= self.width;
+            let start = place(&self.loops, &first).wrapping_add(self.offset);
+            let lanes = self.width.min(columns.extent - first[self.panel_level]);
+            let mut visit = |lane: i64, (place, slot): (i64, i64)| {
+                let place =
+                    start.wrapping_add(columns.stride.wrapping_mul(lane)).wrapping_add(place);
+                visit(place as usize, (panel * panel_slots + lane * self.parts + slot) as usize);
+            };
+            if columns.stride == 1 {
+                for &step in &steps {
+                    (0..lanes).for_each(|lane| visit(lane, step));
+                }
+            } else {
+                for run in steps.chunks(RUN) {
+                    for lane in 0..lanes {
+                        run.iter().for_each(|&step| visit(lane, step));
+                    }
                 }
             }
-            advance(&mut position, &shape[..=last]);
+            advance(&mut position, outer);
         }
+    }
+
+    /// The place and the slot of each step of the depth in a panel's first column, in the order of
+    /// their places. A panel has this `shape`.
+    fn steps(&self, shape: &[i64]) -> Vec<(i64, i64)> {
+        let depth = &self.loops[self.panel_level + 1..];
+        let extents: Shape = depth.iter().map(|it| it.extent).collect();
+        let last = depth.len() - 1;
+        let mut position = vec![0; depth.len()];
+        let mut steps = Vec::new();
+        for step in 0..extents.iter().product::<i64>() {
+            let word = step / extents[last] * shape[last] + position[last] / self.parts;
+            let slot = word * self.width * self.parts + position[last] % self.parts;
+            steps.push((place(depth, &position), slot));
+            advance(&mut position, &extents);
+        }
+        steps.sort_unstable();
+        steps
     }
 
     /// The stored bytes that the loops run through, if they leave no gap.
@@ -167,4 +193,10 @@ impl Panels {
         let start = usize::try_from(first).ok()?.checked_mul(self.stored_bytes)?;
         Some(start..start.checked_add(count as usize * self.stored_bytes)?)
     }
+}
+
+/// How far from their first element the `loops` are at `position`.
+fn place(loops: &[Loop], position: &[i64]) -> i64 {
+    let distances = loops.iter().zip(position).map(|(it, &step)| it.stride.wrapping_mul(step));
+    distances.fold(0, i64::wrapping_add)
 }

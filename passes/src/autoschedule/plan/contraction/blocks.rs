@@ -58,7 +58,7 @@ impl Blocks {
         let points = |loops: &[usize]| Size::points(module, nest, loops.iter().copied());
         let bytes = contraction.packed_scalar().bytes() as i64;
         let l2_bytes = target.l2_bytes as i64;
-        let is_constant = matches!(contraction.right_source, RightSource::Constant(_));
+        let is_constant = contraction.weights().is_some();
 
         let outer = points(&contraction.depth[..1]);
         let inner = points(&contraction.depth[1..]);
@@ -168,7 +168,7 @@ pub fn depth_in_l1(target: &Target, scalar: Scalar) -> i64 {
 /// The most steps in a block of the depth.
 fn block_depth(contraction: &Contraction, target: &Target) -> i64 {
     let steps = depth_in_l1(target, contraction.packed_scalar());
-    if matches!(contraction.right_source, RightSource::Constant(_)) {
+    if contraction.weights().is_some() {
         let step_bytes = contraction.tile_columns * contraction.packed_scalar().bytes() as i64;
         (target.l2_bytes as i64 / CONSTANT_BLOCKS_IN_L2 / step_bytes).clamp(1, (3 * steps).max(1))
     } else if contraction.layers().is_some() {
