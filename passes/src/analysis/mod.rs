@@ -30,6 +30,6 @@ pub use loops::{Loop, is_scalar_loop};
 pub use overlap::Overlap;
 pub use races::check_independence;
 pub use reorder::{DISJOINT, has_ordered_effects, may_reassociate, revisits};
-pub use views::root_of;
+pub use views::{parted_whole, root_of};
 pub use writes::Writes;
 pub use zeros::ZeroBorders;

@@ -5,7 +5,8 @@
 //! - Each use of a `tensor.empty` gets one of its own, so it is a buffer of its own.
 //! - Each op that accumulates into a uniform tensor gets a fill of its own, right before it.
 //! - An update of a part waits for the reads of other parts of the old tensor.
-//! - What is only inserted into a window, or stored in an argument, is computed there.
+//! - What is only inserted into a window, or stored in an argument, is computed there. So is a
+//!   part of a concatenation that has other readers, and a whole concatenation.
 //! - What a loop carries on is computed where the old value lies, and so is what a branch yields
 //!   in place of an outer tensor. Where the old value is still needed, it gets a new buffer.
 //! - A stencil that replaces the interior of its own input goes into a new tensor, and only the
@@ -16,6 +17,7 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{build_sizes, tensor};
 use veclift_ir::*;
 
+use super::concats::{self, Concats};
 use super::touches_tensors;
 use crate::build::{empty_like, empty_of, frame, make_available};
 use crate::query::*;
@@ -31,6 +33,7 @@ pub fn choose(rw: &mut Rewriter, function: OpId) {
             separate(rw, op);
         }
     }
+    let concats = concats::order(rw, &ops);
     for &op in ops.iter().rev() {
         if !rw.is_erased(op) {
             wait_for_reads(rw, op);
@@ -43,12 +46,12 @@ pub fn choose(rw: &mut Rewriter, function: OpId) {
                 let slice = insert.slice.clone();
                 skip_unit_reshape(rw, op, &slice);
                 copy_frame(rw, op, &slice);
-                compute_in_window(rw, op, op, slice);
+                compute_in_window(rw, op, op, slice, &concats);
             }
             Op::MaterializeInDestination(store) => _ = compute_in_buffer(rw, op, store.clone()),
             Op::ParallelInsertSlice(insert) => {
                 let terminator = rw.parent(op).expect("an scf.forall.in_parallel");
-                compute_in_window(rw, op, terminator, insert.slice.clone());
+                compute_in_window(rw, op, terminator, insert.slice.clone(), &concats);
             }
             _ => {}
         }
@@ -251,15 +254,18 @@ fn compute_in_branches(rw: &mut Rewriter, op: OpId, position: usize, old: Value)
 
 /// Lets the chain of updates that ends in `insert`'s source start from the window that it goes to.
 /// `end` is the insertion itself, or the terminator that holds it.
-fn compute_in_window(rw: &mut Rewriter, insert: OpId, end: OpId, slice: Slice) {
+fn compute_in_window(rw: &mut Rewriter, insert: OpId, end: OpId, slice: Slice, concats: &Concats) {
     let (source, dest) = (rw.operands(insert)[0], rw.operands(insert)[1]);
     // Another reader of the source would stand in the way of later updates to the whole.
-    if rw.sole_user(source).is_none() && !is_empty(rw, dest) {
+    let is_undisturbed = is_empty(rw, dest) || concats.insertions.contains(&insert);
+    if rw.sole_user(source).is_none() && !is_undisturbed {
         return;
     }
-    let Some((head, position)) = head_of_chain(rw, source, rw.block_at(Cursor::Before(end))) else {
-        return;
-    };
+    let block = rw.block_at(Cursor::Before(end));
+    let is_here = |&empty: &OpId| !rw.is_erased(empty) && rw.block_of(empty) == Some(block);
+    let start = concats.starts.get(&source).copied().filter(|_| is_undisturbed).filter(is_here);
+    let update = head_of_chain(rw, source, block);
+    let Some(head) = start.or(update.map(|(head, _)| head)) else { return };
     let needed = Values::from_slice(&rw.operands(insert)[1..]);
     let is_static = has_fixed_window(rw, insert);
     if !is_static && may_check_between(rw, head, end) {
@@ -274,7 +280,10 @@ fn compute_in_window(rw: &mut Rewriter, insert: OpId, end: OpId, slice: Slice) {
     if make_available(rw, &needed, head, movable) {
         let ty = rw.ty(source).clone();
         let window = rw.before(head).value(tensor::ExtractSlice { source: dest, slice }, ty);
-        redirect(rw, head, position, window);
+        match update {
+            Some((_, position)) => redirect(rw, head, position, window),
+            None => rw.replace(head, &[window]),
+        }
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod analysis;
 mod boundary;
+mod concats;
 mod convert;
 mod copies;
 mod destinations;

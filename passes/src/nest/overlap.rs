@@ -5,7 +5,7 @@ use veclift_ir::{Module, OpId, Rewriter, Value, Values};
 
 use super::Reason;
 use super::loops::build_loops;
-use crate::analysis::{Aliases, Origin, build_disjointness_test};
+use crate::analysis::{Aliases, Origin, build_disjointness_test, parted_whole};
 use crate::nest::{Nest, Operand, Stage};
 
 /// Pairs of memrefs that must not overlap, and of which only a run-time test can tell.
@@ -37,6 +37,11 @@ pub fn may_alias(module: &Module, aliases: &mut Aliases, nest: &Nest) -> Result<
             }
             if other == written.value {
                 return Err(OVERLAP);
+            }
+            // Windows that interleave in memory would fail the test at run time.
+            let whole = operand.and_then(|_| parted_whole(module, written.value, other));
+            if whole.is_some_and(|whole| aliases.is_one_to_one(module, whole)) {
+                continue;
             }
             if aliases.may_alias(module, written.value, other) {
                 may_alias.push((written.value, other));

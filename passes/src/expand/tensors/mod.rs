@@ -3,6 +3,7 @@
 //! Once they are spelt out, fusion and bufferization have few kinds of op to know. One walk.
 
 mod bit_fields;
+mod concat;
 mod indexed;
 mod pack;
 mod pad;
@@ -26,6 +27,7 @@ pub fn expand_sugar(rw: &mut Rewriter, scope: OpId) {
     rw.walk_inner_first(scope, &mut |op| found.extend(is_sugar(rw, op).then_some(op)));
     // Two bitcasts may cancel, which is hard to see once they are structured ops.
     found.retain(|&op| !(rw.is::<tensor::Bitcast>(op) && canonicalize(rw.before(op), op)));
+    concat::merge_parts(rw, &found);
     for op in found {
         expand_op(rw.before(op), op);
     }

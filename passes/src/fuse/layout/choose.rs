@@ -15,6 +15,9 @@ use crate::query::structured;
 /// This many channels fill the widest vector of floats. Fewer must outnumber the pixels of a row.
 const ENOUGH_CHANNELS: i64 = 16;
 
+/// A transposition reads and writes each element, where a convolution gains on one side.
+const TRANSPOSITION_COST: i64 = 2;
+
 pub fn orders(module: &Module, block: Block, axes: Axes) -> FxHashMap<Value, Order> {
     let mut graph = Graph {
         module,
@@ -111,7 +114,8 @@ impl Graph<'_> {
 
     fn count_transposition(&mut self, member: Value, image: Value) {
         if self.axes.channels_last(self.module, image).is_some() {
-            self.gains.push((member, -usual_count(self.module.ty(image).shape().iter().copied())));
+            let elements = usual_count(self.module.ty(image).shape().iter().copied());
+            self.gains.push((member, elements.saturating_mul(-TRANSPOSITION_COST)));
         }
     }
 

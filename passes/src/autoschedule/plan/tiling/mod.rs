@@ -233,7 +233,9 @@ impl<'a> Model<'a> {
         if takes_gaps {
             costs.interleaved_access * stride as f32 / 2.0
         } else {
-            costs.gathered_lane * filled
+            // Of two loops that both scatter, the one with the shorter steps suits the caches.
+            let doublings = if stream.is_written { stride.max(1).ilog2().min(16) } else { 0 };
+            costs.gathered_lane * filled * (1.0 + doublings as f32 / 128.0)
         }
     }
 
