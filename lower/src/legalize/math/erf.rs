@@ -1,7 +1,7 @@
 //! The error function and its complement.
 
 use super::{Formula, Group};
-use crate::lir::{FloatCond, Unary};
+use crate::lir::{FloatCond, Lane, Type, Unary};
 
 /// u / x - 1 in x^2 for |x| <= 4, where erf(x) = u / sqrt(1 + u^2), weighted by the effect on erf.
 const ERF: [f64; 9] = [
@@ -15,6 +15,42 @@ const ERF: [f64; 9] = [
     -1.4724711e-6,
     2.1347067e-7,
 ];
+/// erf(i / 4 + r) for |r| <= 1/8: a row for each power of r, and a column for each i.
+#[rustfmt::skip]
+const ERF_PIECES: [[f32; 16]; 6] = [
+    [
+        0.0, 0.2763264, 0.5204999, 0.71115565, 0.8427008, 0.92290014,
+        0.96610516, 0.9866717, 0.9953223, 0.9985373, 0.999593, 0.9998994,
+        0.9999779, 0.9999957, 0.9999993, 0.9999999,
+    ],
+    [
+        1.1283792, 1.0600142, 0.8787827, 0.6429311, 0.4151075, 0.23652112,
+        0.11893029, 0.052774996, 0.020666985, 0.007142319, 0.0021782843, 0.0005862775,
+        0.00013925321, 2.9189097e-5, 5.3994518e-6, 8.542755e-7,
+    ],
+    [
+        -6.097518e-6, -0.26499876, -0.43938783, -0.48220038, -0.41510454, -0.29565674,
+        -0.17840174, -0.092361026, -0.041339666, -0.016074667, -0.005438124, -0.0016144586,
+        -0.00041184213, -9.771181e-5, -2.6010242e-5, 4.063288e-6,
+    ],
+    [
+        -0.37595746, -0.30919865, -0.14649189, 0.026776515, 0.13836978, 0.16753475,
+        0.13875282, 0.090158075, 0.04822346, 0.021724654, 0.008350004, 0.0027602506,
+        0.00078901765, 0.00019577304, 4.228286e-5, 1.7637556e-5,
+    ],
+    [
+        -0.0016841308, 0.12607561, 0.18208374, 0.15035285, 0.06910808, -0.0055381437,
+        -0.043959823, -0.04771027, -0.034145758, -0.018903274, -0.009056317, -0.003173018,
+        -0.0013592028, -0.00014527138, 0.00029478277, -0.00040982498,
+    ],
+    [
+        0.11799183, 0.08119722, 0.008833346, -0.05228032, -0.06896754, -0.047067143,
+        -0.014983415, 0.0064835623, 0.013008422, 0.010641617, 0.0061305375, 0.002773482,
+        0.0010272022, 0.0003184709, 8.372272e-5, -0.0006271875,
+    ],
+];
+/// The last piece is exactly 1 here.
+const END_OF_PIECES: f64 = 3.87;
 /// u / x - 1 for 0 <= x <= 6, where erf(x) = 1 - e^-u, weighted likewise.
 const ERF_DOUBLE: [f64; 24] = [
     0.12837916709551256,
@@ -84,6 +120,9 @@ impl Formula<'_> {
         if !self.is_single() {
             return self.erf_of_double(x);
         }
+        if self.e.isa().is_avx512() {
+            return self.erf_in_pieces(x);
+        }
         let x = self.clamp(x, -4.5, 4.5);
         let square = self.mul(x, x);
         let excess = self.polynomial(square, &ERF);
@@ -110,6 +149,40 @@ impl Formula<'_> {
         let mirrored = self.sub(2.0, tail);
         let is_negative = self.compare(x, FloatCond::Olt, 0.0);
         self.select(is_negative, mirrored, tail)
+    }
+
+    /// A root and a division would take longer than all the rest of a GELU.
+    fn erf_in_pieces(&mut self, x: Group) -> Group {
+        let size = self.abs(x);
+        let size = self.min(END_OF_PIECES, size);
+        let rounder = self.rounder() / 4.0;
+        let rounded = self.add(size, rounder);
+        let centre = self.sub(rounded, rounder);
+        let r = self.sub(size, centre);
+        let piece = self.bits(rounded);
+        let [rest @ .., last] = &ERF_PIECES;
+        let mut sum = self.look_up(last, piece);
+        for coefficients in rest.iter().rev() {
+            let coefficient = self.look_up(coefficients, piece);
+            sum = self.mul_add(sum, r, coefficient);
+        }
+        self.with_sign_of(sum, x)
+    }
+
+    /// The entries that the low bits of `indices` choose from a table that fills a register.
+    fn look_up(&mut self, entries: &[f32; 16], indices: Group) -> Group {
+        let whole = Type::vector(Lane::F32, size_of_val(entries));
+        self.each(|e, ty, chain| {
+            let table = e.constant_lanes(whole, |lane| entries[lane].to_bits().into());
+            if !ty.is_vector() {
+                let index = e.splat(whole.as_int(), indices[chain]);
+                let found = e.permute_by(&[table], index);
+                return e.extract(found, 0);
+            }
+            let indices = e.resize(indices[chain], whole.bytes());
+            let found = e.permute_by(&[table], indices);
+            e.resize(found, ty.bytes())
+        })
     }
 
     fn erf_of_double(&mut self, x: Group) -> Group {
