@@ -122,7 +122,7 @@ fn attention_over_16384_tokens_runs_in_64_mib() {
         heads: 1,
         queries: if cfg!(target_arch = "aarch64") { 1040 } else { 16_384 },
         keys: 16_384,
-        depth: 4,
+        depth: 12,
         layout: "hij",
         mask: Mask::Chosen,
         is_dynamic: true,
@@ -199,4 +199,27 @@ fn blocks_agree_with_the_plain_form_on_masked_rows_infinities_and_nan() {
                 .check_row(alone.slice(s![query, head, ..]), attention.row(&inputs, query, head));
         }
     });
+}
+
+#[test]
+fn a_huge_bias_is_looked_up_and_not_stored() -> Result<()> {
+    const LENGTH: usize = 4096;
+    let mut f = Function::new("bias");
+    let (x, table) = (f.input::<f32>([LENGTH, 4]), f.input::<f32>([8]));
+    let unset = f.full([LENGTH, LENGTH], 0i64)?;
+    let buckets = f.generic("ij->ij", &[unset], &[unset], |_, _, loops| {
+        vec![(loops.index('i') - loops.index('j')).abs().min(7)]
+    })?;
+    let bias = f.gather(table, 0, buckets[0])?;
+    let mut layer = |x: Value| {
+        let scores = f.einsum("id,jd->ij", [x, x])?;
+        let scores = f.elementwise([scores, bias], |[score, bias]| score + bias)?;
+        f.einsum("ij,jd->id", [scores, x])
+    };
+    let hidden = layer(x)?;
+    let result = layer(hidden)?;
+    let fused = Jit::new().program(f.returning([result]))?.emit("bias", "bufferize")?;
+    let is_square = |line: &&str| line.contains("alloc() : memref<4096x4096");
+    assert_eq!(fused.lines().filter(is_square).count(), 2, "only the scores:\n{fused}");
+    Ok(())
 }

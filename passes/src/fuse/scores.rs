@@ -24,6 +24,9 @@ const MOST_STORED: i64 = 1 << 18;
 /// About a quarter of what a product with a depth of 64 takes for each score.
 const MOST_INSTRUCTIONS: i64 = 32;
 
+/// From this many elements on, memory counts for more than the time that a look-up takes.
+const LEAST_HUGE: i64 = 1 << 24;
+
 /// Keeps the search linear.
 const MOST_STEPS: usize = 24;
 
@@ -43,9 +46,10 @@ pub fn is_large_mask(module: &Module, producer: OpId, consumer: OpId) -> bool {
     if !user.operands().any(is_score) {
         return is_expansion(module, producer) && !streams(module, consumer, Some(producer));
     }
-    !streams(module, producer, None)
-        && !module.children(producer).any(|inner| is_costly(module, inner))
-        && body_cost(module, producer) <= MOST_INSTRUCTIONS
+    let is_cheap = !module.children(producer).any(|inner| is_costly(module, inner))
+        && body_cost(module, producer) <= MOST_INSTRUCTIONS;
+    let is_huge = fixed >= LEAST_HUGE && !holds_loop(module, producer);
+    (is_cheap || is_huge) && !streams(module, producer, None)
 }
 
 /// Whether the op reads another element at each point of some operand, other than a result of

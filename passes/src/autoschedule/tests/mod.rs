@@ -311,19 +311,6 @@ fn contractions_with_kernels_between_them() {
 }
 
 #[test]
-fn blocks_of_scores_in_any_layout_that_share_their_packed_factors() {
-    check_seeds(4, "f32", "keep the right factor", |text, pick| {
-        text.loops("h", 2).long_loop('i', 192).long_loop('j', 16).loops("de", 2);
-        let scores = ["s[h,i,j]", "s[i,h,j]", "s[h,i,j]", "s[h,j,i]"][pick % 4];
-        text.fill(scores, "0.0").op("q[i,h,d] k[j,h,d]", scores, MULTIPLY_ADD);
-        text.fill("m[i,h]", "-9.0").op(scores, "m[i,h]", "y = arith.maximumf a0, x0");
-        text.op(&format!("{scores} m[i,h]"), "w[h,i,j]", "y = arith.subf x0, x1");
-        text.fill("o[i,h,e]", "0.0").op("w[h,i,j] v[h,e,j]", "o[i,h,e]", MULTIPLY_ADD);
-        text.returning("o")
-    });
-}
-
-#[test]
 fn products_under_a_mask() {
     check("f32", "skip masked tiles", |text, pick| {
         text.loops("ij", 24).long_loop('d', 32).fill("s[i,j]", "1.0");

@@ -25,8 +25,7 @@ use crate::autoschedule::kernels::Kernel;
 pub use reuse::Kept;
 use trace::RowLoop;
 
-/// Each block reads the right factors again, which takes this many rows for each lane to repay if
-/// the block has no more work than the two products.
+/// Between mere products, this many rows for each lane repay reading the right factors again.
 const ROWS_PER_LANE: i64 = 8;
 
 /// A block is a multiple of this, which the usual heights of a tile divide.
@@ -37,6 +36,9 @@ const LEAST_ROWS: i64 = 2 * ROWS_TOGETHER;
 
 /// A block of scores takes this share of L2, which leaves room for both right factors.
 const BLOCKS_IN_L2: i64 = 4;
+
+/// Right factors with more numbers than this for each score are a wide layer's weights.
+const WIDEST_HEAD: i64 = 512;
 
 /// The blocks must not depend on the number of threads, so there have to be enough for several.
 const LEAST_BLOCKS: i64 = 8;
@@ -93,10 +95,10 @@ impl<'a> Chain<'a> {
             }
         }
         let mut chain = Self { whole, links, rows, temporaries, height: Size::ONE };
-        let most = if normalizes {
-            chain.height_for_scores(module, context.target)?
-        } else {
-            chain.height_for_products(module, context.target)?.into()
+        let for_scores = chain.height_for_scores(module, context.target).filter(|_| normalizes);
+        let most = match for_scores {
+            Some(height) => height,
+            None => chain.height_for_products(module, context.target)?.into(),
         };
         let rows = chain.row_count(module);
         let even = rows.share(&rows.blocks_of(most), ROWS_TOGETHER);
@@ -109,19 +111,24 @@ impl<'a> Chain<'a> {
     fn height_for_scores(&self, module: &Module, target: &Target) -> Option<Size> {
         let first = &self.whole.kernels[0].nest;
         let row_loops = &self.whole.row_loops[0];
-        let batch = self.row_bytes(module).saturating_mul(first.steps(self.cut_loop(0)));
-        if batch < target.l1_bytes as i64 {
-            return None;
-        }
+        let row_bytes = self.row_bytes(module);
         let within = || first.parallel_loops().filter(|dim| !row_loops.contains(dim));
-        let bytes_per_score = (self.row_bytes(module) / first.points(within()).max(1)).max(1);
-        let room = Size::from(target.l2_bytes as i64 / BLOCKS_IN_L2 / bytes_per_score);
-        let fitting = &room / Size::points(module, first, within()).at_least(1);
+        let length = Size::points(module, first, within());
         let all_rows = Size::points(module, first, row_loops.iter().copied());
-        if all_rows.fixed().is_some_and(|rows| rows < LEAST_BLOCKS * ROWS_TOGETHER) {
+        let is_few = match all_rows.fixed() {
+            Some(rows) => rows < LEAST_BLOCKS * ROWS_TOGETHER,
+            // These are layers of a fixed width, whose threads had better share the columns.
+            None => length.fixed().is_some() && self.rows.iter().all(|row| row.is_own(first)),
+        };
+        if is_few
+            || row_bytes.saturating_mul(first.steps(self.cut_loop(0))) < target.l1_bytes as i64
+            || self.bytes_read_again(module) > row_bytes.saturating_mul(2 * WIDEST_HEAD)
+        {
             return None;
         }
-        let height = fitting.at_most(&all_rows / LEAST_BLOCKS);
+        let bytes_per_score = (row_bytes / first.points(within()).max(1)).max(1);
+        let room = Size::from(target.l2_bytes as i64 / BLOCKS_IN_L2 / bytes_per_score);
+        let height = (&room / length.at_least(1)).at_most(&all_rows / LEAST_BLOCKS);
         Some((&(&height / ROWS_TOGETHER) * ROWS_TOGETHER).at_least(LEAST_ROWS).named("most_rows"))
     }
 
@@ -134,11 +141,9 @@ impl<'a> Chain<'a> {
         let height = 1 << (l2_bytes / 2 / row_bytes.max(1)).max(ROWS_PER_LANE * lanes).ilog2();
         let rows = first.steps(self.cut_loop(0)).min(height);
         let kept = rows.saturating_mul(row_bytes);
-        let read_again =
-            self.whole.footprint(module, |access, rows| !access.uses(rows[rows.len() - 1]));
         let is_worthwhile = rows::bytes(module, first, first.last_output(), &[]) > l2_bytes
             && kept >= target.l1_bytes as i64
-            && (1..=kept.saturating_mul(TRIPS_SAVED)).contains(&read_again)
+            && (1..=kept.saturating_mul(TRIPS_SAVED)).contains(&self.bytes_read_again(module))
             && first.points(self.whole.row_loops[0].iter().copied()) >= LEAST_BLOCKS * rows;
         is_worthwhile.then_some(height)
     }
@@ -146,6 +151,11 @@ impl<'a> Chain<'a> {
     /// The estimated size of one row of all temporaries.
     fn row_bytes(&self, module: &Module) -> i64 {
         self.whole.footprint(module, |access, _| self.temporaries.contains(&access.value))
+    }
+
+    /// The estimated size of what all blocks of a batch read.
+    fn bytes_read_again(&self, module: &Module) -> i64 {
+        self.whole.footprint(module, |access, rows| !access.uses(rows[rows.len() - 1]))
     }
 
     /// The loop that the blocks cut in the kernel at `index`.
