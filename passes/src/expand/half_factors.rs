@@ -39,7 +39,7 @@ pub fn widen_half_factors(rw: &mut Rewriter, scope: OpId, loosen: impl Fn(&mut R
             loosen(rw, op);
             let element = rw.arguments(rw.body(op))[position];
             let users: Vec<_> = rw.users(element).collect();
-            if !users.iter().all(|&user| extends_to_f32(rw, user)) {
+            if users.is_empty() || !users.iter().all(|&user| extends_to_f32(rw, user)) {
                 continue;
             }
             let wide = padded_copy(rw.before(op), &mut copies, input);

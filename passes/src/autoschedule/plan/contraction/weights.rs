@@ -122,7 +122,10 @@ impl Contraction {
         target: &Target,
     ) -> RightSource {
         let cycles = |is_buffered| self.widening_cycles(module, nest, is_buffered, target);
-        if cycles(true) < cycles(false) {
+        // One conversion costs little in any tile, and a dynamic count may be a single token.
+        let may_be_few = self.rows.iter().all(|&dim| nest.extents[dim].as_value().is_some())
+            && instructions(module, &self.right) == 1;
+        if cycles(true) < cycles(false) && !may_be_few {
             RightSource::Widened(weights)
         } else {
             RightSource::Constant(weights)
