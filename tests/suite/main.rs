@@ -20,6 +20,7 @@ mod hosts;
 mod indexed;
 mod integers;
 mod lanes;
+mod layers;
 mod layouts;
 mod legality;
 mod limits;

@@ -7,6 +7,7 @@
 mod emit;
 mod kernels;
 mod plan;
+mod row_sums;
 mod taps;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,9 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options, target: &Target) {
         }
         if !options.strict_fp {
             sums::widen_half_sums(rw, op);
+        }
+        if options.fuse && !options.strict_fp {
+            row_sums::split(rw, op, target);
         }
     }
     versions::specialize(rw, scope, options);

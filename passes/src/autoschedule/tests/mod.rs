@@ -127,6 +127,20 @@ fn products_whose_left_factor_is_transposed_first() {
 }
 
 #[test]
+fn images_that_are_summed_row_by_row() {
+    check("f64", "sums each row", |text, pick| {
+        text.loops("n", 2).fixed_loops("h", 4).long_loop('w', 16).long_loop('c', 8);
+        text.op("p[n,h,w,c]", "t[n,h,w,c]", "y = arith.negf x0");
+        let sums = ["s[n,c]", "s[c,n]"][pick % 2];
+        match pick / 2 % 3 {
+            0 => text.argument(sums),
+            _ => text.fill(sums, "1.0"),
+        };
+        text.op("t[n,h,w,c]", sums, SUM).returning("s")
+    });
+}
+
+#[test]
 fn records_in_the_order_of_the_output() {
     check("f32", "flat tiles", |text, pick| {
         text.loops("i", 70).fixed_loops("cjk", 3);

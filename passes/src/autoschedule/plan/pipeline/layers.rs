@@ -52,20 +52,20 @@ pub fn plan(
     let contracts = |index: &usize| is_contraction(module, &kernels[*index].nest);
     let producers = (0..window).filter(contracts).count();
     let consumer = (window + 1..kernels.len()).find(contracts);
-    let reduces = |&next: &usize| kernels.get(next).is_some_and(|it| it.nest.has_reduction());
+    let sum = Some(window + 1).filter(|&next| {
+        consumer != Some(next) && kernels.get(next).is_some_and(|it| it.nest.has_reduction())
+    });
+    let consumer = consumer.filter(|&last| narrows(module, &kernels[last].nest));
 
     // The position of the last kernel, in the order of preference.
-    let mut tries = Vec::new();
-    if producers == 1 {
-        let mean = Some(window + 1).filter(|next| reduces(next) && consumer != Some(*next));
-        tries.extend(mean.into_iter().chain([window]).map(|last| (last, Form::Channels)));
-    }
-    if producers <= 1 {
-        let consumer = consumer.filter(|&last| narrows(module, &kernels[last].nest));
-        let lasts = consumer.into_iter().chain((producers == 1).then_some(window));
-        tries.extend(lasts.map(|last| (last, Form::Rows)));
-    }
-    tries.into_iter().find_map(|(last, form)| {
+    let (channels, rows) = match producers {
+        0 => (vec![], vec![consumer]),
+        1 => (vec![sum, Some(window)], vec![consumer, sum, Some(window)]),
+        _ => return None,
+    };
+    let channels = channels.into_iter().flatten().map(|last| (last, Form::Channels));
+    let rows = rows.into_iter().flatten().map(|last| (last, Form::Rows));
+    channels.chain(rows).find_map(|(last, form)| {
         let kernels = &kernels[..=last];
         let buffers = Buffers::of(module, aliases, kernels)?;
         let blocks = blocks(module, kernels, &buffers, window, form, target)?;
@@ -177,13 +177,13 @@ impl Layers<'_> {
         let pixels = (room / (self.image_bytes() / self.pixels).max(1)).max(FEWEST_PIXELS);
         let (rows, row) = self.plane.split_first()?;
         let width = row.iter().fold(Size::ONE, |width, size| &width * size).at_least(1);
-        let mut height = (&Size::from(pixels) / width).at_least(1);
-        if let (Some(most), Some(rows)) = (height.fixed(), rows.fixed()) {
-            // A power of two is what threads share most evenly.
-            let count = (div_ceil(rows, most) as u64).next_power_of_two() as i64;
-            height = div_ceil(rows, count).into();
-        }
-        let blocks = self.cut(Place::Leading(self.batches), height, |_| true)?;
+        let fewest = rows.blocks_of((&Size::from(pixels) / width).at_least(1));
+        // Threads share a power of two most evenly, and else an even number.
+        let count = match fewest.fixed() {
+            Some(fewest) => ((fewest as u64).next_power_of_two() as i64).into(),
+            None => &fewest.div_ceil(2) * 2,
+        };
+        let blocks = self.cut(Place::Leading(self.batches), rows.share(&count, 1), |_| true)?;
         can_roll(self.buffers).then_some(Blocks { rolls: true, ..blocks })
     }
 
