@@ -140,6 +140,32 @@ fn a_long_loop_runs_in_batches_of_bounded_size() -> Result<()> {
     Ok(())
 }
 
+/// `h = h * w`, 17 times.
+const POWERS: &str = "
+func.func @main(%first: tensor<3x128xf32>, %w: tensor<128x128xf32>) -> tensor<3x128xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c17 = arith.constant 17 : index
+  %zeros = arith.constant dense<0.0> : tensor<3x128xf32>
+  %r = scf.for %i = %c0 to %c17 step %c1 iter_args(%h = %first) -> tensor<3x128xf32> {
+    %p = linalg.matmul ins(%h, %w : tensor<3x128xf32>, tensor<128x128xf32>)
+        outs(%zeros : tensor<3x128xf32>) -> tensor<3x128xf32>
+    scf.yield %p : tensor<3x128xf32>
+  }
+  return %r : tensor<3x128xf32>
+}";
+
+#[test]
+fn weights_that_are_arguments_are_packed_once() -> Result<()> {
+    let kernel = Jit::new().compile(POWERS)?.function("main")?;
+    assert!(says(&kernel, "packed before the loop"));
+    let rotation = Array2::from_shape_fn([128, 128], |(k, n)| f32::from(k == (n + 5) % 128));
+    let first = Array2::from_shape_fn([3, 128], |(m, n)| (128 * m + n) as f32);
+    let last: Array2<f32> = kernel.call((&first, &rotation))?;
+    assert_eq!(last, Array2::from_shape_fn([3, 128], |(m, n)| first[[m, (n + 5 * 17) % 128]]));
+    Ok(())
+}
+
 /// Each step keeps the end of `w * h`. The weights are larger than half of any L2.
 const LARGE_WEIGHTS: &str = "
 func.func @main(%w: tensor<16384x256xf32>, %first: tensor<256xf32>) -> (tensor<256xf32>, tensor<16384xf32>) {

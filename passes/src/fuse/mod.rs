@@ -88,6 +88,9 @@ pub fn run(rw: &mut Rewriter, scope: OpId, options: &Options) {
     if each_block(rw, scope, |rw, block| combine(rw, block, options)) {
         simplify::simplify(rw, scope);
     }
+    if options.fuse && recurrence::pack_weights(rw, scope) {
+        simplify::simplify(rw, scope);
+    }
 }
 
 /// Applies `phase` to each block that has structured ops on tensors. Says if it made any op.

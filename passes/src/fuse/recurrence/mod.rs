@@ -10,10 +10,11 @@
 //! ```
 //!
 //! `gates` joins the products of neighbouring slices. `plan` finds what does not wait for the carried
-//! state, and `batch` computes that for many steps at once.
+//! state, and `batch` computes that for many steps at once. `panels` packs the weights of the rest.
 
 mod batch;
 mod gates;
+mod panels;
 mod plan;
 mod sizes;
 
@@ -24,6 +25,9 @@ use veclift_ir::*;
 use super::classify::reuses_inputs;
 use super::elementwise::absorb_producers;
 use super::{erase_dead_ops, nodes};
+
+/// A product with more rows than this in each step gains nothing from more, nor from packing early.
+const MOST_ROWS: i64 = 64;
 
 /// Says whether any loop changed.
 pub fn run(rw: &mut Rewriter, scope: OpId) -> bool {
@@ -44,6 +48,17 @@ pub fn run(rw: &mut Rewriter, scope: OpId) -> bool {
             batch::apply(rw, &plan);
         }
         erase_dead_ops(rw, body);
+    }
+    rw.op_count() != before
+}
+
+/// Comes after fusion, which would take the copies back into their products. Says if it made any.
+pub fn pack_weights(rw: &mut Rewriter, scope: OpId) -> bool {
+    let before = rw.op_count();
+    for op in rw.nested_of::<scf::For>(scope) {
+        for product in products(rw, rw.body(op)) {
+            panels::pack(rw, product);
+        }
     }
     rw.op_count() != before
 }

@@ -8,7 +8,7 @@ use veclift_ir::dialect::tensor::ExtractSlice;
 use veclift_ir::dialect::{require, scf};
 use veclift_ir::*;
 
-use super::has_numbers;
+use super::{MOST_ROWS, has_numbers};
 use crate::analysis::Indices;
 use crate::fuse::classify::{is_elementwise, reuses_inputs};
 use crate::fuse::is_on_tensors;
@@ -17,9 +17,6 @@ use crate::query::*;
 /// The most memory for the steps that are computed together. Tuned: they stay in L2 or near it, and
 /// the weights are changed over rarely.
 const BATCH_BYTES: i64 = 2 << 20;
-
-/// A product with more rows than this in each step gains nothing from more. Tuned.
-const MOST_ROWS: i64 = 64;
 
 pub struct Plan {
     pub op: OpId,
