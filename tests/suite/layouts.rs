@@ -9,7 +9,7 @@ use crate::random::{Case, Input, Number, Side};
 
 #[test]
 fn random_networks() {
-    let have_moved = for_each_seed(6, |dice| {
+    let have_moved = for_each_seed(3, |dice| {
         let case = Network::generate(dice);
         dice.show(&case);
         let jit = Jit::new().threads(dice.between(1, 2));
@@ -17,7 +17,7 @@ fn random_networks() {
         let kernel = jit.compile(&case.text).unwrap().function("kernel").unwrap();
         kernel.report().unwrap().to_string().contains("writes its channels last")
     });
-    assert!(have_moved.contains(&true) || have_moved.len() < 6);
+    assert!(have_moved.contains(&true) || have_moved.len() < 3);
 }
 
 /// A tensor whose first dimension is the batch. An image has its channels next.

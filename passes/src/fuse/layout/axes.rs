@@ -280,10 +280,18 @@ pub fn has_window(module: &Module, op: OpId) -> bool {
     })
 }
 
+/// Whether the index adds taps to a position that the filter does not have. One that it has counts
+/// groups of channels.
 fn is_window(fields: &Structured, index: &AffineExpr) -> bool {
-    index.as_dim().is_none()
-        && moving_loop(fields, index).is_some()
-        && (0..fields.loop_count()).any(|dim| fields.is_reduction(dim) && index.uses_dim(dim))
+    if index.as_dim().is_some() {
+        return false;
+    }
+    let Some(position) = moving_loop(fields, index) else { return false };
+    let is_tap = |dim: usize| {
+        let is_filter = |map: &AffineMap| map.position_of(dim).is_some() && map.uses_dim(position);
+        fields.is_reduction(dim) && index.uses_dim(dim) && !fields.maps.iter().any(is_filter)
+    };
+    (0..fields.loop_count()).any(is_tap)
 }
 
 /// The first parallel loop that an index depends on.
