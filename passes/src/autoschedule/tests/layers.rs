@@ -29,6 +29,36 @@ fn layers_match_the_interpreter() {
     }
 }
 
+#[test]
+fn dense_convolutions_of_padded_arguments_match_the_interpreter() {
+    let remarks = for_each_seed(CASES, |dice| {
+        let [stride, taps] = [dice.integer(1..=2), dice.integer(2..=3)];
+        // With many channels, the weights are too large for blocks of rows.
+        let [rows, channels] = dice.pick(&[[16 * stride, 2], [6, 10]]);
+        let shape = [dice.pick(&[1, 1, 2]), rows, 5, channels];
+        let x = Tensor { name: "%x".into(), sizes: shape.map(|size| (size, None)).into() };
+        let mut writer = Writer { dice, text: "%zero = arith.constant 0.0 : f64\n".into() };
+        let (padded, mut sizes) = writer.pad(&x, taps, stride);
+        sizes[3].0 = 8;
+        let filter = writer.constant(&[taps, 2, channels, 8]);
+        let window = format!("n,h*{stride}+r,w+s,c");
+        let inputs = [(&padded, &*window), (&filter, "r,s,c,f")];
+        let y = writer.generic("nhwfrsc", inputs, &sizes, MULTIPLY_ADD);
+        let (from, to, body) = (x.ty(), y.ty(), writer.text);
+        let source =
+            format!("func.func @main(%x: {from}) -> {to} {{\n{body}return {} : {to}\n}}", y.name);
+        let (mut target, options) = setting(dice);
+        target.l2_bytes = 1 << 12;
+        let image = random(dice, &shape, "f64");
+        dice.show(&source);
+        compare(&source, &[image], &target, &options)
+    });
+    for expected in ["rolling blocks of rows", "skip the padding"] {
+        let has_expected = remarks.iter().flatten().any(|remark| remark.message.contains(expected));
+        assert!(has_expected || remarks.len() < CASES, "{expected}");
+    }
+}
+
 /// A tensor, and for each of its sizes the number and, if the type does not spell it, the value.
 #[derive(Clone)]
 struct Tensor {
@@ -61,20 +91,7 @@ fn program(dice: &mut Dice, is_wide: bool) -> (String, Vec<i64>) {
     let wide = writer.product(&x, channels.0);
     let floor = writer.constant(&[channels.0]);
     let wide = writer.generic("nhwc", [(&wide, "n,h,w,c"), (&floor, "c")], &wide.sizes, LARGER);
-    let [low, high] = [(); 2].map(|()| writer.dice.integer(0..=taps - 1));
-    let mut sizes = wide.sizes.clone();
-    sizes[1] = writer.resized(&sizes[1], low + high, 1);
-    sizes[2].0 += 1;
-    let mut padded = Tensor { name: String::new(), sizes: sizes.clone() };
-    padded.name = writer.op(format!(
-        "tensor.pad {} low[0, {low}, 1, 0] high[0, {high}, 0, 0] {{\n\
-         ^bb0(%i: index, %j: index, %k: index, %l: index): tensor.yield %zero : f64 }} : {} to {}",
-        wide.name,
-        wide.ty(),
-        padded.ty()
-    ));
-    sizes[1] = writer.resized(&sizes[1], stride - taps, stride);
-    sizes[2].0 -= 1;
+    let (padded, sizes) = writer.pad(&wide, taps, stride);
     let filter = writer.constant(&[taps, 2, channels.0]);
     let window = format!("n,h*{stride}+r,w+s,c");
     let inputs = [(&padded, &*window), (&filter, "r,s,c")];
@@ -126,6 +143,25 @@ impl Writer<'_> {
         let mut tensor = Tensor { name: String::new(), sizes };
         tensor.name = self.op(format!("arith.constant dense<\"0x{hex}\"> : {}", tensor.ty()));
         tensor
+    }
+
+    /// Pads for a window of `taps` by 2, and gives the sizes of its result too.
+    fn pad(&mut self, image: &Tensor, taps: i64, stride: i64) -> (Tensor, Vec<Size>) {
+        let [low, high] = [(); 2].map(|()| self.dice.integer(0..=taps - 1));
+        let mut sizes = image.sizes.clone();
+        sizes[1] = self.resized(&sizes[1], low + high, 1);
+        sizes[2].0 += 1;
+        let mut padded = Tensor { name: String::new(), sizes: sizes.clone() };
+        padded.name = self.op(format!(
+            "tensor.pad {} low[0, {low}, 1, 0] high[0, {high}, 0, 0] {{\n\
+         ^bb0(%i: index, %j: index, %k: index, %l: index): tensor.yield %zero : f64 }} : {} to {}",
+            image.name,
+            image.ty(),
+            padded.ty()
+        ));
+        sizes[1] = self.resized(&sizes[1], stride - taps, stride);
+        sizes[2].0 -= 1;
+        (padded, sizes)
     }
 
     fn product(&mut self, image: &Tensor, channels: i64) -> Tensor {

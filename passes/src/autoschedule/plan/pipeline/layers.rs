@@ -48,6 +48,40 @@ pub fn plan(
 ) -> Option<(Buffers, Blocks)> {
     let can_join = |kernel: &&Kernel| kernel.is_reorderable() && kernel.edges.is_none();
     let kernels = &kernels[..kernels.iter().take(MOST_KERNELS).take_while(can_join).count()];
+    around_window(module, aliases, kernels, target)
+        .or_else(|| before_convolution(module, aliases, kernels, target))
+}
+
+/// A dense convolution with the kernels that copy its image into a padded one, of which only a few
+/// rows then ever exist.
+fn before_convolution(
+    module: &Module,
+    aliases: &mut Aliases,
+    kernels: &[Kernel],
+    target: &Target,
+) -> Option<(Buffers, Blocks)> {
+    let last = kernels.iter().position(|kernel| kernel.nest.has_reduction())?;
+    let nest = &kernels[last].nest;
+    let image = nest.main.inputs.iter().find(|input| !input.is_whole)?;
+    let channel = leading_loops(module, nest.last_output()).last()?;
+    if last == 0 || image.uses(channel) || !is_contraction(module, nest) {
+        return None;
+    }
+    let kernels = &kernels[..=last];
+    let buffers = Buffers::of(module, aliases, kernels)?;
+    if !buffers.temporaries.contains(&root_of(module, image.value)) {
+        return None;
+    }
+    let blocks = blocks(module, kernels, &buffers, last, Form::Rows, target)?;
+    Some((buffers, blocks))
+}
+
+fn around_window(
+    module: &Module,
+    aliases: &mut Aliases,
+    kernels: &[Kernel],
+    target: &Target,
+) -> Option<(Buffers, Blocks)> {
     let window = kernels.iter().position(|kernel| slides_over_pixels(module, kernel))?;
     let contracts = |index: &usize| is_contraction(module, &kernels[*index].nest);
     let producers = (0..window).filter(contracts).count();
