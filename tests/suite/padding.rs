@@ -22,6 +22,16 @@ fn long_sums_skip_their_padding_too() {
 }
 
 #[test]
+fn products_that_underflow_leave_no_negative_zero() {
+    let dice = &mut Dice::seeded(0);
+    let mut convolution = Convolution::new(dice, [Axis::SAME; 2], 10, 8);
+    convolution.image.fill(-1e-30);
+    convolution.weights.mapv_inplace(|weight| (weight + 4.0) * 1e-30);
+    convolution.bias.fill(0.0);
+    assert!(convolution.check(dice));
+}
+
+#[test]
 fn padding_that_shows_in_the_result_is_multiplied() {
     let changes: [fn(&mut Convolution); 4] = [
         |_| {},

@@ -4,7 +4,7 @@ use veclift_ir::dialect::arith::ArithOp;
 use veclift_ir::dialect::memref;
 use veclift_ir::*;
 
-use super::tile::SumTile;
+use super::tile::{SumTile, Sums};
 use crate::autoschedule::plan::contraction::Padding;
 use crate::build::define_constant;
 
@@ -52,6 +52,16 @@ impl SumTile<'_> {
             trips = self.taps(rw, level, (step, trips)).1;
         }
         trips
+    }
+
+    /// Fusing may leave a -0 where a product underflows. Whether a tap on the padding then makes it
+    /// +0 would depend on the rest of the tile, and so on the threads.
+    pub fn clear_sign_of_zero(&self, rw: &mut Rewriter, sums: Sums) {
+        let old = sums.read(rw, 0.into(), &self.shape());
+        let ty = rw.ty(old).clone();
+        let zero = rw.splat(&ty, Number::zero(self.task.plan.scalar));
+        let new = rw.arith(ArithOp::AddF, &[old, zero]);
+        sums.write(rw, new, 0.into());
     }
 
     /// The steps are counted from `origin`.

@@ -164,6 +164,9 @@ impl<'a> SumTile<'a> {
         repeat(rw, [0.into(), trips], 1, &mut State::new(), |rw, _, _| {
             self.depth_loops(rw, running, &extents, &[]);
         });
+        if plan.padding.is_some() {
+            self.clear_sign_of_zero(rw, running);
+        }
         self.if_long(rw, is_last, |rw, totals| {
             let sums = running.read(rw, 0.into(), &self.shape());
             let sums = totals.finish(rw, sums);

@@ -198,7 +198,10 @@ impl Window {
 /// Whether the sums start from other than -0, or are only ever added to such a number.
 fn hides_sign_of_zero(module: &Module, nest: &Nest, context: Context) -> bool {
     let is_safe = |stage, value| is_never_negative_zero(module, stage, value, context);
-    if nest.prologues.first().is_some_and(|start| is_safe(start, start.yields[0])) {
+    // A fused product that underflows makes a -0 from any start, which must stay if it is written so.
+    let is_fma =
+        module.defined_by::<Arith>(nest.main.yields[0]).is_some_and(|it| it.op == ArithOp::Fma);
+    if !is_fma && nest.prologues.first().is_some_and(|start| is_safe(start, start.yields[0])) {
         return true;
     }
     let Some(epilogue) = &nest.epilogue else { return false };
