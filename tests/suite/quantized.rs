@@ -44,16 +44,24 @@ struct Graph<'a> {
 
 /// Also says whether 32 bits are enough for the sums.
 fn generate(dice: &mut Dice) -> (Case, bool) {
-    let sizes = [dice.pick(&[2, 7, 11]), dice.pick(&[5, 16, 19]), dice.pick(&[17, 24, 30])];
+    let sizes = [dice.pick(&[2, 7, 11]), dice.pick(&[5, 16, 19]), dice.pick(&[17, 24, 32])];
     let is_dynamic = [dice.flip(), false, dice.one_in(4)];
     let stored = dice.pick(&[Number::I8, Number::I8, Number::I8, Number::I16]);
     let wide = dice.pick(&["i32", "i32", "i64"]);
     let is_truncated = dice.flip();
+    // Most networks have unsigned activations, and signed weights without a zero point.
+    let is_usual = dice.flip();
+    let mut casts = [(); 2].map(|()| dice.pick(&["extsi", "extui"]));
+    let mut zeros = ["m", "n"].map(|own| dice.pick(&[None, Some(""), Some(own), Some(own)]));
+    if is_usual {
+        casts = ["extui", "extsi"];
+        zeros[1] = None;
+    }
     let (parameters, inputs, text) = Default::default();
     let mut graph = Graph { dice, sizes, is_dynamic, parameters, inputs, text };
 
-    let left = graph.factor(stored, wide, "mk", "m");
-    let right = graph.factor(stored, wide, "kn", "n");
+    let left = graph.factor(stored, casts[0], wide, "mk", zeros[0]);
+    let right = graph.factor(stored, casts[1], wide, "kn", zeros[1]);
     let start = graph.map(&[], "mn", "i64", "%y = arith.constant -3 : i64");
     let [ta, tb, tc] = [&left, &right, &start].map(|operand| graph.ty(operand));
     graph.text += &format!(
@@ -84,21 +92,19 @@ fn generate(dice: &mut Dice) -> (Case, bool) {
 }
 
 impl Graph<'_> {
-    /// A widened argument, less no zero point, a single one, or one for each step of its `own` loop.
+    /// A widened argument, less zero points along some of its loops, if it has any.
     fn factor(
         &mut self,
         stored: Number,
+        cast: &str,
         wide: &'static str,
         loops: &'static str,
-        own: &'static str,
+        loops_of_zero: Option<&'static str>,
     ) -> Operand {
-        let cast = self.dice.pick(&["extsi", "extui"]);
         let extension = format!("arith.{cast} %x0 : {} to {wide}", stored.name);
         let narrow = self.argument(stored, loops);
         let widened = self.map(&[narrow], loops, wide, &format!("%y = {extension}"));
-        let Some(loops_of_zero) = self.dice.pick(&[None, Some(""), Some(own), Some(own)]) else {
-            return widened;
-        };
+        let Some(loops_of_zero) = loops_of_zero else { return widened };
         let zero = self.argument(stored, loops_of_zero);
         let body = format!("%z = {extension}\n    %y = arith.subi %x1, %z : {wide}");
         self.map(&[zero, widened], loops, wide, &body)

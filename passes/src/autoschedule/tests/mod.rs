@@ -208,6 +208,28 @@ fn convolutions() {
 }
 
 #[test]
+fn bytes_that_are_read_in_place() {
+    check_seeds(20, "i32", "the other read in place", |text, pick| {
+        text.loops("hw", 4)
+            .loops("r", 2)
+            .loops("f", 9)
+            .loop_of_quads('c', 72)
+            .fill("o[h,w,f]", "0");
+        let (image, weights) = [("p[h,w,c]", "q[c,f]:i8"), ("p[h+r,w,c]", "q[f,r,c]:i8")][pick % 2];
+        if pick % 3 > 0 {
+            text.constant(weights);
+        }
+        // Which sign needs no flip depends on the target.
+        let cast = ["extui", "extui", "extsi"][pick / 8];
+        let body = format!(
+            "t0 = arith.{cast} x0 : i8 to i32; t1 = arith.extsi x1 : i8 to i32; \
+             t2 = arith.subi t0 , x2; t = arith.muli t2 , t1; y = arith.addi t, a0"
+        );
+        text.op(&format!("{image}:i8 {weights} u[h]"), "o[h,w,f]", &body).returning("o")
+    });
+}
+
+#[test]
 fn convolutions_of_narrow_integers() {
     check("i32", "as a contraction", |text, pick| {
         let ([p, q], body) = narrow_multiply_add(text);

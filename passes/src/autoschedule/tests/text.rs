@@ -44,6 +44,12 @@ impl<'a> Text<'a> {
         self
     }
 
+    /// Gives a loop a static extent that is a multiple of 4, and at most `most`.
+    pub fn loop_of_quads(&mut self, name: char, most: i64) -> &mut Self {
+        self.extents.insert(name, (4 * self.dice.integer(1..=most / 4), true));
+        self
+    }
+
     /// Gives a loop a random extent of a little more than `least`.
     pub fn long_loop(&mut self, name: char, least: i64) -> &mut Self {
         self.extents.insert(name, (least + self.dice.integer(0..=least / 8 - 1), self.dice.flip()));

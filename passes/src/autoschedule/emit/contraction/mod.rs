@@ -17,11 +17,12 @@ use veclift_ir::{Mixed, Rewriter, Value};
 
 use super::scope::Scope;
 use super::sizes::Sizes;
+use crate::autoschedule::plan::contraction::factors::plain_operand;
 use crate::autoschedule::plan::contraction::slab::without_factors;
 use crate::autoschedule::plan::contraction::{Contraction, Side};
 use crate::autoschedule::plan::{LoopPlan, Temporary};
-use crate::nest::Stage;
 use crate::nest::vectorize::summation::LongSum;
+use crate::nest::{Operand, Stage};
 use pack::Packed;
 use padding::RowOrder;
 
@@ -33,6 +34,8 @@ pub struct Factors<'a> {
     stages: &'a [Stage; 2],
     long: Option<LongSum>,
     left: Option<Packed>,
+    /// The left factor if it is not packed. Bytes are viewed as words.
+    left_in_place: Option<&'a Operand>,
     right: Option<Packed>,
     /// The packed constants of the right factor.
     tables: Vec<Value>,
@@ -49,6 +52,10 @@ impl Scope<'_> {
             Some(dots) => dots::as_parts(rw, &self.nests[0], factor, dots, side),
             None => factor.clone(),
         });
+        let mut left_in_place = plain_operand(&plan.left).filter(|_| !plan.packs_left).cloned();
+        if let (Some(operand), Some(dots)) = (&mut left_in_place, plan.dots()) {
+            operand.value = dots::as_words(rw, operand.value, dots);
+        }
         let long = plan
             .long
             .as_ref()
@@ -68,6 +75,7 @@ impl Scope<'_> {
             stages: &stages,
             long,
             left: None,
+            left_in_place: left_in_place.as_ref(),
             right: tables.first().copied(),
             tables: tables.iter().map(|packed| packed.words).collect(),
             row_order: plan.padding.as_ref().map(|it| RowOrder::define(rw, it, plan.tile_rows)),

@@ -105,12 +105,8 @@ impl SumTile<'_> {
                 let elements =
                     rows.iter().map(|&row| vector::build::extract(rw, row, &[lane])).collect();
                 let column = vector::FromElements { elements };
-                let left = if plan.dots().is_some() {
-                    let words = rw.value(column, Type::vector(&[height, 1], plan.scalar));
-                    rw.broadcast(words, &self.shape())
-                } else {
-                    rw.value(column, Type::vector(&[height], plan.scalar))
-                };
+                let column = rw.value(column, Type::vector(&[height], plan.scalar));
+                let left = self.as_left(rw, column);
                 self.step(rw, sums, position, left);
             }
         }
@@ -149,7 +145,7 @@ impl SumTile<'_> {
                 0,
             );
         }
-        let operand = plain_operand(&plan.left).expect("a factor that is read in place");
+        let operand = self.task.buffers.left_in_place.expect("a factor that is read in place");
         let is_even = self.rows.points.len() == 1;
         let axes = is_even.then(|| Axis::full(plan.innermost_row(), self.rows.height));
         let read = |row: &Vec<Mixed>| {
@@ -160,13 +156,24 @@ impl SumTile<'_> {
             tile.read(rw, operand.value, &operand.indexing)
         };
         let elements: Values = self.rows.points.iter().map(read).collect();
-        match elements[..] {
+        let column = match elements[..] {
             [column] => rw.broadcast(column, &[self.rows.height]),
             _ => rw.value(
                 vector::FromElements { elements },
                 Type::vector(&[self.rows.height], plan.scalar),
             ),
+        };
+        self.as_left(rw, column)
+    }
+
+    /// An element for each row, as the instruction takes it. Words are spread over the whole tile.
+    fn as_left(&self, rw: &mut Rewriter, source: Value) -> Value {
+        if self.task.plan.dots().is_none() {
+            return source;
         }
+        let ty = Type::vector(&[self.rows.height, 1], Scalar::I32);
+        let words = rw.value(vector::ShapeCast { source }, ty);
+        rw.broadcast(words, &self.shape())
     }
 
     /// The left factor of one row, in a register of steps from `position`.
@@ -177,7 +184,7 @@ impl SumTile<'_> {
             let along_depth = AffineMap::minor_identity(indices.len(), 1);
             return rw.read(packed.words, &indices, along_depth, &[plan.left_lanes]);
         }
-        let operand = plain_operand(&plan.left).expect("a factor that is read in place");
+        let operand = self.task.buffers.left_in_place.expect("a factor that is read in place");
         let point = self.rows.point_of(rw, plan, row);
         let axis = Axis::full(plan.depth[plan.depth.len() - 1], plan.left_lanes);
         let point = self.task.at_depth(rw, &point, position);

@@ -120,11 +120,14 @@ impl Task<'_> {
         point
     }
 
-    /// The nest's point for a row at a position in the block of the depth.
+    /// The nest's point for a row at a position in the block of the depth. With narrow integers,
+    /// both count words along the innermost loop.
     pub fn at_depth(&self, rw: &mut Rewriter, row: &[Mixed], position: &[Mixed]) -> Vec<Mixed> {
         let (depth, mut point) = (&self.plan.depth, row.to_vec());
         depth.iter().zip(position).for_each(|(&dim, &step)| point[dim] = step);
-        point[depth[0]] = rw.add(self.depth.start, position[0]);
+        let steps = if depth.len() == 1 { self.plan.steps_per_word() } else { 1 };
+        let start = rw.div(self.depth.start, steps);
+        point[depth[0]] = rw.add(start, position[0]);
         point
     }
 

@@ -12,10 +12,11 @@
 
 use veclift_ir::dialect::DotKind;
 use veclift_ir::dialect::arith::{Arith, ArithOp};
-use veclift_ir::{Module, Scalar, Target, Value};
+use veclift_ir::{Layout, Module, Scalar, Target, Value};
 
+use super::factors::plain_operand;
 use super::{Contraction, Side};
-use crate::nest::{Nest, Stage, estimate};
+use crate::nest::{Indexing, Nest, Stage, estimate};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Dots {
@@ -95,6 +96,29 @@ impl Dots {
     pub fn needs_sums(&self, side: Side) -> bool {
         let other = if side == Side::Left { self.right } else { self.left };
         other.is_flipped || other.zero_point.is_some()
+    }
+}
+
+impl Contraction {
+    /// Whether a view of the left operand has the very words that the instruction reads.
+    pub(super) fn left_has_words(&self, module: &Module, nest: &Nest, dots: Dots) -> bool {
+        let Some(operand) = plain_operand(&self.left) else { return false };
+        let (ty, parts) = (module.ty(operand.value), dots.kind.parts());
+        let is_ready = module.scalar(operand.value) == Scalar::I8
+            && dots.kind.part() == Scalar::I8
+            && !dots.left.is_flipped
+            && !dots.needs_sums(Side::Left);
+        let innermost = self.depth[self.depth.len() - 1];
+        let Indexing { map, origin } = &operand.indexing;
+        let Some((last, others)) = map.results().split_last() else { return false };
+        let fills_words = |size: i64| size > 0 && size % parts == 0;
+        is_ready
+            && ty.as_memref().is_some_and(|memref| memref.layout == Layout::Identity)
+            && last.as_dim() == Some(innermost)
+            && !others.iter().any(|index| index.uses_dim(innermost))
+            && origin[others.len()] == 0.into()
+            && fills_words(ty.shape()[others.len()])
+            && fills_words(nest.extents[innermost].in_type())
     }
 }
 

@@ -189,8 +189,11 @@ impl Contraction {
     /// The left factor is read in place, one scalar at a time, unless it must be computed or each
     /// step would touch another cache line that other columns need again.
     fn should_pack_left(&self, module: &Module, nest: &Nest, target: &Target) -> bool {
-        if plain_operand(&self.left).is_none() || self.dots().is_some() {
+        if plain_operand(&self.left).is_none() {
             return true;
+        }
+        if let Some(dots) = self.dots() {
+            return !self.left_has_words(module, nest, dots);
         }
         self.rows.len() == 1
             && self.column_count(nest) > 2 * self.tile_columns

@@ -11,7 +11,7 @@ use super::pack::Packed;
 use super::task::Task;
 use super::tile::Sums;
 use crate::autoschedule::plan::contraction::{Contraction, Dots, Side};
-use crate::build::collapse;
+use crate::build::{collapse, sizes_of};
 use crate::nest::vectorize::{State, repeat};
 use crate::nest::{Nest, Stage};
 
@@ -57,6 +57,23 @@ fn add_parts(rw: &mut Rewriter, dots: Dots, side: Side, words: Value, sums: Sums
     sums.write(rw, new, row);
 }
 
+/// A dense buffer of `bytes`, with other sizes and elements.
+fn view(rw: &mut Rewriter, bytes: Value, sizes: &[Mixed], scalar: Scalar) -> Value {
+    let source = collapse(rw, bytes, vec![(0..rw.ty(bytes).rank()).collect()]);
+    let byte_shift = rw.index(0);
+    let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
+    let sizes = sizes.iter().filter_map(|size| size.as_value()).collect();
+    rw.value(memref::View { source, byte_shift, sizes }, Type::memref(&shape, scalar))
+}
+
+/// The same `bytes`, with a last dimension that counts words.
+pub fn as_words(rw: &mut Rewriter, bytes: Value, dots: Dots) -> Value {
+    let mut sizes = sizes_of(rw, bytes);
+    let last = sizes.last_mut().expect("a dimension along the depth");
+    *last = rw.div(*last, dots.kind.parts());
+    view(rw, bytes, &sizes, Scalar::I32)
+}
+
 impl Packed {
     /// The dimensions of the depth follow the first, and the last of them runs within words.
     pub fn of_words(
@@ -73,15 +90,8 @@ impl Packed {
         element_sizes[grouped] = rw.mul(word_sizes[grouped], dots.kind.parts());
         // The allocation multiplies the sizes, since it fails where their product would wrap.
         let bytes = rw.alloc(&[&word_sizes[..], &[4.into()]].concat(), Scalar::I8.into());
-        let source = collapse(rw, bytes, vec![(0..=sizes.len()).collect()]);
-        let byte_shift = rw.index(0);
-        let mut view = |sizes: &[Mixed], scalar: Scalar| {
-            let shape: Shape = sizes.iter().map(|size| size.in_type()).collect();
-            let sizes = sizes.iter().filter_map(|size| size.as_value()).collect();
-            rw.value(memref::View { source, byte_shift, sizes }, Type::memref(&shape, scalar))
-        };
-        let elements = view(&element_sizes, dots.kind.part());
-        let words = view(&word_sizes, Scalar::I32);
+        let elements = view(rw, bytes, &element_sizes, dots.kind.part());
+        let words = view(rw, bytes, &word_sizes, Scalar::I32);
         let sum_sizes = [&sizes[..1], &sizes[grouped + 1..]].concat();
         let sums = dots.needs_sums(side).then(|| rw.alloc(&sum_sizes, Scalar::I32.into()));
         Self { elements, words, sums }
