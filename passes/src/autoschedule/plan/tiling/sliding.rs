@@ -49,6 +49,8 @@ pub fn reshape(module: &Module, nest: &Nest, tiling: &mut Tiling, lanes: i64, ta
     };
     let has_channels = !slides_along(along) && depth > 2 && slides_along(parallel[depth - 3]);
     let is_large = nest.main.inputs.iter().any(|input| exceeds_l2(module, input, target));
+    let is_long = nest.points(nest.reduction_loops()) > UNROLLED_STEPS;
+    let has_weights = nest.main.inputs.iter().any(|input| input.uses(along) && !input.uses(rows));
     let window = tiling.order.remove(depth + position);
     tiling.order.push(window);
     tiling.slides = true;
@@ -57,8 +59,9 @@ pub fn reshape(module: &Module, nest: &Nest, tiling: &mut Tiling, lanes: i64, ta
     let registers = target.vector_registers() as i64;
     let mut accumulators = (registers - SPARE_REGISTERS) / 2;
     let mut across = accumulators / FEWEST_ROWS;
-    // A short window does too little to hide a walk through memory that no prefetcher follows.
-    if has_channels && (!is_large || nest.points(nest.reduction_loops()) > UNROLLED_STEPS) {
+    // No prefetcher follows a walk down the image. A long window hides that, and a short one gains
+    // from it only if its weights stay near and its image is in L2.
+    if has_channels && (is_long || has_weights && !is_large) {
         tiling.order[depth - 3..depth].rotate_left(1);
         // Nothing is shuffled, and each register across needs weights of its own.
         accumulators = registers / 2 - 1;
