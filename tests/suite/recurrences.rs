@@ -25,7 +25,7 @@ fn cells_with_several_gates() {
 /// Each gate adds a product of the step's input and one of the state, with slices of two matrices.
 fn cell(dice: &mut Dice) -> Case {
     let (steps, rows, depth, width) =
-        (dice.below(5), dice.between(1, 2), dice.between(17, 18), dice.between(4, 5));
+        (dice.below(5), dice.between(1, 3), dice.between(1, 5), dice.between(2, 5));
     let (skipped, columns) = (dice.below(2), 3 * width);
     let mut spell = |size: usize| if dice.flip() { "?".into() } else { size.to_string() };
     let (length, batch) = (spell(steps + skipped), spell(rows));

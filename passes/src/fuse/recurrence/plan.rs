@@ -18,9 +18,6 @@ use crate::query::*;
 /// the weights are changed over rarely.
 const BATCH_BYTES: i64 = 2 << 20;
 
-/// A product with no more weights than this runs for free while a step waits for the last. Tuned.
-const FEW_WEIGHTS: i64 = 64;
-
 pub struct Plan {
     pub op: OpId,
     /// The ops that leave the loop, in order.
@@ -208,9 +205,7 @@ impl Plan {
         let is_weight = |position: usize| {
             let others = (0..extents.len()).filter(|&dim| !fields.maps[position].uses_dim(dim));
             let rows = least_count(others.map(|dim| extents[dim]));
-            let weights = fields.inputs[position];
-            self.is_invariant(module, weights)
-                && least_count(module.ty(weights).shape().iter().copied()) > FEW_WEIGHTS
+            self.is_invariant(module, fields.inputs[position])
                 && reads(module, op, position)
                 && (1..=MOST_ROWS).contains(&rows)
         };
