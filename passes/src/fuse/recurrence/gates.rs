@@ -116,9 +116,12 @@ fn build(rw: &mut Rewriter, family: &Family, gates: &[Gate]) {
     let columns = Mixed::Static(gates.iter().map(|gate| gate.size).sum());
     let mut fields = structured(rw, first).clone();
 
-    let mut window = Slice::corner(rw.before(first).sizes(family.weights));
+    // The family's weights may have been another gate's result, which is replaced by now.
+    let part = rw.defined_by::<ExtractSlice>(fields.inputs[family.position]);
+    let weights = part.expect("a slice").source;
+    let mut window = Slice::corner(rw.before(first).sizes(weights));
     (window.offsets[family.cut], window.sizes[family.cut]) = (gates[0].start.into(), columns);
-    fields.inputs[family.position] = rw.window(family.weights, window);
+    fields.inputs[family.position] = rw.window(weights, window);
     let mut sizes = sizes_of(rw, fields.outputs[0]);
     sizes[family.column] = columns;
     let empty = rw.empty(&sizes, rw.ty(family.start).clone());
