@@ -9,6 +9,7 @@
 //!
 //! The first op can follow the one that makes the image, block by block and on the same thread.
 
+use veclift_ir::dialect::arith::{Arith, ArithOp};
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{CombiningKind, IteratorKind, memref};
 use veclift_ir::{
@@ -68,6 +69,8 @@ fn summed_image(module: &Module, op: OpId, target: &Target) -> Option<(Value, Ve
     if fields.outputs.len() != 1 || fields.loop_count() < 3 || module.children(op).count() != 2 {
         return None;
     }
+    // The body runs again on the rows' sums, so it must neither negate nor multiply its term.
+    module.get::<Arith>(module.children(op).next()?).filter(|step| step.op == ArithOp::AddF)?;
     let nest = Nest::typed(module, op, false);
     let [image] = &nest.main.inputs[..] else { return None };
     module.defined_by::<memref::Alloc>(image.value)?;

@@ -136,7 +136,9 @@ fn images_that_are_summed_row_by_row() {
             0 => text.argument(sums),
             _ => text.fill(sums, "1.0"),
         };
-        text.op("t[n,h,w,c]", sums, SUM).returning("s")
+        // The other two would be wrong if they ran on the sums of the rows.
+        let body = [SUM, SUM, "y = arith.subf a0, x0", "y = math.fma x0, x0, a0"][pick / 6];
+        text.op("t[n,h,w,c]", sums, body).returning("s")
     });
 }
 
