@@ -24,7 +24,8 @@ pub struct Panels {
     parts: i64,
     stored_bytes: usize,
     packed_bytes: usize,
-    is_signed: bool,
+    /// The bit of an element that is extended to fill its part, if any. It may lie within a byte.
+    sign: u16,
     /// The bits of a part that are inverted.
     flip: u16,
 }
@@ -45,7 +46,9 @@ impl Panels {
         dims.extend(&plan.depth);
         let along = |dim: usize| Loop { extent: table.extents[dim], stride: table.strides[dim] };
         let flipped = plan.dots().filter(|dots| dots.right.is_flipped);
-        let stored_bytes = table.elements.scalar().bytes();
+        let signed = plan.dots().filter(|dots| dots.right.extension == ArithOp::ExtSI);
+        let stored = table.elements.scalar();
+        let stored_bytes = stored.bytes();
         Self {
             loops: section.into_iter().chain(dims.into_iter().map(along)).collect(),
             panel_level,
@@ -54,7 +57,7 @@ impl Panels {
             parts: plan.steps_per_word(),
             stored_bytes,
             packed_bytes: plan.dots().map_or(stored_bytes, |dots| dots.kind.part().bytes()),
-            is_signed: plan.dots().is_some_and(|dots| dots.right.extension == ArithOp::ExtSI),
+            sign: signed.map_or(0, |_| 1 << (stored.bits() - 1)),
             flip: flipped.map_or(0, |dots| half_range(dots.kind) as u16),
         }
     }
@@ -69,26 +72,23 @@ impl Panels {
 
     /// Spells the layout, so that only equal ones have the same key.
     pub fn key(&self) -> String {
-        let Self { panel_level, offset, width, parts, packed_bytes, is_signed, flip, .. } = self;
+        let Self { panel_level, offset, width, parts, packed_bytes, sign, flip, .. } = self;
         let loops: String =
             self.loops.iter().map(|it| format!("{}by{}.", it.extent, it.stride as u64)).collect();
-        let (offset, sign) = (*offset as u64, if *is_signed { 's' } else { 'u' });
+        let (offset, sign) = (*offset as u64, if *sign == 0 { 'u' } else { 's' });
         format!("{loops}{offset}.{panel_level}.{width}x{parts}x{packed_bytes}{sign}{flip}")
     }
 
     /// The packed bytes, which know the way back.
     pub fn pack(self, stored: &Bytes) -> Bytes {
         let count = self.shape().iter().product::<i64>() * self.parts;
+        let part = |element: u16| (element ^ self.sign).wrapping_sub(self.sign) ^ self.flip;
         let packed = Bytes::build(count as usize * self.packed_bytes, |packed| {
             match (self.stored_bytes, self.packed_bytes) {
-                (1, 2) => self.copy_in(stored, packed, |[byte]| {
-                    let short = if self.is_signed { byte as i8 as u16 } else { byte.into() };
-                    (short ^ self.flip).to_le_bytes()
-                }),
-                (1, _) => self.copy_in(stored, packed, |[byte]| [byte ^ self.flip as u8]),
-                (2, _) => self.copy_in(stored, packed, |short| {
-                    (u16::from_le_bytes(short) ^ self.flip).to_le_bytes()
-                }),
+                (1, 2) => self.copy_in(stored, packed, |[byte]| part(byte.into()).to_le_bytes()),
+                (1, _) => self.copy_in(stored, packed, |[byte]| [part(byte.into()) as u8]),
+                (2, _) => self
+                    .copy_in(stored, packed, |short| part(u16::from_le_bytes(short)).to_le_bytes()),
                 (4, _) => self.copy_in::<4, 4>(stored, packed, |bytes| bytes),
                 _ => self.copy_in::<8, 8>(stored, packed, |bytes| bytes),
             }
@@ -119,10 +119,11 @@ impl Panels {
 
     fn copy_back(&self, packed: &[u8], stored: &mut [u8]) {
         let flip = u64::from(self.flip).to_le_bytes();
+        let own_bits = (u64::from(self.sign) << 1).wrapping_sub(1).to_le_bytes();
         self.for_each(|place, slot| {
             for byte in 0..self.stored_bytes {
                 stored[place * self.stored_bytes + byte] =
-                    packed[slot * self.packed_bytes + byte] ^ flip[byte];
+                    (packed[slot * self.packed_bytes + byte] ^ flip[byte]) & own_bits[byte];
             }
         });
     }
