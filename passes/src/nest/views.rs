@@ -1,8 +1,8 @@
 //! Makes a part of a nest look like a whole one.
 
-use veclift_ir::{AffineExpr, DYNAMIC, Mixed, Rewriter, Slice, Value, static_product};
+use veclift_ir::{AffineExpr, AffineMap, DYNAMIC, Mixed, Rewriter, Slice, Value, static_product};
 
-use super::{Indexing, Nest, Operand, Section};
+use super::{Indexing, Motion, Nest, Operand, Section};
 
 impl Nest {
     /// Whether a part of a parallel loop can have [views](Self::take_views) of its own: no index
@@ -36,25 +36,53 @@ impl Nest {
     }
 
     /// Replaces each memref with a view that starts at the operand's origin, and that is as long as
-    /// the loops which are its indices.
+    /// the loops which are its indices. A vector is written without gaps, so where an output skips
+    /// elements, its view does that instead.
     pub fn take_views(&mut self, rw: &mut Rewriter) {
         let extents = self.extents.clone();
+        let outputs: Vec<_> = self.stages().flat_map(|stage| &stage.outputs).cloned().collect();
         let mut taken: Vec<(Operand, Value)> = Vec::new();
         for operand in self.operands_mut().filter(|operand| !operand.is_whole) {
+            let mut indexing = operand.indexing.clone();
+            let mut strides = vec![1.into(); indexing.origin.len()];
+            if outputs.iter().any(|output| output.is_same_place(operand)) {
+                take_steps(&mut indexing, &mut strides);
+            }
             let twin = taken.iter().find(|(other, _)| other.is_same_place(operand));
             let view = twin.map(|&(_, view)| view).unwrap_or_else(|| {
-                let view = view_of(rw, operand.value, &operand.indexing, &extents);
+                let view = view_of(rw, operand.value, &indexing, strides, &extents);
                 taken.push((operand.clone(), view));
                 view
             });
             let Operand { element, accumulator, section, .. } = *operand;
-            let whole = Operand::new(view, operand.indexing.map.clone());
+            let whole = Operand::new(view, indexing.map);
             *operand = Operand { element, accumulator, section, ..whole };
         }
     }
 }
 
-fn view_of(rw: &mut Rewriter, memref: Value, indexing: &Indexing, extents: &[Mixed]) -> Value {
+/// Moves the factor of each index that is a multiple of one loop to `strides`.
+fn take_steps(indexing: &mut Indexing, strides: &mut [Mixed]) {
+    let loops = indexing.map.dims();
+    let mut indices = indexing.map.results().to_vec();
+    for dim in 0..loops {
+        if let Motion::Along { position, step: step @ 2.. } = indexing.motion(dim)
+            && (0..loops).all(|other| other == dim || !indices[position].uses_dim(other))
+            && indices[position].linear(loops).is_some_and(|index| index.constant == 0)
+        {
+            (indices[position], strides[position]) = (AffineExpr::dim(dim), step.into());
+        }
+    }
+    indexing.map = AffineMap::new(loops, 0, indices);
+}
+
+fn view_of(
+    rw: &mut Rewriter,
+    memref: Value,
+    indexing: &Indexing,
+    strides: Vec<Mixed>,
+    extents: &[Mixed],
+) -> Value {
     let mut sizes = Vec::new();
     for (position, index) in indexing.map.results().iter().enumerate() {
         sizes.push(match index {
@@ -71,5 +99,5 @@ fn view_of(rw: &mut Rewriter, memref: Value, indexing: &Indexing, extents: &[Mix
     if is_all && indexing.origin.iter().all(|&origin| origin == 0.into()) {
         return memref;
     }
-    rw.window(memref, Slice::new(indexing.origin.clone(), sizes))
+    rw.window(memref, Slice { strides, ..Slice::new(indexing.origin.clone(), sizes) })
 }
