@@ -11,6 +11,7 @@ mod options;
 mod query;
 
 mod build;
+mod elements;
 
 pub mod analysis;
 pub mod simplify;

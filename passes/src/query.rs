@@ -144,3 +144,10 @@ pub fn element_slice(indices: &[Value]) -> Slice {
     let offsets = indices.iter().map(|&index| index.into()).collect();
     Slice::new(offsets, vec![Mixed::Static(1); indices.len()])
 }
+
+/// The dimension that a reshape keeps of a group, if the others have size 1.
+pub fn only_long_dim(group: &[usize], shape: &[i64]) -> Option<usize> {
+    let mut long = group.iter().copied().filter(|&dim| shape[dim] != 1);
+    let kept = long.next().unwrap_or(group[0]);
+    long.next().is_none().then_some(kept)
+}

@@ -7,6 +7,7 @@ use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::{DYNAMIC, Module, Op, OpId, Value};
 
 use super::root_of;
+use crate::query::only_long_dim;
 
 /// For each buffer that is read through a window, the box outside which all is zero. It must be
 /// found while the writers are still structured ops, and holds from then on.
@@ -95,10 +96,10 @@ fn in_buffer(module: &Module, mut view: Value, mut dim: usize) -> Option<(usize,
                 offset = offset.checked_add(module.known(window.slice.offsets[dim])?)?;
             }
             Op::MemRefCollapseShape(collapse) => {
-                dim = only_long(&collapse.groups[dim], module.ty(source).shape())?;
+                dim = only_long_dim(&collapse.groups[dim], module.ty(source).shape())?;
             }
             Op::MemRefExpandShape(expand) => {
-                let is_own = |group: &_| only_long(group, shape) == Some(dim);
+                let is_own = |group: &_| only_long_dim(group, shape) == Some(dim);
                 dim = expand.groups.iter().position(|group| is_own(&group[..]))?;
             }
             _ => return None,
@@ -106,10 +107,4 @@ fn in_buffer(module: &Module, mut view: Value, mut dim: usize) -> Option<(usize,
         view = source;
     }
     Some((dim, offset))
-}
-
-/// The dimension of a group beside which all have size 1.
-fn only_long(group: &[usize], shape: &[i64]) -> Option<usize> {
-    let mut long = group.iter().copied().filter(|&dim| shape[dim] != 1);
-    long.next().filter(|_| long.next().is_none())
 }

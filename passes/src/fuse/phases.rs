@@ -20,6 +20,7 @@ use super::edit::element;
 use super::remark;
 use crate::Options;
 use crate::build::*;
+use crate::elements::*;
 use crate::nest::slices::rebuild;
 use crate::numbers::{advance, div_ceil, gcd};
 use crate::query::*;
@@ -268,7 +269,8 @@ impl Convolution {
         }
         fields.maps[0] = AffineMap::new(fields.loop_count(), 0, indices);
         fields.maps[2] = self.order.after(&fields.maps[2]);
-        (fields.inputs[0], fields.inputs[1]) = (image, rw.dense(filter.copy(&shape)));
+        let weights = strided_copy(&filter.stored, filter.offset, &filter.strides, &shape);
+        (fields.inputs[0], fields.inputs[1]) = (image, rw.dense(weights));
         (fields.outputs[0], fields.named) = (sums, None);
         rebuild(rw, op, fields)
     }
@@ -329,13 +331,9 @@ fn lacks_negative_zeros(module: &Module, tensor: Value) -> bool {
         let position = module.arguments(module.body(op)).iter().position(|&it| it == yielded);
         Some(position.map_or(yielded, |position| module.operands(op)[position]))
     };
-    let is_fine = |number: Number| number.to_f64().to_bits() != (-0f64).to_bits();
     std::iter::successors(Some(tensor), source).take(REACH).any(|value| {
-        module.constant(value).is_some_and(is_fine)
-            || module.constant_dense(value).is_some_and(|dense| match dense.as_splat() {
-                Some(number) => is_fine(number),
-                None => dense.iter().all(is_fine),
-            })
+        module.constant(value).is_some_and(|number| !is_negative_zero(number))
+            || module.constant_dense(value).is_some_and(|dense| !have_negative_zero(dense))
     })
 }
 
@@ -356,9 +354,8 @@ impl Filter {
             }
             None => Self::flipped(module, module.defining_op(filter)?)?,
         };
-        let is_finite = |number: Number| number.to_f64().is_finite();
         let is_stored = !filter.stored.is_splat() && filter.stored.ty().element().is_scalar();
-        (is_stored && filter.stored.iter().all(is_finite)).then_some(filter)
+        (is_stored && are_finite(&filter.stored)).then_some(filter)
     }
 
     /// An op that looks up each dimension of a constant by one loop, forwards or backwards.
@@ -387,20 +384,5 @@ impl Filter {
             strides[position] += stride;
         }
         Some(Self { stored, offset, strides })
-    }
-
-    fn copy(&self, shape: &[i64]) -> Dense {
-        let (scalar, stored) = (self.stored.scalar(), &self.stored.bytes()[..]);
-        let size = scalar.bytes();
-        let bytes = Bytes::build(shape.iter().product::<i64>() as usize * size, |bytes| {
-            let mut point = vec![0; shape.len()];
-            for slot in bytes.chunks_exact_mut(size) {
-                let steps = point.iter().zip(&self.strides).map(|(index, stride)| index * stride);
-                let position = (self.offset + steps.sum::<i64>()) as usize;
-                slot.copy_from_slice(&stored[position * size..][..size]);
-                advance(&mut point, shape);
-            }
-        });
-        Dense::new(Type::tensor(shape, scalar), scalar, bytes)
     }
 }

@@ -10,11 +10,11 @@ use veclift_ir::*;
 use super::axes::{has_window, moving_loop};
 use super::{Order, asked_dim, is_flexible, is_free, is_identity, sorted_by};
 use crate::build::{empty_of, map_into, sizes_of};
+use crate::elements::strided_copy;
 use crate::fuse::classify::reuses_inputs;
 use crate::fuse::edit::{change, substitute_indices};
 use crate::fuse::loops::{groups_around, remade};
 use crate::fuse::remark;
-use crate::numbers::advance;
 use crate::query::*;
 
 pub fn apply(rw: &mut Rewriter, block: Block, chosen: &FxHashMap<Value, Order>) {
@@ -218,15 +218,7 @@ fn transposed(rw: &mut Rewriter, source: Value, order: &[usize]) -> Value {
     let shape = pick(rw.ty(source).shape(), order);
     if let Some(dense) = rw.constant_dense(source).filter(|dense| !dense.is_splat()) {
         let strides = pick(&Strided::row_major(dense.ty().shape()).strides, order);
-        let (width, mut point) = (dense.scalar().bytes(), vec![0; shape.len()]);
-        let bytes = Bytes::build(dense.bytes().len(), |bytes| {
-            for slot in bytes.chunks_exact_mut(width) {
-                let at: i64 = strides.iter().zip(&point).map(|(stride, at)| stride * at).sum();
-                slot.copy_from_slice(&dense.bytes()[at as usize * width..][..width]);
-                advance(&mut point, &shape);
-            }
-        });
-        let dense = Dense::new(dense.ty().with_shape(&shape), dense.scalar(), bytes);
+        let dense = strided_copy(dense, 0, &strides, &shape);
         return rw.dense(dense);
     }
     let sizes = pick(&sizes_of(rw, source), order);

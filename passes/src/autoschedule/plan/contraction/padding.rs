@@ -19,13 +19,14 @@
 use std::ops::Range;
 
 use veclift_ir::dialect::arith::{Arith, ArithOp};
-use veclift_ir::{Dense, Module, Name, Number, Value};
+use veclift_ir::{Module, Name, Value};
 
 use super::Contraction;
 use super::factors::plain_operand;
 use super::weights::constant_behind;
 use crate::autoschedule::plan::Context;
 use crate::autoschedule::plan::tiling::UNROLLED_STEPS;
+use crate::elements::{are_finite, have_negative_zero, is_negative_zero};
 use crate::nest::{Nest, Stage};
 use crate::numbers::{div_ceil, gcd};
 
@@ -83,7 +84,7 @@ impl Padding {
         let applies = padding.skipped_share(1) >= LEAST_SHARE
             && hides_sign_of_zero(module, nest, context)
             && plan.right.ops.iter().all(only_widens)
-            && is_finite(&table.elements);
+            && are_finite(&table.elements);
         applies.then_some(padding)
     }
 
@@ -219,28 +220,9 @@ fn is_never_negative_zero(module: &Module, stage: &Stage, value: Value, context:
     if let Some(Arith { op: ArithOp::ExtF, args, .. }) = module.defined_by(value) {
         return is_never_negative_zero(module, stage, args[0], context);
     }
-    let is_other = |number: Number| number.to_f64().to_bits() != (-0.0_f64).to_bits();
     let input = stage.inputs.iter().find(|input| input.element == Some(value));
     let value = input.map_or(value, |input| input.value);
-    module.constant(value).is_some_and(is_other)
+    module.constant(value).is_some_and(|number| !is_negative_zero(number))
         || constant_behind(module, context.symbols, value)
-            .is_some_and(|(_, elements)| elements.iter().all(is_other))
-}
-
-fn is_finite(elements: &Dense) -> bool {
-    fn lacks<const SIZE: usize>(bytes: &[u8], exponent: u64) -> bool {
-        let has_all = |element: &[u8; SIZE]| {
-            let mut bits = [0; 8];
-            bits[..SIZE].copy_from_slice(element);
-            u64::from_le_bytes(bits) & exponent == exponent
-        };
-        !bytes.as_chunks().0.iter().any(has_all)
-    }
-    let exponent = Number::float(elements.scalar(), f64::INFINITY).bits();
-    match elements.scalar().bytes() {
-        2 => lacks::<2>(elements.bytes(), exponent),
-        4 => lacks::<4>(elements.bytes(), exponent),
-        8 => lacks::<8>(elements.bytes(), exponent),
-        _ => false,
-    }
+            .is_some_and(|(_, elements)| !have_negative_zero(elements))
 }

@@ -6,6 +6,7 @@ use veclift_ir::{AffineExpr, AffineMap, Layout, Mixed, Module, Op, Slice, Value,
 use crate::analysis::{Aliases, root_of};
 use crate::autoschedule::kernels::Kernel;
 use crate::nest::{Indexing, Nest, Operand};
+use crate::query::only_long_dim;
 
 pub struct Buffers {
     /// Those of the kernels, with each temporary itself in the place of its views.
@@ -140,7 +141,7 @@ fn leave_view(module: &Module, operand: &mut Operand) -> Option<()> {
             indices
         }
         Op::MemRefExpandShape(view) => {
-            let index = |group| Some(own[only_long_dim(group, shape)?].clone());
+            let index = |group: &Group| Some(own[only_long_dim(group, shape)?].clone());
             view.groups.iter().map(index).collect::<Option<_>>()?
         }
         _ => return None,
@@ -168,11 +169,4 @@ fn in_slice(module: &Module, slice: &Slice, shape: &[i64], own: Vec<Index>) -> O
         indices[dim] = (index * stride, origin);
     }
     Some(indices)
-}
-
-/// The dimension that a reshape keeps of a group, if the others have size 1.
-fn only_long_dim(group: &Group, shape: &[i64]) -> Option<usize> {
-    let mut long = group.iter().copied().filter(|&dim| shape[dim] != 1);
-    let kept = long.next().unwrap_or(group[0]);
-    long.next().is_none().then_some(kept)
 }
