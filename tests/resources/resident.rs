@@ -1,7 +1,7 @@
 //! What stays resident and mapped, as Linux counts it.
 
 use ndarray::Array2;
-use veclift::{Backend, Function, Jit, Result};
+use veclift::{Backend, Element, Function, Jit, Kernel, Result};
 
 use crate::alone;
 
@@ -122,6 +122,19 @@ fn huge_scratch_is_kept_only_while_calls_need_it() -> Result<()> {
     Ok(())
 }
 
+/// The kilobytes that a kernel with these weights takes.
+fn growth_by_binding<T: Element>(
+    kernel: &Kernel,
+    index: usize,
+    weights: &Array2<T>,
+) -> Result<usize> {
+    // The first brings in the compiler's own pages.
+    let _first = kernel.bind(index, weights)?;
+    let before = resident_kilobytes();
+    let _second = kernel.bind(index, weights)?;
+    Ok(resident_kilobytes().saturating_sub(before))
+}
+
 #[test]
 fn packed_weights_are_held_once() -> Result<()> {
     let _alone = alone();
@@ -130,11 +143,7 @@ fn packed_weights_are_held_once() -> Result<()> {
     let product = f.einsum("mk,nk->mn", inputs)?;
     let kernel = Jit::new().threads(1).build(f.returning([product]))?;
     let weights = Array2::from_shape_fn((2048, 1024), |(n, k)| (n ^ k) as f32);
-    // The first brings in the compiler's own pages.
-    let _first = kernel.bind(1, &weights)?;
-    let before = resident_kilobytes();
-    let _second = kernel.bind(1, &weights)?;
-    let growth = resident_kilobytes().saturating_sub(before);
+    let growth = growth_by_binding(&kernel, 1, &weights)?;
     assert!(growth < 8192 * 5 / 4, "8,192 kB of weights took {growth} kB");
     Ok(())
 }
@@ -159,12 +168,22 @@ fn bound_bytes_take_little_more_than_their_size() -> Result<()> {
              }}"
         );
         let kernel = Jit::new().threads(1).compile(&text)?.function("f")?.bind(3, &scales)?;
-        // The first brings in the compiler's own pages.
-        let _first = kernel.bind(2, &weights)?;
-        let before = resident_kilobytes();
-        let _second = kernel.bind(2, &weights)?;
-        let growth = resident_kilobytes().saturating_sub(before);
+        let growth = growth_by_binding(&kernel, 2, &weights)?;
         assert!(growth < 2048 * 5 / 4, "2,048 kB of weights took {growth} kB for {rows} rows");
     }
+    Ok(())
+}
+
+#[test]
+fn bytes_stay_bytes_without_an_instruction_for_them() -> Result<()> {
+    let _alone = alone();
+    let text = "func.func @f(%x: tensor<64x1024xi8>, %y: tensor<64x2048xi32>, %w: tensor<1024x2048xi8>) -> tensor<64x2048xi32> {
+          %p = linalg.matmul ins(%x, %w : tensor<64x1024xi8>, tensor<1024x2048xi8>) outs(%y : tensor<64x2048xi32>) -> tensor<64x2048xi32>
+          return %p : tensor<64x2048xi32>
+        }";
+    let weights = Array2::from_shape_fn((1024, 2048), |(k, n)| (n ^ k) as i8);
+    let kernel = Jit::new().backend(Backend::Cranelift).compile(text)?.function("f")?;
+    let growth = growth_by_binding(&kernel, 2, &weights)?;
+    assert!(growth < 2048 * 5 / 4, "2,048 kB of weights took {growth} kB");
     Ok(())
 }

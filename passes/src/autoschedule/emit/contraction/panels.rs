@@ -22,8 +22,7 @@ pub struct Panels {
     width: i64,
     /// The steps of the innermost loop of the depth that share a word.
     parts: i64,
-    stored_bytes: usize,
-    packed_bytes: usize,
+    element_bytes: usize,
     /// The bit of an element that is extended to fill its part, if any. It may lie within a byte.
     sign: u16,
     /// The bits of a part that are inverted.
@@ -48,15 +47,13 @@ impl Panels {
         let flipped = plan.dots().filter(|dots| dots.right.is_flipped);
         let signed = plan.dots().filter(|dots| dots.right.extension == ArithOp::ExtSI);
         let stored = table.elements.scalar();
-        let stored_bytes = stored.bytes();
         Self {
             loops: section.into_iter().chain(dims.into_iter().map(along)).collect(),
             panel_level,
             offset: table.offset,
             width: plan.tile_columns,
             parts: plan.steps_per_word(),
-            stored_bytes,
-            packed_bytes: plan.dots().map_or(stored_bytes, |dots| dots.kind.part().bytes()),
+            element_bytes: stored.bytes(),
             sign: signed.map_or(0, |_| 1 << (stored.bits() - 1)),
             flip: flipped.map_or(0, |dots| half_range(dots.kind) as u16),
         }
@@ -72,27 +69,25 @@ impl Panels {
 
     /// Spells the layout, so that only equal ones have the same key.
     pub fn key(&self) -> String {
-        let Self { panel_level, offset, width, parts, packed_bytes, sign, flip, .. } = self;
+        let Self { panel_level, offset, width, parts, sign, flip, .. } = self;
         let loops: String =
             self.loops.iter().map(|it| format!("{}by{}.", it.extent, it.stride as u64)).collect();
         let (offset, sign) = (*offset as u64, if *sign == 0 { 'u' } else { 's' });
-        format!("{loops}{offset}.{panel_level}.{width}x{parts}x{packed_bytes}{sign}{flip}")
+        format!("{loops}{offset}.{panel_level}.{width}x{parts}{sign}{flip}")
     }
 
     /// The packed bytes, which know the way back.
     pub fn pack(self, stored: &Bytes) -> Bytes {
         let count = self.shape().iter().product::<i64>() * self.parts;
         let part = |element: u16| (element ^ self.sign).wrapping_sub(self.sign) ^ self.flip;
-        let packed = Bytes::build(count as usize * self.packed_bytes, |packed| {
-            match (self.stored_bytes, self.packed_bytes) {
-                (1, 2) => self.copy_in(stored, packed, |[byte]| part(byte.into()).to_le_bytes()),
-                (1, _) => self.copy_in(stored, packed, |[byte]| [part(byte.into()) as u8]),
-                (2, _) => self
+        let packed =
+            Bytes::build(count as usize * self.element_bytes, |packed| match self.element_bytes {
+                1 => self.copy_in(stored, packed, |[byte]| [part(byte.into()) as u8]),
+                2 => self
                     .copy_in(stored, packed, |short| part(u16::from_le_bytes(short)).to_le_bytes()),
-                (4, _) => self.copy_in::<4, 4>(stored, packed, |bytes| bytes),
-                _ => self.copy_in::<8, 8>(stored, packed, |bytes| bytes),
-            }
-        });
+                4 => self.copy_in::<4>(stored, packed, |bytes| bytes),
+                _ => self.copy_in::<8>(stored, packed, |bytes| bytes),
+            });
         match self.dense_part().filter(|part| part.end <= stored.len()) {
             Some(part) => {
                 packed.holding(stored, part, move |packed, stored| self.copy_back(packed, stored))
@@ -102,11 +97,11 @@ impl Panels {
     }
 
     /// An element out of bounds stays zero: the program then fails a check before it gets here.
-    fn copy_in<const STORED: usize, const PACKED: usize>(
+    fn copy_in<const SIZE: usize>(
         &self,
         stored: &[u8],
         packed: &mut [u8],
-        convert: impl Fn([u8; STORED]) -> [u8; PACKED],
+        convert: impl Fn([u8; SIZE]) -> [u8; SIZE],
     ) {
         let (stored, _) = stored.as_chunks();
         let (packed, _) = packed.as_chunks_mut();
@@ -121,9 +116,9 @@ impl Panels {
         let flip = u64::from(self.flip).to_le_bytes();
         let own_bits = (u64::from(self.sign) << 1).wrapping_sub(1).to_le_bytes();
         self.for_each(|place, slot| {
-            for byte in 0..self.stored_bytes {
-                stored[place * self.stored_bytes + byte] =
-                    (packed[slot * self.packed_bytes + byte] ^ flip[byte]) & own_bits[byte];
+            for byte in 0..self.element_bytes {
+                stored[place * self.element_bytes + byte] =
+                    (packed[slot * self.element_bytes + byte] ^ flip[byte]) & own_bits[byte];
             }
         });
     }
@@ -191,8 +186,8 @@ impl Panels {
             first = first.checked_add(stride.min(0) * (extent - 1))?;
             count *= extent;
         }
-        let start = usize::try_from(first).ok()?.checked_mul(self.stored_bytes)?;
-        Some(start..start.checked_add(count as usize * self.stored_bytes)?)
+        let start = usize::try_from(first).ok()?.checked_mul(self.element_bytes)?;
+        Some(start..start.checked_add(count as usize * self.element_bytes)?)
     }
 }
 

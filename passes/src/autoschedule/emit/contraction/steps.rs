@@ -3,7 +3,7 @@
 use veclift_ir::dialect::{CombiningKind, vector};
 use veclift_ir::*;
 
-use super::dots::dot;
+use super::dots::{dot, extend_pairs};
 use super::tile::{SumTile, Sums};
 use crate::autoschedule::emit::delinearize;
 use crate::autoschedule::plan::contraction::factors::plain_operand;
@@ -206,6 +206,12 @@ impl SumTile<'_> {
             Some(slab) => task.slab_indices(rw, slab, self.columns.panel, position),
             None => self.right_indices(rw, position),
         };
+        if let Some(dots) = plan.dots().filter(|_| rw.scalar(packed.words) == Scalar::I8) {
+            let along_columns = AffineMap::minor_identity(indices.len(), 1);
+            let bytes = rw.read(packed.words, &indices, along_columns, &[2 * self.shape()[1]]);
+            let words = extend_pairs(rw, dots, bytes);
+            return rw.broadcast(words, &self.shape());
+        }
         self.read_packed(rw, packed.words, &indices, 1)
     }
 

@@ -153,6 +153,16 @@ impl Contraction {
         self.dots().map_or(self.scalar, |dots| dots.kind.part())
     }
 
+    /// The type of a packed constant, and the length of its rows. Dot products read words, but bytes
+    /// that they take only as `i16`s stay bytes.
+    pub fn table_row(&self, table: &Table) -> (Scalar, i64) {
+        match (self.steps_per_word(), table.elements.scalar()) {
+            (1, stored) => (stored, self.tile_columns),
+            (2, stored) if stored.bytes() == 1 => (Scalar::I8, 2 * self.tile_columns),
+            _ => (Scalar::I32, self.tile_columns),
+        }
+    }
+
     pub fn dots(&self) -> Option<Dots> {
         if let Instruction::Dot(dots) = self.instruction { Some(dots) } else { None }
     }

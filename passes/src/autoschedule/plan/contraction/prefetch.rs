@@ -80,12 +80,11 @@ pub struct NextBlock {
 
 impl Contraction {
     pub(super) fn next_block(&self, blocks: &Blocks, unroll: i64) -> Option<NextBlock> {
-        let stored = self.weights()?.tables[0].elements.scalar();
-        let packed = if self.dots().is_some() { self.scalar } else { stored };
+        let (packed, row) = self.table_row(&self.weights()?.tables[0]);
         let tiles = div_ceil(blocks.rows.fixed().unwrap_or(FEW_ROWS), self.tile_rows);
         // Where tiles skip steps, the others make up for them. A corner of the window loses most.
         let skipped = self.padding.as_ref().map_or(0.0, |it| it.skipped_share(self.tile_rows));
-        let width = (self.tile_columns as f32 * (1.0 + 2.0 * skipped)) as i64;
+        let width = (row as f32 * (1.0 + 2.0 * skipped)) as i64;
         let pace = div_ceil(width, tiles);
         let line = CACHE_LINE / packed.bytes() as i64;
         let lines = div_ceil(pace * unroll, line).min(unroll);

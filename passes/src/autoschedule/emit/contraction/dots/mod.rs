@@ -48,6 +48,12 @@ pub fn dot(rw: &mut Rewriter, dots: Dots, factors: [Value; 2], acc: Value) -> Va
     rw.value(veclift::Dot { lhs, rhs, acc, kind: dots.kind }, ty)
 }
 
+/// The right factor's words, from two bytes for each.
+pub fn extend_pairs(rw: &mut Rewriter, dots: Dots, bytes: Value) -> Value {
+    let parts = rw.cast(dots.right.extension, bytes, Scalar::I16);
+    bit_cast(rw, parts, Scalar::I32)
+}
+
 /// Adds the parts of one factor's words to the vector at the start of `row` in `sums`.
 fn add_parts(rw: &mut Rewriter, dots: Dots, side: Side, words: Value, sums: Sums, row: Mixed) {
     let ty = rw.ty(words).clone();
