@@ -1,5 +1,7 @@
 //! Arithmetic on sizes and positions that are known at compile time.
 
+use veclift_ir::dialect::Group;
+
 pub fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
@@ -18,4 +20,11 @@ pub fn advance(point: &mut [i64], shape: &[i64]) {
         }
         *index = 0;
     }
+}
+
+/// The permutation that undoes `order`.
+pub fn inverse(order: &[usize]) -> Group {
+    let mut places: Group = (0..order.len()).collect();
+    places.sort_by_key(|&place| order[place]);
+    places
 }

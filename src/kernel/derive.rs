@@ -163,11 +163,15 @@ fn cast(rw: &mut Rewriter, source: Value, ty: &Type) -> Value {
     }
 }
 
+/// The size of a row-major copy.
+pub(super) fn dense_bytes(value: &Operand) -> usize {
+    value.shape().iter().copied().fold(value.element_type().size(), usize::saturating_mul)
+}
+
 /// A constant's integers have no bits beyond their width.
 fn constant_bytes(value: &Operand, scalar: Scalar) -> Bytes {
     let (element, size) = (value.element_type(), scalar.bytes());
-    let len = value.shape().iter().copied().fold(element.size(), usize::saturating_mul);
-    Bytes::build(len, |bytes| {
+    Bytes::build(dense_bytes(value), |bytes| {
         View::from_bytes_mut(bytes, element, value.shape())
             .and_then(|mut copy| Operand::of(&mut copy).assign(value))
             .expect("the bytes have the value's size");

@@ -4,6 +4,7 @@ use veclift_ir::Attribute;
 use veclift_ir::limits::{MAX_BUFFER_BYTES, MAX_RANK};
 use veclift_runtime::{CallError, Failure, MemoryLimit, Operand, Shape};
 
+use super::derive::dense_bytes;
 use super::signature::DIMENSIONS;
 use super::{Engine, Kernel};
 use crate::{Error, ErrorKind, Result};
@@ -120,9 +121,7 @@ impl Kernel {
         }
         parameter.check(value.reborrow(), false).map_err(|why| self.bad_argument(index, &why))?;
         let value = parameter.shaped(value);
-        let bytes =
-            value.shape().iter().copied().fold(value.element_type().size(), usize::saturating_mul);
-        if !MemoryLimit::default().admits(bytes) {
+        if !MemoryLimit::default().admits(dense_bytes(&value)) {
             return Err(self.bad_argument(index, "a copy of it would exceed the machine's memory"));
         }
         let ty = &self.declaration().ty.inputs[index];

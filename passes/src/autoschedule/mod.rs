@@ -23,6 +23,7 @@ use crate::analysis::{Aliases, ZeroBorders};
 use crate::nest::Nest;
 use crate::nest::overlap::MayAlias;
 use crate::nest::{overlap, sums, vectorize};
+use crate::numbers::inverse;
 use kernels::Kernel;
 use plan::chain::{Chain, Link};
 use plan::pipeline::Pipeline;
@@ -155,9 +156,7 @@ fn schedule_chain(rw: &mut Rewriter, chain: &Chain, context: Context) {
     emit::emit_blocks(rw, &blocks, |rw, parts, block| {
         let mut parts = parts.into_iter().enumerate().map(|(index, mut part)| {
             let order = chain.whole.rows_first(index);
-            let mut inverse: Vec<_> = part.loops().collect();
-            inverse.sort_by_key(|&position| order[position]);
-            part.keep_loops(&inverse);
+            part.keep_loops(&inverse(&order));
             (index, part)
         });
         for link in &chain.links {

@@ -1,5 +1,7 @@
 //! What kind of work a structured op does, and how much.
 
+use rustc_hash::FxHashMap;
+use veclift_ir::dialect::linalg;
 use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::{AffineMap, Def, Module, Op, OpId, Value, cost};
 
@@ -128,4 +130,27 @@ pub fn body_cost(module: &Module, op: OpId) -> i64 {
         total += cost::instructions(module, inner).max(least);
     }
     total
+}
+
+/// A set of loops, one bit each.
+pub type Loops = u64;
+
+/// The loops that each value of an op's body depends on, without looking into regions.
+pub fn loops_of_values(module: &Module, op: OpId) -> Option<FxHashMap<Value, Loops>> {
+    let fields = structured(module, op);
+    if fields.loop_count() >= Loops::BITS as usize {
+        return None;
+    }
+    let mut known = FxHashMap::default();
+    for (&element, map) in module.arguments(module.body(op)).iter().zip(&fields.maps) {
+        let dims = (0..map.dims()).filter(|&dim| map.uses_dim(dim));
+        known.insert(element, dims.fold(0, |loops, dim| loops | 1 << dim));
+    }
+    for inner in module.children(op) {
+        let own: Loops = module.get::<linalg::Index>(inner).map_or(0, |index| 1 << index.dim);
+        let inherited = module.operands(inner).iter().filter_map(|operand| known.get(operand));
+        let loops = inherited.fold(own, |loops, other| loops | other);
+        known.extend(module.results(inner).iter().map(|&result| (result, loops)));
+    }
+    Some(known)
 }

@@ -20,9 +20,6 @@ use crate::query::*;
 /// The most values that leave one op. Each takes along all that it is computed from.
 const MAX_PARTS: usize = 8;
 
-/// A set of loops, one bit each.
-type Loops = u64;
-
 /// What a value of the body depends on, if it comes from inputs by arithmetic that cannot fail.
 #[derive(Clone, Copy, Default)]
 struct Dependence {

@@ -6,12 +6,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use veclift_ir::dialect::linalg::{Index, Structured};
+use veclift_ir::dialect::linalg::Structured;
 use veclift_ir::dialect::{Group, tensor};
 use veclift_ir::*;
 
 use super::{Order, is_flexible, is_free, sorted_by};
-use crate::fuse::classify::reuses_inputs;
+use crate::fuse::classify::{loops_of_values, reuses_inputs};
 use crate::query::*;
 
 /// A factor with this many pixels of its own is no filter. Fewer are the phases of a stride.
@@ -199,30 +199,20 @@ impl Axes {
             }
         }
         if module.children(op).any(|inner| module.is::<tensor::Extract>(inner)) {
-            self.join_look_ups(module, op, fields);
+            self.join_look_ups(module, op);
         }
     }
 
     /// A position that depends on a single loop runs along it, as in a resizing.
-    fn join_look_ups(&mut self, module: &Module, op: OpId, fields: &Structured) {
-        let mut loops = FxHashMap::<Value, Group>::default();
-        for (&element, map) in module.arguments(module.body(op)).iter().zip(&fields.maps) {
-            loops.insert(element, (0..map.dims()).filter(|&dim| map.uses_dim(dim)).collect());
-        }
-        for inner in module.children(op) {
-            if let Some(tensor::Extract { source, indices }) = module.get(inner) {
-                for (at, index) in indices.iter().enumerate() {
-                    if let Some(&[dim]) = loops.get(index).map(|loops| &loops[..]) {
-                        self.join(module, *source, at, Axis::Loop(op, dim));
-                    }
+    fn join_look_ups(&mut self, module: &Module, op: OpId) {
+        let Some(loops) = loops_of_values(module, op) else { return };
+        let look_ups = module.children(op).filter_map(|inner| module.get(inner));
+        for tensor::Extract { source, indices } in look_ups {
+            for (at, index) in indices.iter().enumerate() {
+                if let Some(only) = loops.get(index).filter(|loops| loops.is_power_of_two()) {
+                    self.join(module, *source, at, Axis::Loop(op, only.ilog2() as usize));
                 }
             }
-            let inherited = module.operands(inner).iter().filter_map(|value| loops.get(value));
-            let own = module.get::<Index>(inner).map(|index| index.dim);
-            let mut all: Group = inherited.flatten().copied().chain(own).collect();
-            all.sort_unstable();
-            all.dedup();
-            loops.extend(module.results(inner).iter().map(|&result| (result, all.clone())));
         }
     }
 

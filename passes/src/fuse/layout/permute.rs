@@ -15,6 +15,7 @@ use crate::fuse::classify::reuses_inputs;
 use crate::fuse::edit::{change, substitute_indices};
 use crate::fuse::loops::{groups_around, remade};
 use crate::fuse::remark;
+use crate::numbers::inverse;
 use crate::query::*;
 
 pub fn apply(rw: &mut Rewriter, block: Block, chosen: &FxHashMap<Value, Order>) {
@@ -248,8 +249,4 @@ fn pick<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {
 
 fn place(order: &[usize], dim: usize) -> usize {
     order.iter().position(|&other| other == dim).expect("a permutation")
-}
-
-fn inverse(order: &[usize]) -> Order {
-    (0..order.len()).map(|dim| place(order, dim)).collect()
 }

@@ -16,7 +16,7 @@ use veclift_ir::*;
 
 use super::look_ups;
 use crate::build::{loop_indices, map_into};
-use crate::fuse::classify::is_elementwise;
+use crate::fuse::classify::{is_elementwise, loops_of_values};
 use crate::fuse::edit::substitute_indices;
 use crate::fuse::{erase_dead_ops, operands, remark};
 use crate::nest::slices::extents;
@@ -24,9 +24,6 @@ use crate::query::*;
 
 /// How many times the rows of the source must be blended in all, for each of them.
 const LEAST_REUSE: i64 = 2;
-
-/// A set of loops, one bit each.
-type Loops = u64;
 
 pub fn separate(rw: &mut Rewriter, op: OpId) -> bool {
     let Some(plan) = Plan::of(rw, op) else { return false };
@@ -70,7 +67,9 @@ impl Plan {
         let first = look_ups(module, op).next()?;
         require(is_elementwise(module, op) && module.is_pure(op))?;
         let fields = structured(module, op);
-        let known = dependences(module, op)?;
+        require(fields.maps.iter().all(|map| map.projected_permutation().is_some()))?;
+        require(module.children(op).all(|inner| module.regions(inner).is_empty()))?;
+        let known = loops_of_values(module, op)?;
         let loops_of = |value| known.get(&value).copied().unwrap_or(0);
         let is_looked_up = |&position: &usize| is_from_table(module, op, first.indices[position]);
         let mut positions = (0..first.indices.len()).filter(is_looked_up);
@@ -164,25 +163,6 @@ impl Plan {
         substitute_indices(rw, &indices, &renaming);
         rows
     }
-}
-
-/// The loops that each value of a flat body depends on.
-fn dependences(module: &Module, op: OpId) -> Option<FxHashMap<Value, Loops>> {
-    let fields = structured(module, op);
-    require(fields.loop_count() < Loops::BITS as usize)?;
-    let mut known = FxHashMap::default();
-    for (&element, map) in module.arguments(module.body(op)).iter().zip(&fields.maps) {
-        let dims = map.projected_permutation()?;
-        known.insert(element, dims.iter().fold(0, |loops, dim| loops | 1 << dim));
-    }
-    for inner in module.children(op) {
-        require(module.regions(inner).is_empty())?;
-        let own: Loops = module.get::<Index>(inner).map_or(0, |index| 1 << index.dim);
-        let inherited = module.operands(inner).iter().filter_map(|operand| known.get(operand));
-        let loops = inherited.fold(own, |loops, other| loops | other);
-        known.extend(module.results(inner).iter().map(|&result| (result, loops)));
-    }
-    Some(known)
 }
 
 /// Whether an index is the element of an input.
